@@ -1,0 +1,1 @@
+"""Benchmarks that reproduce the published figures."""
