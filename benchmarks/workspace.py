@@ -126,6 +126,7 @@ class Workspace:
             # Peers write settings into the home folder, and would read the user's own.
             (home := self.folder / "home").mkdir(exist_ok=True)
             environment["HOME"] = str(home)
+            environment["LANCEDB_LOG"] = "error"  # or each timed query logs two warnings
         with (self.folder / f"{system}.log").open("ab") as log:
             return subprocess.Popen(
                 [python, *arguments],

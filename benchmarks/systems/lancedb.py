@@ -31,6 +31,7 @@ class Adapter(Store):
         self._table.create_index("text", config=FTS(stem=True, remove_stop_words=True))
         if self._embed and len(turns) >= _SCAN_BELOW:
             self._table.create_index("scope", config=Bitmap())
+            # Finer than the default: faster, and a little less exact.
             partitions = round(len(turns) ** 0.5)
             self._table.create_index("vector", config=IvfSq(num_partitions=partitions))
 
