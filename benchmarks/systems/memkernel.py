@@ -21,7 +21,7 @@ class Adapter(Store):
         )
 
     def load(self, turns: list[Turn], vectors: Any = None) -> None:
-        self._memory.capture(turns, progress=False)
+        self._memory.capture(turns)
         if self._embeds:
             self._memory.index(progress=False)
 

@@ -1,0 +1,121 @@
+"""One command for each verb."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import memkernel
+from memkernel.model.errors import EmbedderError, MemkernelError
+from memkernel.model.views import Shown
+from memkernel.verbs import VERBS, Option, Verb
+
+if TYPE_CHECKING:
+    from memkernel.front import Memory
+
+_SETTINGS = ("store", "create", "embedder", "json")
+
+
+def _settings() -> list[click.Parameter]:
+    """Options that may stand before the verb or after it."""
+    return [
+        click.Option(["--store"], metavar="PATH", help="Default: MEMKERNEL_STORE, else your own."),
+        click.Option(["--create"], is_flag=True, help="Make the store if there is none."),
+        click.Option(["--embedder"], metavar="MODEL", help="A name, folder, URL#MODEL, or none."),
+        click.Option(["--json"], is_flag=True, help="Print JSON."),
+    ]
+
+
+@click.group(params=_settings(), context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(memkernel.__version__, prog_name="memkernel")
+def main(**settings: Any) -> None:
+    """Remember, recall and forget. Give - in place of a text to read it from standard input."""
+
+
+def _parameter(option: Option) -> click.Option:
+    return click.Option(
+        [*dict.fromkeys([option.flag, f"--{option.name}"]), option.keyword],
+        is_flag=not option.value,
+        multiple=option.many,
+        metavar="|".join(option.choices) or option.value or None,
+        help=option.help,
+    )
+
+
+def _command(verb: Verb) -> click.Command:
+    def run(words: tuple[str, ...] = (), no_index: bool = False, **given: Any) -> None:
+        outer = click.get_current_context().find_root().params
+        settings = {name: given.pop(name) or outer[name] for name in _SETTINGS}
+        options = {name: v for name, v in given.items() if v not in (None, False, ())}
+        try:
+            text = _standard_input() if words == ("-",) else " ".join(words)
+            if words and not text.strip():
+                raise click.ClickException("The text is empty. Give some.")
+            verb.check_operand(text)
+            with memkernel.open(
+                settings["store"],
+                create=settings["create"],
+                embedder=settings["embedder"] or "default",
+                background=False,
+            ) as memory:
+                result = verb.run(memory, text, options)
+                _print(result, settings)
+                _follow_up(verb, memory, result, settings, index=not no_index)
+        except MemkernelError as error:
+            if settings["json"]:
+                click.echo(json.dumps({"error": type(error).__name__, "message": str(error)}))
+            raise click.ClickException(_for_shell(str(error))) from None
+
+    parameters: list[click.Parameter] = [*map(_parameter, verb.options), *_settings()]
+    if verb.operand:
+        parameters.append(click.Argument(["words"], nargs=-1, metavar=verb.operand))
+    if verb.name == "import":
+        parameters.append(click.Option(["--no-index"], is_flag=True, help="Do not embed it now."))
+    return click.Command(verb.name, callback=run, params=parameters, help=verb.summary)
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise click.ClickException("Standard input is not UTF-8. Convert it first.") from None
+
+
+def _for_shell(text: str, store: str | None = None) -> str:
+    program = f"memkernel --store {shlex.quote(store)} " if store else "memkernel "
+    return text.replace("%memory ", program).replace("%forget ", f"{program}forget ")
+
+
+def _print(result: Shown, settings: dict[str, Any]) -> None:
+    if settings["json"]:
+        click.echo(json.dumps(result.data(), default=datetime.isoformat, indent=2))
+        return
+    view = result.view()
+    view.command = _for_shell(view.command, settings["store"])
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(view.text().encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _follow_up(
+    verb: Verb, memory: Memory, result: Shown, settings: dict[str, Any], *, index: bool
+) -> None:
+    from memkernel.curation.plans import Plan
+
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not settings["json"]
+    if isinstance(result, Plan) and at_terminal and click.confirm("Or erase for good now?"):
+        _print(result.apply(), settings)
+    # A command has no background in which to embed later.
+    if verb.name == "import" and index:
+        try:
+            memory.index(adopt=False)
+        except EmbedderError as error:
+            click.echo(f"Imported, and searchable by keyword. {error}", err=True)
+
+
+for _verb in VERBS.values():
+    main.add_command(_command(_verb))

@@ -1,0 +1,1 @@
+"""Plans, forgetting and evaluation."""

@@ -1,0 +1,155 @@
+"""Carrying out a forget, and lifting its tombstones."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from memkernel.curation.forgetting import distinctive_text, judge
+from memkernel.curation.receipts import Receipt, read_receipt
+from memkernel.memory import guard, keys
+from memkernel.memory.access import Access
+from memkernel.memory.redaction import Redactor
+from memkernel.memory.writer import Writer
+from memkernel.model import limits
+from memkernel.model.errors import BadInput, NotFound, Stale
+from memkernel.model.records import Record
+from memkernel.store import plans, revisions, standing, tombstones
+from memkernel.store.store import Transaction
+from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
+from memkernel.text.phrases import Matcher
+
+# How long a forget waits for readers before it reports that the files are not clean yet.
+_READER_WAIT_SECONDS = 2.0
+
+Witness = Callable[[Matcher], Iterable[str]]
+"""Describes the places outside the store where it finds what the matcher matches."""
+
+
+class _Erasure:
+    """The work of one plan, inside its transaction."""
+
+    def __init__(self, tx: Transaction, plan: plans.SavedPlan, key: Key) -> None:
+        self._tx, self._plan, self._key = tx, plan, key
+        self._writer = Writer(tx)
+        self._phrase = [
+            Tombstone("phrase", bytes.fromhex(digest), bytes.fromhex(scope), key.id, plan.code, *at)
+            for digest, scope, *at in plan.body["phrase"]
+        ]
+        self._redact = Redactor(Matcher(guard.HashedPhrases(key, self._phrase)), key)
+        self._tombstones = list(self._phrase) if plan.body["block"] else []
+        self._done: dict[str, list[Record]] = {"erase": [], "redact": [], "relabel": []}
+
+    def run(self) -> dict[str, Any]:
+        tx, items = self._tx, self._plan.body["items"]
+        histories = revisions.all_revisions(tx, [number for number, _, _ in items])
+        self._refuse_if_stale(histories)
+        late = self._late_matches(histories)
+        for number, _, action in items:
+            history = histories[number]
+            self._done[action].append(history[-1])
+            if action != "relabel":
+                self._block(history, whole=action == "erase")
+            if action != "erase":
+                self._rewrite(history, action)
+        revisions.erase(tx, [record.number for record in self._done["erase"]])
+        keys.settle(self._writer, self._done["erase"])
+        tombstones.add(tx, self._tombstones)
+        tx.log("apply", [None])
+        tx.schedule_erasure()
+        return {
+            "change": tx.last_change,
+            "erased": [record.id for record in self._done["erase"]],
+            "redacted": [record.id for record in self._done["redact"]],
+            "relabelled": len(self._done["relabel"]),
+            "late": late,
+            "staying": self._plan.body["staying"],
+            "agents": standing.agents_served(tx, [record.number for record in self.gone]),
+        }
+
+    @property
+    def gone(self) -> list[Record]:
+        return self._done["erase"] + self._done["redact"]
+
+    def matcher(self) -> Matcher:
+        return self._redact.matcher if self._phrase else distinctive_text(self.gone)
+
+    def _refuse_if_stale(self, histories: dict[int, list[Record]]) -> None:
+        changed = sum(
+            number not in histories or histories[number][-1].revision != revision
+            for number, revision, _ in self._plan.body["items"]
+        )
+        if changed:
+            raise Stale(
+                f"Plan {self._plan.code} is stale: {changed:,} of its records changed or went "
+                "since the preview. Nothing was changed. Make a new preview."
+            )
+
+    def _late_matches(self, planned: Iterable[int]) -> list[str]:
+        """Records that came to hold the phrase after the preview. They were not confirmed."""
+        if not self._phrase:
+            return []
+        changes = self._tx.changes_since(self._plan.body["seen"])
+        numbers = {change.record for change in changes if change.record} - set(planned)
+        scopes = {tombstone.scope for tombstone in self._phrase}
+        return [
+            history[-1].id
+            for history in revisions.all_revisions(self._tx, numbers).values()
+            if not scopes.isdisjoint([EVERY_SCOPE, self._key.digest("scope", history[-1].scope)])
+            and judge(history, self._redact)
+        ]
+
+    def _block(self, history: list[Record], *, whole: bool) -> None:
+        self._tombstones += guard.source_tombstones(self._key, history[-1], self._plan.code)
+        for revision in history:
+            if whole or self._redact.matcher.found_in(revision.text):
+                self._tombstones += guard.text_tombstones(self._key, revision, self._plan.code)
+
+    def _rewrite(self, history: list[Record], action: str) -> None:
+        for revision in history:
+            kept = self._redact.cut(revision)
+            if kept is not revision:
+                self._writer.overwrite(revision, kept)
+        if action == "relabel":
+            self._tx.log(action, [kept.number])
+        else:
+            # The new revision makes an edit that began before the forget fail as stale.
+            self._writer.revise(kept, action)
+
+
+def apply(access: Access, code: object, witnesses: Sequence[Witness]) -> Receipt:
+    with access.write() as tx:
+        plan = plans.claim(tx, code)
+        work = _Erasure(tx, plan, access.ring[0])
+        outcome = work.run()
+        matcher = work.matcher()
+        files = sorted(filter(_exists, {record.file for record in work.gone if record.file}))
+        outcome["files"] = len(files)
+        outcome["elsewhere"] = [place for witness in witnesses for place in witness(matcher)]
+        plans.finish(tx, plan.code, outcome)
+    obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
+    access.indexer.wake()
+    # A path can hold the very name that was forgotten.
+    nameless = [file for file in files if not matcher.found_in(file)]
+    return read_receipt(access.store, plan.code, obstacle=obstacle, files=nameless)
+
+
+def _exists(file: str) -> bool:
+    try:
+        return Path(file).exists()
+    except OSError:
+        return True  # It cannot be seen to be gone.
+
+
+def unblock(access: Access, code: str | None, text: str | None) -> int:
+    if (code is None) == (text is None):
+        raise BadInput("Give either the code of the plan that forgot it, or the text.")
+    with access.write() as tx:
+        if text is None:
+            lifted = tombstones.lift_plan(tx, plans.load(tx, code).code)
+        else:
+            blocking = guard.tombstones_against(tx, limits.checked_text(text, "The text"))
+            lifted = tombstones.lift(tx, blocking)
+        if not lifted:
+            raise NotFound("No tombstone matches, so nothing was blocking it. Check the spelling.")
+        tx.log("unblock", [None])
+    return lifted

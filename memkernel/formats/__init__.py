@@ -1,0 +1,1 @@
+"""One reader per foreign format, and the import that drives them."""

@@ -1,0 +1,292 @@
+"""The objects that users hold. They check who may do what, and pass the work on."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+from memkernel.curation import erasure, forgetting
+from memkernel.curation.plans import Plan
+from memkernel.curation.receipts import Receipt, read_receipt
+from memkernel.formats import importing
+from memkernel.memory import atoms, lifecycle, turns, votes
+from memkernel.memory.access import Access
+from memkernel.memory.atoms import AtomOptions, Remembered
+from memkernel.memory.intake import Report
+from memkernel.memory.status import Status, status
+from memkernel.model import limits
+from memkernel.model.clock import Clock, user_zone, utc_now
+from memkernel.model.errors import BadInput
+from memkernel.model.filters import FilterOptions, Names
+from memkernel.model.records import History, Ids, Record, Records, checked_id
+from memkernel.model.scopes import GLOBAL, Place
+from memkernel.search.embedders import EmbedderChoice, choose_embedder
+from memkernel.search.hits import Hits
+from memkernel.search.indexer import Indexer
+from memkernel.search.recall import Request, Searcher
+from memkernel.store import revisions, standing, tombstones
+from memkernel.store.sqlite import SqliteDriver
+from memkernel.store.store import Store
+
+# Tells an argument that was left out from one that is None by mistake.
+_NOT_GIVEN: Any = object()
+
+
+def open(
+    location: str | os.PathLike[str] | None = None,
+    *,
+    create: bool = False,
+    embedder: EmbedderChoice = "default",
+    background: bool = True,
+    zone: str | None = None,
+    clock: Callable[[], datetime] = utc_now,
+) -> "Memory":
+    """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
+
+    Only the default store is created without `create`. With `background`, a thread downloads
+    the model and embeds large writes; without it, `index()` does.
+    """
+    if location is None:
+        location = os.environ.get("MEMKERNEL_STORE") or None
+    if location is None:
+        from platformdirs import user_data_path
+
+        location, create = user_data_path("memkernel", appauthor=False) / "memory.db", True
+    if not isinstance(location, str | os.PathLike) or not str(location).strip():
+        raise BadInput("Give the path of a store file, or nothing for the default store.")
+    if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
+        raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
+    chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
+    store = Store(SqliteDriver(Path(location).expanduser().resolve(), create=create), time)
+    with store.read() as tx:
+        ring = tombstones.key_ring(tx)
+    indexer = Indexer(store, chosen, background=background)
+    return Memory(Access(store, Place(Path.cwd()), indexer, ring), Searcher(store, indexer))
+
+
+class _Handle:
+    """What people and agents can both do."""
+
+    def __init__(self, access: Access, searcher: Searcher) -> None:
+        self._access = access
+        self._searcher = searcher
+
+    def remember(
+        self,
+        text: str,
+        *,
+        supersedes: Ids | None = None,
+        correct: bool = False,
+        **options: Unpack[AtomOptions],
+    ) -> Remembered:
+        """Store a statement, or return the atom that already says it.
+
+        Options: kind, key, why, tags, scope, at, expires, stated_by, quote, source, source_id.
+        Another value for a key is a conflict, unless `correct` or `supersedes` replaces the old.
+        """
+        return atoms.remember(self._access, text, options, supersedes=supersedes, correct=correct)
+
+    def capture(
+        self, said: turns.Turns, /, *, scope: str | None = None, source: str = "capture"
+    ) -> Report:
+        """Store turns, all or none. Each has text, and may have speaker, session, at, source_id,
+        scope and tags. Capturing the same turns again adds nothing.
+        """
+        return turns.capture(self._access, said, scope, source)
+
+    def recall(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        mode: str = "hybrid",
+        deep: bool = False,
+        exact: bool = False,
+        **filters: Unpack[FilterOptions],
+    ) -> Hits:
+        """The `k` records that best answer the query, among those that pass the filters.
+
+        Filters: type, kind, scope, tag, speaker, source, status, since, until.
+        """
+        access = self._access
+        wanted = access.filter(filters)
+        hits = self._searcher.recall(
+            Request(query, wanted, k, mode, deep, exact, bool(access.bound))
+        )
+        if access.bound and hits:
+            with access.write() as tx:
+                agent = access.actor.removeprefix("agent:")
+                standing.note_served(tx, agent, [hit.number for hit in hits])
+        return hits
+
+    def retire(self, *ids: Ids) -> Records:
+        """Hide records from recall, reversibly."""
+        return lifecycle.retire(self._access, ids)
+
+    def vote(self, id: str | Record, direction: str | int) -> votes.Tally:
+        """Vote a record "up" or "down". Two more downs than ups hide it from agents."""
+        return votes.vote(self._access, id, direction)
+
+
+class Agent(_Handle):
+    """A store as one agent has it: its own scopes, and nothing quarantined or voted down."""
+
+    def __repr__(self) -> str:
+        return f"<{self._access.actor} in {', '.join(self._access.bound)}>"
+
+
+class Memory(_Handle):
+    """A store, as a person has it. Safe to share between threads."""
+
+    def __init__(self, access: Access, searcher: Searcher) -> None:
+        super().__init__(access, searcher)
+        self.witnesses: list[erasure.Witness] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<closed store {self.path}>" if self.closed else repr(self.status())
+
+    def _repr_html_(self) -> str | None:
+        return None if self.closed else self.status()._repr_html_()
+
+    @property
+    def path(self) -> str:
+        return self._access.store.driver.location
+
+    @property
+    def closed(self) -> bool:
+        return self._access.store.closed
+
+    def close(self) -> None:
+        if not self.closed:
+            self._access.indexer.stop()
+            self._access.store.finish_erasure()
+            self._access.store.close()
+            self._searcher.drop()
+
+    def status(self) -> Status:
+        """Counts, scopes, and the state of the search."""
+        return status(self._access)
+
+    def agent(self, name: str, *, scopes: Names = None) -> Agent:
+        """This store for an agent, bound to global, this host and this project, or to `scopes`."""
+        access, place = self._access, self._access.place
+        given = [place.default_scope, GLOBAL, "host"] if scopes is None else scopes
+        bound = tuple(dict.fromkeys(map(place.scope, limits.one_or_many(given))))
+        if not bound:
+            raise BadInput("An agent needs at least one scope. Give one, or leave scopes out.")
+        actor = f"agent:{limits.checked_text(name, 'The name', 200).strip()}"
+        return Agent(replace(access, actor=actor, bound=bound), self._searcher)
+
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        scope: str | None = None,
+        subagents: bool = False,
+        progress: bool = True,
+    ) -> Report:
+        """Import a file or folder of Claude Code transcripts or LoCoMo conversations."""
+        return importing.import_path(
+            self._access, path, format=format, scope=scope, subagents=subagents, progress=progress
+        )
+
+    def index(self, *, progress: bool = True, adopt: bool = True) -> int:
+        """Fetch the model if need be, and embed all that waits. Returns how many passages.
+
+        If the store's vectors are another model's, `adopt` embeds it all again with this one.
+        """
+        return self._access.indexer.index(progress=progress, adopt=adopt)
+
+    def get(self, id: str | Record) -> Record:
+        """A record's latest revision, whatever its status."""
+        with self._access.store.read() as tx:
+            return self._access.require(tx, [checked_id(id)])[0]
+
+    def records(self, **filters: Unpack[FilterOptions]) -> Records:
+        """Every record that passes the filters, oldest first. `status="all"` hides none."""
+        wanted = self._access.filter(filters)
+        with self._access.store.read() as tx:
+            return Records(sorted(revisions.select(tx, wanted), key=lambda record: record.number))
+
+    def ids(self, prefix: str = "", *, limit: int = 50) -> list[str]:
+        """The newest ids that start like this, for completion."""
+        with self._access.store.read() as tx:
+            return revisions.ids_starting(tx, prefix, limit)
+
+    def history(self, id: str | Record) -> History:
+        """Every revision of a record, and of those that it replaced or was replaced by."""
+        return lifecycle.history(self._access, id)
+
+    def edit(
+        self,
+        atom: str | Record,
+        text: str | None = None,
+        *,
+        revision: int | None = None,
+        **options: Unpack[AtomOptions],
+    ) -> Record:
+        """Write a new revision of an atom. Fails if it changed since `atom` or `revision`."""
+        return atoms.edit(self._access, atom, text, revision, options)
+
+    def pick(self, id: str | Record) -> Records:
+        """Settle a conflict: this value supersedes its key's others."""
+        return lifecycle.pick(self._access, id)
+
+    def restore(self, *ids: Ids) -> Records:
+        """Undo the retiring or superseding of records."""
+        return lifecycle.restore(self._access, ids)
+
+    def release(self, *ids: Ids) -> Records:
+        """Let records out of quarantine."""
+        return lifecycle.release(self._access, ids)
+
+    def forget(
+        self,
+        ids: Ids = _NOT_GIVEN,
+        *more_ids: Ids,
+        phrase: str = _NOT_GIVEN,
+        scope: Names = _NOT_GIVEN,
+        source: Names = _NOT_GIVEN,
+        block: bool = True,
+    ) -> Plan:
+        """Preview an erasure: of `ids`, of a `phrase`, or of all in a `scope` or from a `source`.
+
+        Nothing changes until the plan is applied. `scope` also narrows a phrase. With `block`,
+        the phrase is kept out of later writes too.
+        """
+        given = {"ids": ids, "phrase": phrase, "scope": scope, "source": source}
+        selector: dict[str, Any] = {
+            name: value for name, value in given.items() if value is not _NOT_GIVEN
+        }
+        if "ids" in selector:
+            selector["ids"] = None if ids is None else list[object]([ids, *more_ids])
+        found = forgetting.find(self._access, selector)
+        code = forgetting.save(self._access, found, block=block)
+        by_phrase = bool(found.phrase)
+        return Plan(
+            found.items, code, self.confirm, staying=found.staying, by_phrase=by_phrase, block=block
+        )
+
+    def confirm(self, code: str) -> Receipt:
+        """Apply the plan that has this code."""
+        receipt = erasure.apply(self._access, code, self.witnesses)
+        self._searcher.drop()
+        return receipt
+
+    def receipt(self, code: str) -> Receipt:
+        """The receipt of an applied plan, after another try at cleaning the store's files."""
+        store = self._access.store
+        return read_receipt(store, code, obstacle=store.finish_erasure())
+
+    def unblock(self, code: str | None = None, *, text: str | None = None) -> int:
+        """Lift a plan's tombstones, or those of one text or phrase. Returns how many."""
+        return erasure.unblock(self._access, code, text)

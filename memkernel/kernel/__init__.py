@@ -1,0 +1,1 @@
+"""The IPython extension. It only parses, calls and renders."""

@@ -1,0 +1,49 @@
+"""Loading into a shell, and leaving it as it was found."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from memkernel.kernel.completion import completer
+from memkernel.kernel.literal_lines import LINE_MAGICS, LiteralMagicLine
+from memkernel.kernel.magics import MemoryMagics
+
+
+class _Installed:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._replaced = {name: shell.find_line_magic(name) for name in ("recall", "rep")}
+        self._magics = MemoryMagics(shell)
+        self._complete = completer(self._magics)
+        shell.register_magics(self._magics)
+        # IPython's %rep is an alias that looks %recall up by name, and would now reach ours.
+        shell.magics_manager.magics["line"]["rep"] = self._replaced["recall"]
+        shell.input_transformer_manager.token_transformers.append(LiteralMagicLine)
+        shell.Completer.custom_matchers.append(self._complete)
+
+    def remove(self) -> None:
+        shell = self._shell
+        manager = shell.magics_manager
+        for kind in ("line", "cell"):
+            for name in LINE_MAGICS:
+                manager.magics[kind].pop(name, None)
+        manager.magics["line"].update(self._replaced)
+        del manager.registry[type(self._magics).__name__]
+        shell.configurables.remove(self._magics)
+        shell.input_transformer_manager.token_transformers.remove(LiteralMagicLine)
+        shell.Completer.custom_matchers.remove(self._complete)
+
+
+_installed: WeakKeyDictionary[InteractiveShell, _Installed] = WeakKeyDictionary()
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    if shell not in _installed:
+        _installed[shell] = _Installed(shell)
+        print("memkernel: %recall now searches memory; %rep still recalls IPython's history.")
+
+
+def unload_ipython_extension(shell: InteractiveShell) -> None:
+    if shell in _installed:
+        _installed.pop(shell).remove()

@@ -1,0 +1,1 @@
+"""The rules for writing atoms and turns."""

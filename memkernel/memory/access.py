@@ -1,0 +1,73 @@
+"""Who is acting on a store, and from where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from memkernel.memory.redaction import scope_pseudonym
+from memkernel.model.clock import Clock
+from memkernel.model.errors import BadInput
+from memkernel.model.filters import Filter, FilterOptions, build_filter
+from memkernel.model.records import LIVE, PERSON, Record
+from memkernel.model.scopes import Place
+from memkernel.search.chunking import Cutter
+from memkernel.search.indexer import Indexer
+from memkernel.store import revisions
+from memkernel.store.store import Store, Transaction
+from memkernel.store.tombstones import Key
+
+
+@dataclass(frozen=True)
+class Access:
+    store: Store
+    place: Place
+    indexer: Indexer
+    ring: Sequence[Key]
+    actor: str = PERSON
+    # An agent sees only these scopes, and writes to the first unless it names another.
+    bound: tuple[str, ...] = ()
+
+    @property
+    def clock(self) -> Clock:
+        return self.store.clock
+
+    def write(self) -> Transaction:
+        return self.store.write(self.actor)
+
+    def prepare(self, records: Sequence[Record]) -> Cutter:
+        """Do the slow part of a write before the lock is taken."""
+        cutter = Cutter()
+        for record in records:
+            cutter.cut(record)
+        self.indexer.embed_if_few(cutter)
+        return cutter
+
+    def scope(self, name: object) -> str:
+        if not self.bound:
+            return self.place.scope(name)
+        scope = self.bound[0] if name is None else self.place.scope(name)
+        if scope not in self.bound:
+            raise BadInput(f"That scope is out of reach. Use one of: {', '.join(self.bound)}.")
+        return scope
+
+    def filter(self, options: FilterOptions) -> Filter:
+        wanted = build_filter(options, self.clock, self._stored_names)
+        if not self.bound:
+            return wanted
+        if not wanted.statuses.issubset(LIVE):
+            raise BadInput("An agent is given only current and contested records. Drop status.")
+        return replace(wanted, scopes=wanted.scopes or self._reach())
+
+    def require(self, tx: Transaction, ids: Sequence[str]) -> list[Record]:
+        """The records with these ids. To an agent, those it may not see do not exist."""
+        reach = self._reach()
+        return revisions.require(
+            tx, ids, lambda r: not reach or (r.scope in reach and r.status != "quarantined")
+        )
+
+    def _reach(self) -> frozenset[str]:
+        return frozenset(name for scope in self.bound for name in self._stored_names(scope))
+
+    def _stored_names(self, name: str) -> list[str]:
+        # A scope whose name held a forgotten phrase lives on under a pseudonym.
+        scope = self.scope(name)
+        return [scope, *(scope_pseudonym(key, scope) for key in self.ring)]

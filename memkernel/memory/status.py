@@ -1,0 +1,85 @@
+"""What a store holds, and how it is searched."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from memkernel.memory.access import Access
+from memkernel.model.records import LIVE, STATUSES, TYPES
+from memkernel.model.views import Cell, Passage, Shown, View, counted
+from memkernel.store import chunks, revisions, tombstones
+
+_SCOPES_SHOWN = 8
+
+
+@dataclass(frozen=True, repr=False)
+class Status(Shown):
+    path: str
+    size: int
+    zone: str
+    scope: str
+    # Current and contested records.
+    types: dict[str, int]
+    scopes: dict[str, int]
+    statuses: dict[str, int]
+    embedder: str | None
+    obstacle: str | None
+    waiting: int
+    tombstones: int
+    erasure_pending: bool
+
+    def data(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def view(self) -> View:
+        scopes = [f"{name} ({count:,})" for name, count in self.scopes.items()]
+        if len(scopes) > _SCOPES_SHOWN:
+            scopes[_SCOPES_SHOWN:] = [f"and {len(scopes) - _SCOPES_SHOWN:,} more"]
+        search = f"keyword and meaning ({self.embedder})"
+        if self.waiting:
+            search += f"; {counted(self.waiting, 'passage')} still to embed"
+        facts = {
+            "holds": ", ".join(counted(n, type_) for type_, n in self.types.items())
+            or "nothing yet",
+            "of note": ", ".join(f"{n:,} {s}" for s, n in self.statuses.items() if s != "current"),
+            "scopes": ", ".join(scopes),
+            "writes to": self.scope,
+            "search": self.obstacle or (search if self.embedder else "keyword"),
+            "tombstones": f"{self.tombstones:,}" if self.tombstones else "",
+            "time zone": self.zone,
+        }
+        rows: list[list[Cell]] = [[name, Passage(fact)] for name, fact in facts.items() if fact]
+        pending = "A forget is waiting for another connection to let go of the store's old pages."
+        headline = f"{self.path} ({self.size / 1e6:,.1f} MB)"
+        return View(headline, ["", ""], rows, [pending] if self.erasure_pending else [])
+
+
+def status(access: Access) -> Status:
+    store, indexer = access.store, access.indexer
+    model = indexer.model()
+    store.finish_erasure()
+    with store.read() as tx:
+        census = revisions.census(tx)
+        waiting = chunks.count_waiting(tx, model) if indexer.embedder else 0
+        tombstone_count = tombstones.count(tx)
+        pending = tx.state.erasure_pending
+    types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
+    for (type_, status_, scope), count in census.items():
+        statuses[status_] += count
+        if status_ in LIVE:
+            types[type_] += count
+            scopes[scope] += count
+    return Status(
+        path=store.driver.location,
+        size=store.driver.size(),
+        zone=str(store.clock.zone),
+        scope=access.scope(None),
+        types={name: types[name] for name in TYPES if types[name]},
+        scopes=dict(scopes.most_common()),
+        statuses={name: statuses[name] for name in STATUSES if statuses[name]},
+        embedder=indexer.embedder.name if indexer.embedder else None,
+        obstacle=indexer.obstacle(),
+        waiting=waiting,
+        tombstones=tombstone_count,
+        erasure_pending=pending,
+    )

@@ -1,0 +1,1 @@
+"""Plain data: records, filters, times, errors, and how they are shown."""

@@ -1,0 +1,33 @@
+"""Errors meant for users. Each message names the cause and the next step, and no memory text."""
+
+
+class MemkernelError(Exception):
+    """The base of every error meant for users."""
+
+
+class BadInput(MemkernelError, ValueError):
+    """An argument or a file cannot be used as given."""
+
+
+class NotFound(MemkernelError, LookupError):
+    """No such store, record, scope or plan."""
+
+
+class Stale(MemkernelError):
+    """A record changed after it was read, or a plan no longer describes the store."""
+
+
+class Blocked(MemkernelError):
+    """The text was forgotten, and its tombstone stops it from returning."""
+
+
+class StoreError(MemkernelError):
+    """The store cannot be opened, read or written."""
+
+
+class StoreBusy(StoreError):
+    """Another connection holds the lock."""
+
+
+class EmbedderError(MemkernelError):
+    """A model cannot be fetched, loaded or called."""

@@ -1,0 +1,123 @@
+"""Which records a listing, a recall or a plan is about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, TypedDict
+
+from memkernel.model import limits
+from memkernel.model.clock import Clock, When
+from memkernel.model.errors import BadInput
+from memkernel.model.records import KINDS, LIVE, STATUSES, TYPES, Record
+from memkernel.text.folding import fold
+
+Names = str | Iterable[str] | None
+
+
+class FilterOptions(TypedDict, total=False):
+    """Each takes one value or several, of which any may match."""
+
+    type: Names
+    kind: Names
+    scope: Names
+    tag: Names
+    speaker: Names
+    source: Names
+    status: Names
+    since: When | None
+    until: When | None
+
+
+class Labels(NamedTuple):
+    """All that a filter asks of a record, apart from its times."""
+
+    type: str
+    kind: str | None
+    status: str
+    scope: str
+    speaker: str | None
+    source: str | None
+    tags: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty set admits everything."""
+
+    types: frozenset[str] = frozenset()
+    kinds: frozenset[str] = frozenset()
+    scopes: frozenset[str] = frozenset()
+    tags: frozenset[str] = frozenset()
+    speakers: frozenset[str] = frozenset()
+    sources: frozenset[str] = frozenset()
+    statuses: frozenset[str] = frozenset(LIVE)
+    expired: bool = False
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def label_objection(self, labels: Labels | Record) -> str | None:
+        """Why these labels do not pass, or None if they do."""
+        if self.scopes and labels.scope not in self.scopes:
+            return "other scope"
+        if labels.status not in self.statuses:
+            return labels.status
+        if self.types and labels.type not in self.types:
+            return "other type"
+        if self.kinds and labels.kind not in self.kinds:
+            return "other kind"
+        if self.speakers and fold(labels.speaker or "") not in self.speakers:
+            return "other speaker"
+        if self.sources and labels.source not in self.sources:
+            return "other source"
+        if self.tags and self.tags.isdisjoint(map(fold, labels.tags)):
+            return "other tags"
+        return None
+
+    def objection(self, record: Record, now: datetime) -> str | None:
+        if reason := self.label_objection(record):
+            return reason
+        if not self.expired and record.is_expired(now):
+            return "expired"
+        if (self.since and record.at < self.since) or (self.until and record.at >= self.until):
+            return "other time"
+        return None
+
+
+EVERYTHING = Filter(statuses=frozenset(STATUSES), expired=True)
+
+
+def build_filter(
+    options: FilterOptions, clock: Clock, scopes_named: Callable[[str], Iterable[str]]
+) -> Filter:
+    if unknown := sorted(options.keys() - FilterOptions.__annotations__.keys()):
+        known = ", ".join(FilterOptions.__annotations__)
+        raise BadInput(f"Unknown filter {unknown[0]!r}. Use one of: {known}.")
+
+    def given(name: str) -> list[str]:
+        if (value := options.get(name)) is None:
+            return []
+        if not (values := limits.one_or_many(value)):
+            raise BadInput(f"{name} is an empty list. Give a value, or leave it out.")
+        return [limits.checked_text(v, name, limits.LABEL_CHARACTERS).strip() for v in values]
+
+    def choices(name: str, allowed: tuple[str, ...]) -> frozenset[str]:
+        return frozenset(limits.checked_choice(value, name, allowed) for value in given(name))
+
+    statuses = choices("status", (*STATUSES, "all"))
+    since, until = options.get("since"), options.get("until")
+    start = None if since is None else clock.instant(since, "since")
+    end = None if until is None else clock.instant(until, "until", day_end=True)
+    if start and end and start >= end:
+        raise BadInput("since is not before until, so nothing could match. Swap them.")
+    return Filter(
+        types=choices("type", TYPES),
+        kinds=choices("kind", KINDS),
+        scopes=frozenset(scope for name in given("scope") for scope in scopes_named(name)),
+        tags=frozenset(map(fold, given("tag"))),
+        speakers=frozenset(map(fold, given("speaker"))),
+        sources=frozenset(given("source")),
+        statuses=frozenset(STATUSES if "all" in statuses else statuses or LIVE),
+        expired="all" in statuses,
+        since=start,
+        until=end,
+    )

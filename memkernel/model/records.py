@@ -1,0 +1,180 @@
+"""The record: a turn, an atom, a page or a commitment, at one revision."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from memkernel.model.errors import BadInput
+from memkernel.model.scopes import short_scope
+from memkernel.model.views import (
+    ROWS_SHOWN,
+    Cells,
+    Listing,
+    Passage,
+    Shown,
+    View,
+    counted,
+    excerpt,
+    local_time,
+)
+
+TYPES = ("turn", "atom", "page", "commitment")
+KINDS = ("fact", "preference", "constraint", "decision", "procedure", "pitfall", "event")
+STATUSES = ("current", "contested", "superseded", "retired", "quarantined")
+LIVE = ("current", "contested")
+STATED_BY = ("person", "agent", "inferred", "external")
+
+PERSON = "person"
+IMPORT = "import"
+
+ID = re.compile(r"[tapc][1-9]\d{0,17}", re.ASCII)
+
+
+@dataclass(slots=True, repr=False, kw_only=True)
+class Record(Shown):
+    """A snapshot. Changing its fields does not change the store."""
+
+    id: str = ""
+    type: str
+    text: str
+    status: str = "current"
+    scope: str
+    revision: int = 1
+    title: str | None = None
+    kind: str | None = None
+    key: str | None = None
+    why: str | None = None
+    tags: tuple[str, ...] = ()
+    speaker: str | None = None
+    session: str | None = None
+    # When it was true.
+    at: datetime
+    valid_until: datetime | None = None
+    expires: datetime | None = None
+    # When the store knew it. An import takes this time from its source, and is `backdated`.
+    known_from: datetime
+    known_until: datetime | None = None
+    backdated: bool = False
+    # Where it came from.
+    actor: str = PERSON
+    stated_by: str | None = None
+    quote: str | None = None
+    source: str | None = None
+    source_id: str | None = None
+    file: str | None = None
+    line: int | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    redacted: bool = False
+    identity: bytes | None = None
+    zone: tzinfo = field(default=UTC, compare=False)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.revision))
+
+    @property
+    def number(self) -> int:
+        return int(self.id[1:])
+
+    def is_expired(self, now: datetime) -> bool:
+        return self.expires is not None and self.expires <= now
+
+    def data(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in PUBLIC_FIELDS}
+        return {
+            name: value.astimezone(self.zone) if isinstance(value, datetime) else value
+            for name, value in values.items()
+        }
+
+    def view(self) -> View:
+        hidden = {"id", "type", "text"}
+        rows: Cells = [["text", Passage(self.text)]]
+        rows += [
+            [name.replace("_", " "), Passage(self._shown(value))]
+            for name, value in self.data().items()
+            if value and name not in hidden
+        ]
+        return View(f"{self.type.capitalize()} {self.id}", ["", ""], rows)
+
+    def _shown(self, value: object) -> str:
+        if isinstance(value, datetime):
+            return local_time(value, self.zone)
+        return ", ".join(value) if isinstance(value, tuple) else str(value)
+
+    def passage(
+        self, text: str = "", marks: Sequence[tuple[int, int]] = (), badges: Sequence[str] = ()
+    ) -> Passage:
+        """The record as one table cell: its text over a line that says what and where it is."""
+        details = [
+            self.speaker or self.kind or self.type,
+            self.title,
+            self.key and f"key: {self.key}",
+            self.why and f"why: {excerpt(self.why)}",
+            " ".join(f"#{tag}" for tag in self.tags),
+            short_scope(self.scope),
+            local_time(self.at, self.zone),
+            self.expires and f"expires {local_time(self.expires, self.zone)}",
+            self.redacted and "redacted",
+        ]
+        flags = [*badges, *([] if self.status == "current" else [self.status])]
+        detail = " · ".join(part for part in details if isinstance(part, str) and part)
+        return Passage(text or excerpt(self.text), marks, flags, detail)
+
+
+FIELDS = tuple(f.name for f in fields(Record))
+PUBLIC_FIELDS = tuple(name for name in FIELDS if name not in ("identity", "zone"))
+
+Ids = str | Record | Iterable[str | Record]
+
+
+def fields_of(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in FIELDS}
+
+
+def checked_ids(given: object) -> list[str]:
+    """Ids from one id or record, or from any nesting of lists of them."""
+    if isinstance(given, Record):
+        return [given.id]
+    if isinstance(given, str):
+        if ID.fullmatch(typed := given.strip().lower()):
+            return [typed]
+    elif isinstance(given, Iterable):
+        items = given["id"] if "id" in getattr(given, "columns", ()) else given  # type: ignore[index]
+        return list(dict.fromkeys(id_ for item in items for id_ in checked_ids(item)))
+    raise BadInput("That is not a record id. Ids look like a17 or t204, as recall shows them.")
+
+
+def checked_id(given: object) -> str:
+    ids = checked_ids(given)
+    if len(ids) != 1:
+        raise BadInput(f"Give exactly one record id, not {len(ids)}.")
+    return ids[0]
+
+
+class Records(Listing[Record]):
+    frame_columns = PUBLIC_FIELDS
+
+    def __init__(self, items: Iterable[Record], headline: str = "{}") -> None:
+        super().__init__(items)
+        self._headline = headline
+
+    def _row(self, item: Record) -> dict[str, Any]:
+        return item.data()
+
+    def view(self) -> View:
+        rows: Cells = [[record.id, record.passage()] for record in self[:ROWS_SHOWN]]
+        headline = self._headline.format(counted(len(self), "record"))
+        return View(headline, ["", ""], rows, self._cut_note())
+
+
+class History(Records):
+    """Every revision of a record, and of those that it replaced or was replaced by."""
+
+    def view(self) -> View:
+        rows: Cells = [
+            [r.id, f"{r.revision}", local_time(r.known_from, r.zone), r.actor, r.passage()]
+            for r in self[:ROWS_SHOWN]
+        ]
+        columns = ["id", "revision", "known from", "by", "memory"]
+        return View(counted(len(self), "revision"), columns, rows, self._cut_note())

@@ -1,0 +1,1 @@
+"""Terms, embeddings, the in-memory index, ranking and explanation."""

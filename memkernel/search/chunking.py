@@ -1,0 +1,108 @@
+"""Cutting a record into passages short enough to embed, each with its terms."""
+
+import re
+from collections.abc import Iterator
+
+from memkernel.model.records import Record
+from memkernel.search.english import TIME_WORDS
+from memkernel.search.terms import analyse, term_hash
+from memkernel.store.chunks import Chunk
+from memkernel.text.sentences import sentences
+
+# Bits of Chunk.traits.
+ASKS = 1
+TELLS_TIME = 2
+
+LONGEST_CHUNK = 700
+_PUNCTUATION = ".,;:!?()\"'"
+_YEAR_OR_CLOCK = re.compile(r"(?:19|20)\d\d(?!\d)|\d\d?(?::\d\d|[ap]m)")
+_TERM_BYTES = 4
+
+
+def searchable(record: Record) -> str:
+    """All of a record that recall searches, as one text."""
+    if record.type == "turn" and not record.tags:
+        return record.text
+    parts = [heading(record) + record.text, record.why, ", ".join(record.tags)]
+    return "\n".join(filter(None, parts))
+
+
+def heading(record: Record) -> str:
+    """What stands before the text. A turn's title is its session's, so it is left out."""
+    name = record.key or (record.title if record.type != "turn" else None)
+    return f"{name}: " if name else ""
+
+
+def passage(record: Record, start: int, end: int) -> str:
+    return searchable(record)[start:end]
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Whole sentences where they fit, else whole words."""
+    start = end = 0
+    for sentence in sentences(text):
+        if end > start and end - start + len(sentence) > LONGEST_CHUNK:
+            yield start, end
+            start = end
+        end += len(sentence)
+        while end - start > LONGEST_CHUNK:
+            limit = start + LONGEST_CHUNK
+            cut = _last_break(text, start + LONGEST_CHUNK // 2, limit)
+            yield start, cut
+            start = cut
+    if end > start:
+        yield start, end
+
+
+def _last_break(text: str, earliest: int, limit: int) -> int:
+    for marks in (" \t", ",;、，", "/\"'=&"):
+        if (found := max(text.rfind(mark, earliest, limit) for mark in marks)) >= 0:
+            return found + 1
+    return limit
+
+
+class _Vocabulary(dict[str, bytes]):
+    """Each word's hashed terms. It lives for one write, so no word outlasts a forget in it."""
+
+    def __init__(self) -> None:
+        self.time_words: set[str] = set()
+
+    def __missing__(self, word: str) -> bytes:
+        bare = word.strip(_PUNCTUATION).lower()
+        if bare in TIME_WORDS or _YEAR_OR_CLOCK.match(bare):
+            self.time_words.add(word)
+        hashes = (term_hash(term).to_bytes(_TERM_BYTES, "little") for term, _ in analyse(word))
+        self[word] = packed = b"".join(hashes)
+        return packed
+
+
+class Cutter:
+    """Cuts the records of one write, and keeps the chunks until they are stored."""
+
+    def __init__(self) -> None:
+        self.model: int | None = None
+        self._vocabulary = _Vocabulary()
+        self._cut: dict[str, list[Chunk]] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._cut.values()))
+
+    def passages(self) -> list[tuple[str, Chunk]]:
+        return [(text[c.start : c.end], c) for text, own in self._cut.items() for c in own]
+
+    def cut(self, record: Record) -> list[Chunk]:
+        text = searchable(record)
+        if text not in self._cut:
+            spans = _spans(text) if len(text) > LONGEST_CHUNK else [(0, len(text))]
+            self._cut[text] = [self._chunk(text[start:end], start, end) for start, end in spans]
+        return self._cut[text]
+
+    def _chunk(self, text: str, start: int, end: int) -> Chunk:
+        words = text.split()
+        terms = b"".join(map(self._vocabulary.__getitem__, words))
+        traits = ASKS if "?" in text or "？" in text else 0
+        if not self._vocabulary.time_words.isdisjoint(words):
+            traits |= TELLS_TIME
+        # Scripts without spaces give about four terms for a word's worth of text.
+        length = max(len(words), len(terms) // _TERM_BYTES // 4)
+        return Chunk(start, end, length, traits, terms)

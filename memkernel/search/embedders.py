@@ -1,0 +1,191 @@
+"""The ways to turn text into vectors: an ONNX model, a function, or an HTTP endpoint."""
+
+import json
+import os
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from memkernel.model.errors import BadInput, EmbedderError
+from memkernel.search import onnx
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+Vectors = NDArray[np.float32]
+
+
+class Embedder(ABC):
+    name: str
+    # A local model is quick enough to call during a write, and safe to call from two threads.
+    local = False
+
+    def ready(self) -> bool:
+        """True if embedding needs no download."""
+        return True
+
+    def fetch(self) -> None:  # noqa: B027
+        """Download whatever is missing."""
+
+    @abstractmethod
+    def _embed(self, texts: list[str]) -> ArrayLike: ...
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each text."""
+        try:
+            vectors = np.asarray(self._embed(list(texts)), np.float32)
+        except EmbedderError:
+            raise
+        except Exception as error:  # A user's function may raise anything.
+            raise EmbedderError(
+                f"The embedder {self.name} failed with {type(error).__name__}. "
+                "Fix it, or open the store with embedder=None."
+            ) from error
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+            raise EmbedderError(
+                f"The embedder {self.name} gave shape {vectors.shape} for {len(texts)} texts. "
+                "It must take a list of texts and return one vector for each."
+            )
+        if not np.isfinite(vectors).all():
+            raise EmbedderError(f"The embedder {self.name} returned NaN or infinity. Fix it.")
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        unit: Vectors = vectors / np.maximum(lengths, 1e-12)[:, None]
+        return unit
+
+
+class OnnxEmbedder(Embedder):
+    """A sentence model from the hub or a folder. Token vectors are averaged."""
+
+    local = True
+
+    def __init__(self, name: str, folder: Path | None = None) -> None:
+        self.name = name
+        self._folder = folder
+        self._transformer: onnx.Transformer | None = None
+        self._loading = threading.Lock()
+
+    def ready(self) -> bool:
+        self._folder = self._folder or onnx.cached_folder(self.name)
+        return self._folder is not None
+
+    def fetch(self) -> None:
+        if not self.ready():
+            onnx.download(self.name)
+
+    def token_vectors(self, text: str) -> Vectors:
+        if self._transformer is None:
+            with self._loading:
+                if not self.ready() or self._folder is None:
+                    raise EmbedderError(f"The model {self.name} is not downloaded. Run index.")
+                self._transformer = self._transformer or onnx.Transformer(self._folder)
+        return np.atleast_2d(self._transformer.run(text))
+
+    def _embed(self, texts: list[str]) -> ArrayLike:
+        return [self.token_vectors(text).sum(axis=0) for text in texts]
+
+
+class FunctionEmbedder(Embedder):
+    def __init__(self, function: Callable[[list[str]], ArrayLike]) -> None:
+        self._function = function
+        self._calling = threading.Lock()
+        given = getattr(function, "name", None) or getattr(function, "__name__", None)
+        self.name = str(given or type(function).__name__)
+
+    def _embed(self, texts: list[str]) -> ArrayLike:
+        with self._calling:
+            return self._function(texts)
+
+
+class Endpoint(Embedder):
+    """An OpenAI-compatible server, such as Ollama. It is sent every memory and every query."""
+
+    _ATTEMPTS = 3
+    _RETRIED = (408, 429, 500, 502, 503, 504)
+
+    def __init__(
+        self, url: str, model: str, *, api_key: str | None = None, timeout: float = 60
+    ) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise BadInput("An endpoint's URL starts with http, as in http://localhost:11434/v1.")
+        self.name = model
+        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._timeout = timeout
+        self._api_key = api_key or os.environ.get("MEMKERNEL_EMBEDDER_KEY")
+
+    def __repr__(self) -> str:
+        return f"Endpoint(model={self.name!r})"
+
+    def _embed(self, texts: list[str]) -> ArrayLike:
+        import httpx2
+
+        body = json.dumps({"model": self.name, "input": texts, "encoding_format": "float"})
+        headers = {"Content-Type": "application/json"}
+        if self._api_key:
+            headers["Authorization"] = f"Bearer {self._api_key}"
+        for attempt in range(self._ATTEMPTS):
+            time.sleep(0.5 * attempt**2)
+            try:
+                reply = self._client().post(self._url, content=body, headers=headers)
+            except httpx2.TransportError as error:
+                problem = f"could not be reached ({type(error).__name__})"
+                continue
+            if reply.is_success:
+                items = sorted(reply.json()["data"], key=lambda item: item.get("index", 0))
+                return [item["embedding"] for item in items]
+            # The reply's body is left out, because servers quote the input in it.
+            problem = f"answered with status {reply.status_code}"
+            if reply.status_code not in self._RETRIED:
+                break
+        raise EmbedderError(
+            f"The endpoint for {self.name} {problem}. Check its URL, model name and key."
+        )
+
+    def _client(self) -> Any:
+        import httpx2
+
+        if "_http" not in vars(self):
+            self._http = httpx2.Client(timeout=self._timeout)
+        return self._http
+
+
+EmbedderChoice = Embedder | Callable[[list[str]], ArrayLike] | str | os.PathLike[str] | None
+
+
+def choose_embedder(choice: EmbedderChoice) -> Embedder | None:
+    if choice == "default":
+        choice = os.environ.get("MEMKERNEL_EMBEDDER") or DEFAULT_MODEL
+    if choice is None or choice == "none":
+        return None
+    if isinstance(choice, Embedder):
+        return choice
+    if callable(choice):
+        return FunctionEmbedder(choice)
+    if not isinstance(choice, str | os.PathLike):
+        raise BadInput(
+            "embedder must be a model's name, a folder, a function, an Endpoint or None."
+        )
+    if isinstance(choice, str) and choice.startswith(("http://", "https://")):
+        url, _, model = choice.partition("#")
+        if not model:
+            raise BadInput("Name the endpoint's model, as in http://localhost:11434/v1#all-minilm.")
+        return Endpoint(url, model)
+    folder = Path(choice).expanduser()
+    if onnx.weights_in(folder):
+        return OnnxEmbedder(folder.resolve().name, folder.resolve())
+    if isinstance(choice, str) and onnx.HUB_NAME.fullmatch(choice) and not folder.exists():
+        return OnnxEmbedder(choice)
+    raise BadInput(
+        f"{choice} is neither a folder with tokenizer.json and model.onnx, nor a hub name such "
+        f"as {DEFAULT_MODEL}. Check the path."
+    )
+
+
+def quantise(vectors: Vectors) -> list[bytes]:
+    """One signed byte for each dimension. Only the direction is kept."""
+    largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    return [row.tobytes() for row in np.rint(vectors * (127 / largest)).astype(np.int8)]

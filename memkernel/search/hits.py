@@ -1,0 +1,96 @@
+"""What a recall returns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from memkernel.model.records import PUBLIC_FIELDS, Record
+from memkernel.model.views import (
+    EXCERPT_CHARACTERS,
+    ROWS_SHOWN,
+    Bar,
+    Cell,
+    Listing,
+    Passage,
+    View,
+    counted,
+    excerpt,
+)
+from memkernel.search.signals import DESCRIPTIONS
+from memkernel.search.terms import matching_spans
+
+
+@dataclass(slots=True, repr=False, kw_only=True, eq=False)
+class Hit(Record):
+    """A record that a query found. Its `parts` sum to its `score`."""
+
+    rank: int
+    score: float
+    parts: Mapping[str, float]
+    weak: bool
+    # The part of `text` that matched best, for texts of more than one passage.
+    span: tuple[int, int]
+    terms: Sequence[str]
+
+    def data(self) -> dict[str, Any]:
+        own = {"rank": self.rank, "score": self.score, "weak": self.weak}
+        return own | Record.data(self) | {"parts": dict(self.parts)}
+
+    def highlighted(self, *, badge: bool = True) -> Passage:
+        start, end = self.span
+        marks = matching_spans(self.text[start:end], self.terms)
+        shown = excerpt(self.text, start + _densest(marks))
+        badges = ["weak"] if self.weak and badge else []
+        return self.passage(shown, matching_spans(shown, self.terms), badges)
+
+    def view(self) -> View:
+        return View(
+            f"{self.id} is hit {self.rank}, with a score of {self.score:.2f}",
+            ["signal", "part", "what it measures"],
+            score_rows(self.parts),
+            lead=self.highlighted(),
+        )
+
+
+def score_rows(parts: Mapping[str, float]) -> list[list[Cell]]:
+    scale = max(map(abs, parts.values()), default=0)
+    ordered = sorted(parts.items(), key=lambda part: -part[1])
+    return [[name, Bar(value, scale), DESCRIPTIONS[name]] for name, value in ordered]
+
+
+def _densest(marks: list[tuple[int, int]]) -> int:
+    starts = [start for start, _ in marks]
+    width = EXCERPT_CHARACTERS // 2
+    return max(starts, key=lambda at: sum(at <= other < at + width for other in starts), default=0)
+
+
+class Hits(Listing[Hit]):
+    frame_columns = ("rank", "score", "weak", *PUBLIC_FIELDS, "parts")
+
+    def __init__(
+        self, hits: Iterable[Hit], *, searched: int, mode: str, notes: Sequence[str] = ()
+    ) -> None:
+        super().__init__(hits)
+        self.mode = mode
+        self._searched = searched
+        self._notes = notes
+
+    @property
+    def weak(self) -> bool:
+        """True if nothing was found that looks like an answer."""
+        return all(hit.weak for hit in self)
+
+    def _row(self, item: Hit) -> dict[str, Any]:
+        return item.data()
+
+    def view(self) -> View:
+        searched = f"{counted(self._searched, 'passage')} searched by {self.mode}"
+        scale = max((hit.score for hit in self), default=0)
+        rows: list[list[Cell]] = [
+            [hit.id, hit.highlighted(badge=not self.weak), Bar(hit.score, scale)]
+            for hit in self[:ROWS_SHOWN]
+        ]
+        found = counted(len(self), "weak hit" if self.weak else "hit") if self else "No match"
+        advice = ": nothing here looks like an answer" if self and self.weak else ""
+        notes = [*self._cut_note(), *self._notes]
+        return View(f"{found}{advice} · {searched}", ["id", "memory", "score"], rows, notes)

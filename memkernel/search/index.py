@@ -1,0 +1,175 @@
+"""The in-memory index of one space: a row for each chunk of each latest revision."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from memkernel.model.filters import Labels
+from memkernel.search.columns import Column, Rows
+from memkernel.search.layout import Layout
+from memkernel.search.postings import Postings
+from memkernel.search.vectors import VectorTable
+from memkernel.store import chunks, standing
+from memkernel.store.revisions import decode_tags
+from memkernel.store.store import Row, Transaction
+
+NEVER = np.iinfo(np.int64).max
+NO_SPEAKER = 0
+
+# These leave every row as it is.
+_QUIET_ACTIONS = frozenset(("create", "embed", "confirm", "vote", "unblock"))
+_SLACK = 10_000
+
+
+class _Codes(dict[Hashable, int]):
+    """Numbers values in the order that they are first seen."""
+
+    def __missing__(self, value: Hashable) -> int:
+        self[value] = code = len(self)
+        return code
+
+    def of(self, values: Iterable[Hashable]) -> list[int]:
+        return list(map(self.__getitem__, values))
+
+
+class Index:
+    def __init__(self, epoch: int, model: int | None, dimensions: int) -> None:
+        self.epoch = epoch
+        self.model = model
+        self.seen_change = -1
+        # It counts changes to anything but vectors, for those who cache what they derive.
+        self.version = 0
+        self.chunk = Column(np.int64)
+        self.record = Column(np.int64)
+        self.span = Column(np.int32, 2)
+        self.words = Column(np.int32)
+        self.traits = Column(np.uint8)
+        self.at = Column(np.int64)
+        self.expires = Column(np.int64)
+        self.label = Column(np.int32)
+        self.speaker = Column(np.int32)
+        self.session = Column(np.int32)
+        self.is_turn = Column(np.bool_)
+        self.alive = Column(np.bool_)
+        self.votes = Column(np.int32)
+        self.labels: list[Labels] = []
+        self.speakers = _Codes({None: NO_SPEAKER})
+        self.soonest_expiry = NEVER
+        self.postings = Postings()
+        self.layout = Layout()
+        self.vectors = VectorTable(dimensions)
+        self._label_codes = _Codes()
+        self._sessions = _Codes()
+
+    def __len__(self) -> int:
+        return len(self.chunk)
+
+    @property
+    def session_count(self) -> int:
+        return len(self._sessions)
+
+    def is_worn(self) -> bool:
+        """True when most rows are of replaced revisions, so that loading afresh is cheaper."""
+        return len(self) > 2 * int(np.count_nonzero(self.alive.values)) + _SLACK
+
+    def rows_of(self, records: Iterable[int]) -> Rows:
+        return np.flatnonzero(np.isin(self.record.values, list(records)) & self.alive.values)
+
+    def catch_up(self, tx: Transaction) -> None:
+        """Follow the change log to the transaction's snapshot."""
+        if tx.last_change == self.seen_change:
+            return
+        fresh = self.seen_change < 0
+        changes = [] if fresh else tx.changes_since(self.seen_change)
+        revised = {c.record for c in changes if c.record and c.action not in _QUIET_ACTIONS}
+        voted = {c.record for c in changes if c.record and c.action == "vote"}
+        first_new = len(self)
+        replaced = self.rows_of(revised) if revised else np.zeros(0, np.intp)
+        self.alive.values[replaced] = False
+        for batch in chunks.latest_after(tx, int(self.chunk.values[-1]) if len(self) else 0):
+            self._append(batch)
+        self.postings.settle()
+        self._arrange(np.arange(first_new, len(self)), replaced)
+        if fresh or voted or revised:
+            self._load_votes(standing.net_votes(tx, None if fresh else voted | revised))
+        self._load_vectors(tx)
+        self.version += bool(len(self) > first_new or voted or revised)
+        self.seen_change = tx.last_change
+
+    def _append(self, batch: list[Row]) -> None:
+        chunk, record, start, end, words, traits, terms, at, expires, session, *labels = zip(
+            *batch, strict=True
+        )
+        types, _, _, scopes, speakers, sources, _ = labels
+        self.postings.add(len(self), terms)
+        turns = [type_ == "turn" for type_ in types]
+        conversations = zip(scopes, sources, session, strict=True)
+        sessions = (c if t else r for t, c, r in zip(turns, conversations, record, strict=True))
+        ends = [NEVER if micros is None else micros for micros in expires]
+        values: Any
+        for column, values in (
+            (self.chunk, chunk),
+            (self.record, record),
+            (self.span, np.array([start, end]).T),
+            (self.words, words),
+            (self.traits, traits),
+            (self.at, at),
+            (self.expires, ends),
+            (self.label, self._label_numbers(list(zip(*labels, strict=True)))),
+            (self.speaker, self.speakers.of(speakers)),
+            (self.session, self._sessions.of(sessions)),
+            (self.is_turn, turns),
+            (self.alive, np.ones(len(batch))),
+        ):
+            column.extend(values)
+        self.votes.resize(len(self))
+        self.soonest_expiry = min(self.soonest_expiry, min(ends))
+
+    def _label_numbers(self, stored: list[Row]) -> list[int]:
+        numbers = self._label_codes.of(stored)
+        if len(self._label_codes) > len(self.labels):
+            for number, (*plain, tags) in zip(numbers, stored, strict=True):
+                if number == len(self.labels):
+                    self.labels.append(Labels._make([*plain, decode_tags(tags)]))
+        return numbers
+
+    def _arrange(self, new: Rows, replaced: Rows) -> None:
+        """Put new rows in their place among their session's others."""
+        if not len(new):
+            return
+        session, at, words = self.session.values, self.at.values, self.words.values
+        if not len(replaced) and len(self.layout.row):
+            tail = np.r_[self.layout.row.values[-1], new]
+            in_order = (np.diff(at[tail]) >= 0) & (np.diff(self.record.values[tail]) >= 0)
+            if (in_order & (session[new] == session[tail[0]])).all():
+                self.layout.continue_last(new, words[new])
+                return
+        # Sessions are numbered as they appear, so a higher number has no earlier rows.
+        earlier = session[: new[0]]
+        rows = new
+        if len(self.layout.row) > 2 * len(self) + _SLACK:
+            self.layout, rows = Layout(), np.arange(len(self))
+        elif len(earlier) and session[new].min() <= earlier.max():
+            rows = np.flatnonzero(np.isin(session, session[new]))
+        rows = rows[self.alive.values[rows]]
+        rows = rows[np.lexsort((rows, self.record.values[rows], at[rows], session[rows]))]
+        self.layout.lay(rows, session[rows], words[rows])
+
+    def _load_votes(self, votes: list[Row]) -> None:
+        if votes:
+            net: dict[int, int] = dict(votes)
+            rows = self.rows_of(net)
+            self.votes.values[rows] = [net[record] for record in self.record.values[rows].tolist()]
+
+    def _load_vectors(self, tx: Transaction) -> None:
+        self.vectors.resize(len(self))
+        if self.model is None or not len(self):
+            return
+        for batch in chunks.vectors_since(tx, self.model, self.seen_change):
+            ids, blobs = zip(*batch, strict=True)
+            rows = self.chunk.values.searchsorted(ids).clip(max=len(self) - 1)
+            vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(batch), -1)
+            # Vectors of earlier revisions have no row.
+            ours = self.chunk.values[rows] == ids
+            self.vectors.put(rows[ours], vectors[ours])

@@ -1,0 +1,240 @@
+"""Giving every chunk its vector: at once for a small write, and in batches for a large one."""
+
+import atexit
+import logging
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import numpy as np
+
+from memkernel.model.errors import EmbedderError, MemkernelError
+from memkernel.model.progress import progress_bar
+from memkernel.search.chunking import Cutter, passage
+from memkernel.search.embedders import DEFAULT_MODEL, Embedder, Vectors, quantise
+from memkernel.store import chunks, revisions
+from memkernel.store.store import Store, Transaction
+
+_INLINE_CHUNKS = 16
+_BATCH = 64
+_MOST_THREADS = 8
+_PROBE = "A quick brown fox files 42 reports on tea, tides, Python and the history of Lisbon."
+_UNRELATED = (
+    "The invoice is due on Friday.",
+    "Penguins huddle to stay warm.",
+    "How do I rebase a branch?",
+    "She practises the cello at night.",
+)
+# An int8 model's vectors differ a little between processors.
+_SAME_MODEL_DISTANCE = 0.15
+
+log = logging.getLogger("memkernel")
+
+
+class Indexer:
+    """Ties an embedder to the vectors that it made in a store, and to no others."""
+
+    def __init__(self, store: Store, embedder: Embedder | None, *, background: bool) -> None:
+        self.embedder = embedder
+        self._store = store
+        self._background = background
+        self._model: int | None = None
+        self._probe: bytes | None = None
+        self._baseline = 0.0 if embedder and embedder.name == DEFAULT_MODEL else None
+        self._done_up_to = 0
+        self._said: set[str] = set()
+        self._working = threading.Lock()
+        self._waking = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._more = False
+        self._gave_up = False
+        self._yielding = threading.Event()
+
+    def model(self, *, adopt: bool = False) -> int | None:
+        """The id of this embedder's vectors, or None if it cannot be used on this store yet.
+
+        A store that has no vectors takes any embedder. One that has another's takes a new one
+        only with `adopt`, so that a wrong setting never starts embedding it all again.
+        """
+        if self._model is None and self.embedder and self.embedder.ready():
+            self._probe = self._probe or quantise(self.embedder.embed([_PROBE]))[0]
+            with self._store.read() as tx:
+                self._model, others = self._own_model(tx), chunks.models(tx)
+            if self._model is None and (adopt or not others):
+                with self._store.write("indexer") as tx:
+                    self._model = self._own_model(tx)
+                    if self._model is None and (adopt or not chunks.models(tx)):
+                        self._model = chunks.add_model(tx, self.embedder.name, self._probe)
+        return self._model
+
+    @property
+    def known_model(self) -> int | None:
+        """Like `model`, without loading anything to find out."""
+        return self._model
+
+    @property
+    def dimensions(self) -> int:
+        return len(self._probe or b"")
+
+    def embed_query(self, text: str) -> Vectors:
+        assert self.embedder
+        (vector,) = self.embedder.embed([text])
+        self._check_width(len(vector))
+        if self._baseline is None:
+            unrelated = self.embedder.embed(_UNRELATED)
+            typical = (unrelated @ unrelated.T)[np.triu_indices(len(_UNRELATED), 1)].mean()
+            self._baseline = float(np.clip(typical, 0, 0.9))
+        return np.asarray(vector)
+
+    @property
+    def baseline(self) -> float:
+        """The model's cosine between unrelated texts: near 0 for some models, 0.7 for others."""
+        return self._baseline or 0.0
+
+    def _own_model(self, tx: Transaction) -> int | None:
+        assert self.embedder and self._probe
+        for model in chunks.models(tx):
+            if model.name == self.embedder.name and _alike(model.probe, self._probe):
+                return model.id
+        return None
+
+    def obstacle(self) -> str | None:
+        """Why an embedder that was asked for is not in use."""
+        if self.embedder is None or self.model() is not None:
+            return None
+        if self._probe is None:
+            return (
+                f"Ranking by keyword alone until the model {self.embedder.name} is downloaded. "
+                "mem.index() or `memkernel index` fetches it now."
+            )
+        with self._store.read() as tx:
+            others = ", ".join(f"{m.name} ({len(m.probe)} dimensions)" for m in chunks.models(tx))
+        return (
+            f"Ranking by keyword alone: the store's vectors are from {others}, and this embedder, "
+            f"{self.embedder.name} ({len(self._probe)} dimensions), gives different ones. "
+            "Open the store with its own embedder, or embed it again with mem.index()."
+        )
+
+    def say_once(self, notice: str | None) -> None:
+        if notice and notice not in self._said:
+            self._said.add(notice)
+            log.warning("%s", notice)
+
+    def embed_if_few(self, cutter: Cutter) -> None:
+        """Embed a small write before it is stored, so that the next recall ranks it in full."""
+        if self.embedder and self.embedder.local and len(cutter) <= _INLINE_CHUNKS:
+            # A write never fails for want of a vector.
+            with suppress(EmbedderError):
+                if (model := self.model()) is not None and (pieces := cutter.passages()):
+                    vectors = quantise(self.embedder.embed([text for text, _ in pieces]))
+                    for (_, chunk), vector in zip(pieces, vectors, strict=True):
+                        chunk.vector = vector
+                    cutter.model = model
+
+    def index(self, *, progress: bool, adopt: bool) -> int:
+        """Embed all that waits, on every core, and return how many chunks that was."""
+        if self.embedder is None:
+            return 0
+        self.embedder.fetch()
+        if (model := self.model(adopt=adopt)) is None:
+            self.say_once(self.obstacle())
+            return 0
+        threads = min(os.cpu_count() or 1, _MOST_THREADS) if self.embedder.local else 1
+        self._yielding.set()
+        try:
+            with self._working, ThreadPoolExecutor(threads) as pool:
+                with self._store.read() as tx:
+                    total = chunks.count_waiting(tx, model, self._done_up_to)
+                done = 0
+                with progress_bar("Embedding", total, " passages", shown=progress) as advance:
+                    while count := self._embed_batch(model, _BATCH * threads, pool):
+                        done += count
+                        advance(count)
+        finally:
+            self._yielding.clear()
+        self._gave_up = False
+        return done
+
+    def _embed_batch(self, model: int, size: int, pool: ThreadPoolExecutor | None = None) -> int:
+        assert self.embedder
+        with self._store.read() as tx:
+            waiting = chunks.waiting(tx, model, self._done_up_to, size)
+            histories = revisions.all_revisions(tx, {chunk.record for chunk in waiting})
+            newest = chunks.last_id(tx)
+        if not waiting:
+            self._done_up_to = newest
+            return 0
+        texts = [passage(histories[w.record][w.revision - 1], w.start, w.end) for w in waiting]
+        if pool and self.embedder.local:
+            parts = (texts[start : start + 4] for start in range(0, len(texts), 4))
+            vectors = np.concatenate(list(pool.map(self.embedder.embed, parts)))
+        else:
+            vectors = self.embedder.embed(texts)
+        self._check_width(vectors.shape[1])
+        with self._store.write("indexer") as tx:
+            tx.log("embed", [None])
+            pairs = zip((chunk.chunk for chunk in waiting), quantise(vectors), strict=True)
+            chunks.add_vectors(tx, model, list(pairs))
+        self._done_up_to = waiting[-1].chunk
+        return len(waiting)
+
+    def _check_width(self, dimensions: int) -> None:
+        assert self.embedder and self._probe
+        if dimensions != len(self._probe):
+            raise EmbedderError(
+                f"The embedder {self.embedder.name} changed from {len(self._probe)} to "
+                f"{dimensions} dimensions. Open the store again."
+            )
+
+    def wake(self) -> None:
+        """Let the background thread fetch the model and embed what waits."""
+        if not (self._background and self.embedder) or self._gave_up:
+            return
+        with self._waking:
+            self._more = True
+            if not (self._worker and self._worker.is_alive()):
+                self._worker = threading.Thread(target=self._work, name="memkernel", daemon=True)
+                atexit.register(self.stop)
+                self._worker.start()
+
+    def stop(self) -> None:
+        """Wait for the batch in hand: a thread that is inside the model at exit aborts Python."""
+        self._background = False
+        with self._working:
+            pass
+
+    def _work(self) -> None:
+        assert self.embedder
+        try:
+            self.embedder.fetch()
+            while self._take_work():
+                while self._background and not self._yielding.is_set() and self._step():
+                    pass
+        except EmbedderError as error:
+            self._gave_up = True
+            if self.embedder.ready():
+                self.say_once(f"Embedding stopped. {error}")
+        except MemkernelError:
+            pass  # The store is closed, locked or full. The next write or recall tries again.
+
+    def _take_work(self) -> bool:
+        with self._waking:
+            more, self._more = self._more, False
+            if not more:
+                self._worker = None
+                atexit.unregister(self.stop)
+            return more
+
+    def _step(self) -> bool:
+        with self._working:
+            model = self.model() if self._background else None
+            return model is not None and self._embed_batch(model, _BATCH // 2) > 0
+
+
+def _alike(first: bytes, second: bytes) -> bool:
+    if len(first) != len(second):
+        return False
+    a, b = (np.frombuffer(probe, np.int8).astype(float) for probe in (first, second))
+    a, b = (vector / max(float(np.linalg.norm(vector)), 1e-12) for vector in (a, b))
+    return bool(np.linalg.norm(a - b) <= _SAME_MODEL_DISTANCE)

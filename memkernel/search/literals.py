@@ -1,0 +1,64 @@
+"""Rows that hold an identifier, a quotation or the whole query to the letter."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from memkernel.search.chunking import passage
+from memkernel.search.index import Index
+from memkernel.search.query import Query
+from memkernel.search.selection import Selection
+from memkernel.search.terms import analyse, plain, term_hash
+from memkernel.store import revisions
+from memkernel.store.store import Transaction
+
+_MOST_ROWS_READ = 200
+_MOST_TERMS = 64
+# What would make a match part of a longer identifier: user_id in old_user_id, v1.2 in v1.2.3.
+_JOINED_BEFORE = re.compile(r"[a-z0-9_]$")
+_JOINED_AFTER = re.compile(r"[a-z0-9_+#]|[.-][a-z0-9]")
+
+
+def exact_matches(
+    tx: Transaction, index: Index, selection: Selection, query: Query
+) -> dict[int, float]:
+    """For each row: 1 if it holds the whole query, else the share of its literals that it holds."""
+    shares = {literal: 1 / len(query.literals) for literal in query.literals}
+    if query.whole:
+        shares[query.whole] = 1
+    found: dict[int, float] = defaultdict(float)
+    for literal, share in shares.items():
+        for row in _rows_holding(tx, index, selection, literal):
+            found[row] = min(found[row] + share, 1)
+    return found
+
+
+def _rows_holding(tx: Transaction, index: Index, selection: Selection, literal: str) -> list[int]:
+    terms = {term for word in literal.split()[:_MOST_TERMS] for term, _ in analyse(word)}
+    rows = index.postings.holding_all(list(map(term_hash, terms))) if terms else np.zeros(0, int)
+    rows = rows[selection.wanted[rows]][-_MOST_ROWS_READ:]
+    if not len(rows):
+        return []
+    needle = " ".join(plain(literal).split()).rstrip("?.!") or literal
+    numbers = index.record.values[rows].tolist()
+    records = revisions.latest(tx, set(numbers))
+    spans = index.span.values[rows].tolist()
+    return [
+        row
+        for row, number, span in zip(rows.tolist(), numbers, spans, strict=True)
+        if _holds(" ".join(plain(passage(records[number], *span)).split()), needle)
+    ]
+
+
+def _holds(text: str, needle: str) -> bool:
+    start = -1
+    while (start := text.find(needle, start + 1)) >= 0:
+        end = start + len(needle)
+        joined_before = _JOINED_BEFORE.match(needle[0]) and _JOINED_BEFORE.match(
+            text[start - 1 : start]
+        )
+        joined_after = needle[-1].isascii() and _JOINED_AFTER.match(text, end)
+        if not (joined_before or joined_after):
+            return True
+    return False

@@ -1,0 +1,109 @@
+"""Finding, fetching and running a transformer that was exported to ONNX."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memkernel.model.errors import EmbedderError
+
+# Both libraries read these when they are imported, and report home unless they are set.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_LONGEST_INPUT = 512
+
+
+def weights_in(folder: Path) -> Path | None:
+    """The model file of a folder that holds all that is needed to run it."""
+    present = (folder / name for name in _WEIGHTS if (folder / name).is_file())
+    return next(present, None) if (folder / _TOKENIZER).is_file() else None
+
+
+def cached_folder(name: str) -> Path | None:
+    """Where the hub's cache holds this model. Makes no request."""
+    # The hub's own look-up costs more to import than a first recall takes.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    snapshots = sorted(repository.glob("snapshots/*"), key=lambda folder: folder.stat().st_mtime)
+    return next((folder for folder in snapshots if weights_in(folder)), None)
+
+
+def download(name: str) -> None:
+    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from tqdm import tqdm
+
+    class Silent(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(disable=True)
+
+    def fetch(file: str) -> bool:
+        try:
+            hf_hub_download(name, file, tqdm_class=Silent)
+        except RemoteEntryNotFoundError:
+            return False
+        return True
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before this module.
+    try:
+        complete = fetch(_TOKENIZER) and any(map(fetch, _WEIGHTS))
+    except Exception as error:  # The hub raises its own, its HTTP client's and the system's errors.
+        raise EmbedderError(
+            f"Could not download the model {name} ({type(error).__name__}). Check the name and "
+            "the connection, or give the path of a folder that holds the model."
+        ) from error
+    if not complete:
+        raise EmbedderError(f"{name} has no {_TOKENIZER} or no ONNX file. Choose an ONNX export.")
+
+
+class Transformer:
+    """Safe to call from several threads; each call uses one core."""
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # A second thread slows an int8 model down on inputs as short as ours.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
+            tokenizer.padding, tokenizer.truncation = None, Truncation(_LONGEST_INPUT)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(
+                weights_in(folder), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # onnxruntime's errors share no other base.
+            raise EmbedderError(
+                f"The model in {folder} cannot be loaded ({type(error).__name__}). "
+                "Delete that folder and fetch the model again."
+            ) from error
+        self._inputs = [found.name for found in self._session.get_inputs()]
+        self._output = [self._session.get_outputs()[0].name]
+
+    def run(self, text: str | Sequence[str]) -> NDArray[np.float32]:
+        """The first output for one text, or one pair of texts.
+
+        Texts go one at a time because an int8 model scales its activations by the whole batch,
+        which would make a text's vector depend on its companions.
+        """
+        encoding = self._tokenizer.encode(text)
+        columns = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        feed = {name: np.array([columns[name]], np.int64) for name in self._inputs}
+        output: NDArray[np.float32] = self._session.run(self._output, feed)[0][0]
+        return output

@@ -1,0 +1,87 @@
+"""Scoring a query's candidates, and putting the records that they belong to in order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from memkernel.search.candidates import Shortlister
+from memkernel.search.columns import Mask, Rows, Scores
+from memkernel.search.signals import Signals, Table
+
+# Up to this many rows, scoring them all is as quick as choosing among them.
+EXACT_UP_TO = 1_200
+_CANDIDATES = 256
+_CANDIDATES_PER_HIT = 8
+# A row is a hit only if one of these signals reaches its bar. Priors alone find nothing.
+_BARS = {
+    "words": 1e-6,
+    "nearby words": 0.02,
+    "speaker": 1,
+    "date": 0.3,
+    "exact": 1e-6,
+    "meaning": 0.2,
+}
+
+
+@dataclass
+class Ranking:
+    """The best row of each matching record, best first."""
+
+    rows: Rows
+    table: Table
+    scores: Scores
+    weights: Mapping[str, float]
+
+    def parts(self, count: int) -> list[dict[str, float]]:
+        names = [name for name in self.weights if name in self.table]
+        values = [(self.table[n][:count] * np.float64(self.weights[n])).tolist() for n in names]
+        return [
+            {name: part for name, part in zip(names, own, strict=True) if part}
+            for own in zip(*values, strict=True)
+        ]
+
+
+def rank(
+    signals: Signals, weights: Mapping[str, float], shortlister: Shortlister | None, wanted: int
+) -> Ranking:
+    """At least the best `wanted` records. With no shortlister, every row is scored."""
+    available = signals.selection.wanted_count
+    count = max(_CANDIDATES, _CANDIDATES_PER_HIT * wanted)
+    while shortlister and max(count, EXACT_UP_TO) < available:
+        rows = shortlister.shortlist(signals, count)
+        ranking, matching = _order(signals, weights, rows)
+        # The chunks of a few long records can fill the list.
+        if len(ranking.rows) >= wanted or matching < len(rows) / 2:
+            return ranking
+        count *= 8
+    return _order(signals, weights, np.flatnonzero(signals.selection.wanted))[0]
+
+
+def _order(signals: Signals, weights: Mapping[str, float], rows: Rows) -> tuple[Ranking, int]:
+    index, table = signals.index, signals.of(rows)
+    scores = np.zeros(len(rows), np.float64)
+    for name, values in table.items():
+        scores += values * np.float64(weights[name])
+    matching = np.flatnonzero(_matches(signals, table, rows))
+    records = index.record.values[rows[matching]]
+    # Of equal scores, the later record comes first.
+    by_score = np.lexsort((-records, -scores[matching]))
+    _, firsts = np.unique(records[by_score], return_index=True)
+    best = matching[by_score[np.sort(firsts)]]
+    kept = {name: values[best] for name, values in table.items()}
+    return Ranking(rows[best], kept, scores[best], weights), len(matching)
+
+
+def _matches(signals: Signals, table: Table, rows: Rows) -> Mask:
+    matches = np.zeros(len(rows), bool)
+    for name, bar in _BARS.items():
+        if name in table:
+            reached = table[name] >= bar
+            # The likeness of a row with no vector is a guess from its words.
+            matches |= (
+                reached & signals.index.vectors.present.values[rows]
+                if name == "meaning"
+                else reached
+            )
+    return matches

@@ -1,0 +1,1 @@
+"""Schema, transactions and erasure: the only SQL on our own store."""

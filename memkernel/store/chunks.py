@@ -1,0 +1,134 @@
+"""The searchable pieces of each revision: their terms, and a vector for each model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memkernel.model.records import Record
+from memkernel.store.store import Row, Transaction
+
+
+@dataclass(slots=True)
+class Chunk:
+    start: int
+    end: int
+    words: int
+    traits: int
+    terms: bytes
+    vector: bytes | None = None
+
+
+class Waiting(NamedTuple):
+    """A chunk that has no vector yet."""
+
+    chunk: int
+    record: int
+    revision: int
+    start: int
+    end: int
+
+
+class Model(NamedTuple):
+    id: int
+    name: str
+    probe: bytes
+
+
+_INSERT = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_OF_REVISION = "FROM chunks WHERE record_id = ? AND revision = ?"
+_WAITING = (
+    "FROM chunks c WHERE c.space_id = ? AND c.id > ? "
+    "AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk_id = c.id AND model_id = ?)"
+)
+
+
+def insert(tx: Transaction, pieces: Sequence[tuple[Record, Chunk]], model: int | None) -> None:
+    numbered = list(zip(tx.new_ids("chunk", len(pieces)), pieces, strict=True))
+    tx.execute_each(
+        _INSERT,
+        (
+            (id_, tx.space, r.number, r.revision, c.start, c.end, c.words, c.traits, c.terms)
+            for id_, (r, c) in numbered
+        ),
+    )
+    if model is not None:
+        add_vectors(tx, model, [(id_, c.vector) for id_, (_, c) in numbered if c.vector])
+
+
+def carry_over(tx: Transaction, revised: Record) -> None:
+    """Give a revision the chunks and vectors of the one before, whose text it shares."""
+    old = tx.rows(
+        f"SELECT id, span_start, span_end, words, traits, terms {_OF_REVISION} ORDER BY id",
+        [revised.number, revised.revision - 1],
+    )
+    for new_id, (old_id, *values) in zip(tx.new_ids("chunk", len(old)), old, strict=True):
+        tx.execute(_INSERT, [new_id, tx.space, revised.number, revised.revision, *values])
+        tx.execute(
+            "INSERT INTO vectors SELECT space_id, ?, model_id, ?, vector FROM vectors "
+            "WHERE chunk_id = ?",
+            [new_id, tx.last_change, old_id],
+        )
+
+
+def delete(tx: Transaction, revision: Record) -> None:
+    key = [revision.number, revision.revision]
+    tx.execute(f"DELETE FROM vectors WHERE chunk_id IN (SELECT id {_OF_REVISION})", key)
+    tx.execute(f"DELETE {_OF_REVISION}", key)
+
+
+def add_vectors(tx: Transaction, model: int, vectors: Sequence[tuple[int, bytes]]) -> None:
+    """Store vectors under the transaction's last change. A chunk erased meanwhile gets none."""
+    tx.execute_each(
+        "INSERT INTO vectors SELECT space_id, id, ?, ?, ? FROM chunks WHERE id = ? "
+        "ON CONFLICT DO NOTHING",
+        ((model, tx.last_change, vector, chunk) for chunk, vector in vectors),
+    )
+
+
+def waiting(tx: Transaction, model: int, after: int, limit: int) -> list[Waiting]:
+    rows = tx.rows(
+        f"SELECT id, record_id, revision, span_start, span_end {_WAITING} ORDER BY id LIMIT ?",
+        [tx.space, after, model, limit],
+    )
+    return list(map(Waiting._make, rows))
+
+
+def count_waiting(tx: Transaction, model: int | None, after: int = 0) -> int:
+    return int(tx.one(f"SELECT count(*) {_WAITING}", [tx.space, after, model])[0])
+
+
+def last_id(tx: Transaction) -> int:
+    return int(tx.one("SELECT coalesce(max(id), 0) FROM chunks")[0])
+
+
+def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
+    """Chunks of latest revisions, in the order they were written, with what the index needs."""
+    # CROSS JOIN fixes the order of the loops, so that catching up reads only new rows.
+    return tx.batches(
+        "SELECT c.id, c.record_id, c.span_start, c.span_end, c.words, c.traits, c.terms, "
+        "r.valid_from, r.expires, r.session, "
+        "r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags "
+        "FROM chunks c CROSS JOIN revisions r "
+        "WHERE c.space_id = ? AND c.id > ? AND r.record_id = c.record_id "
+        "AND r.revision = c.revision AND r.known_until IS NULL ORDER BY c.id",
+        [tx.space, chunk],
+    )
+
+
+def vectors_since(tx: Transaction, model: int, change: int) -> Iterator[list[Row]]:
+    return tx.batches(
+        "SELECT chunk_id, vector FROM vectors WHERE space_id = ? AND model_id = ? AND change > ?",
+        [tx.space, model, change],
+        4_000,
+    )
+
+
+def models(tx: Transaction) -> list[Model]:
+    rows = tx.rows("SELECT id, name, probe FROM models WHERE space_id = ? ORDER BY id", [tx.space])
+    return list(map(Model._make, rows))
+
+
+def add_model(tx: Transaction, name: str, probe: bytes) -> int:
+    (id_,) = tx.new_ids("model")
+    tx.execute("INSERT INTO models VALUES (?, ?, ?, ?)", [id_, tx.space, name, probe])
+    return id_

@@ -1,0 +1,232 @@
+"""Reading and writing records, revision by revision."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from hashlib import blake2b
+from typing import Any
+
+from memkernel.model.clock import from_micros, to_micros
+from memkernel.model.errors import NotFound
+from memkernel.model.filters import Filter
+from memkernel.model.records import STATUSES, Record
+from memkernel.store.store import Row, Transaction, placeholders
+from memkernel.text.folding import statement
+
+_TEXT_COLUMNS = (
+    *("text", "title", "key", "why", "quote", "tags", "extra"),
+    *("scope", "speaker", "session", "source", "source_id", "file"),
+)
+_READ = (
+    *("record_id", "revision", "type", "status", "kind", "valid_from", "valid_until", "expires"),
+    *("known_from", "known_until", "backdated", "redacted", "actor", "stated_by", "line"),
+    *("identity", *_TEXT_COLUMNS),
+)
+_WRITTEN = (*_READ, "space_id", "statement_hash", "key_hash")
+_INSERT = f"INSERT INTO revisions ({', '.join(_WRITTEN)}) VALUES ({placeholders(len(_WRITTEN))})"
+_SELECT = f"SELECT {', '.join(_READ)} FROM revisions WHERE"
+_LATEST = f"{_SELECT} space_id = ? AND known_until IS NULL"
+# The plus keeps the planner on the primary key, away from indexes that start with the space.
+_BY_NUMBER = f"{_SELECT} +space_id = ? AND record_id IN ({{}})"
+
+
+def statement_hash(text: str) -> bytes:
+    return blake2b(statement(text).encode(), digest_size=16).digest()
+
+
+def source_identity(source: str, namespace: str, source_id: str) -> bytes:
+    """Identifies a record across imports. One conversation's records sort together."""
+    conversation = blake2b(f"{source}\0{namespace}".encode(), digest_size=10).digest()
+    return conversation + blake2b(source_id.encode(), digest_size=10).digest()
+
+
+def _micros(moment: datetime | None) -> int | None:
+    return None if moment is None else to_micros(moment)
+
+
+def _moment(micros: int | None) -> datetime | None:
+    return None if micros is None else from_micros(micros)
+
+
+def _json(value: Any) -> str | None:
+    return json.dumps(value, ensure_ascii=False) if value else None
+
+
+def decode_tags(tags: str | None) -> tuple[str, ...]:
+    return tuple(json.loads(tags)) if tags else ()
+
+
+def _encode(r: Record, space: int) -> Row:
+    return (
+        *(r.number, r.revision, r.type, r.status, r.kind, to_micros(r.at), _micros(r.valid_until)),
+        *(_micros(r.expires), to_micros(r.known_from), _micros(r.known_until), int(r.backdated)),
+        *(int(r.redacted), r.actor, r.stated_by, r.line, r.identity),
+        *(r.text, r.title, r.key, r.why, r.quote, _json(r.tags), _json(r.extra)),
+        *(r.scope, r.speaker, r.session, r.source, r.source_id, r.file, space),
+        statement_hash(r.text) if r.type == "atom" else None,
+        statement_hash(r.key) if r.key else None,
+    )
+
+
+def _decode(row: Row, zone: tzinfo) -> Record:
+    number, revision, type_, status, kind, at, valid_until, expires = row[:8]
+    known_from, known_until, backdated, redacted, actor, stated_by, line, identity = row[8:16]
+    text, title, key, why, quote, tags, extra = row[16:23]
+    scope, speaker, session, source, source_id, file = row[23:]
+    # fmt: off
+    return Record(
+        id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
+        at=from_micros(at), valid_until=_moment(valid_until), expires=_moment(expires),
+        known_from=from_micros(known_from), known_until=_moment(known_until),
+        backdated=bool(backdated), redacted=bool(redacted), actor=actor, stated_by=stated_by,
+        line=line, identity=identity, text=text, title=title, key=key, why=why, quote=quote,
+        tags=decode_tags(tags), extra=json.loads(extra) if extra else {}, scope=scope,
+        speaker=speaker, session=session, source=source, source_id=source_id, file=file, zone=zone,
+    )
+    # fmt: on
+
+
+def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
+    return [_decode(row, tx.zone) for row in rows]
+
+
+def insert(tx: Transaction, records: Sequence[Record]) -> None:
+    """Store new records, and give each its id."""
+    for record, number in zip(records, tx.new_ids("record", len(records)), strict=True):
+        record.id = f"{record.type[0]}{number}"
+        record.zone = tx.zone
+    tx.execute_each(_INSERT, (_encode(record, tx.space) for record in records))
+    tx.log("create", (record.number for record in records))
+
+
+def append_revision(tx: Transaction, record: Record, action: str, **changes: Any) -> Record:
+    # A clock that was set back must not make two revisions overlap.
+    known = max(tx.now, record.known_from)
+    revised = replace(
+        record,
+        **changes,
+        revision=record.revision + 1,
+        known_from=known,
+        backdated=False,
+        actor=tx.actor,
+    )
+    tx.execute(
+        "UPDATE revisions SET known_until = ? WHERE record_id = ? AND revision = ?",
+        [to_micros(known), record.number, record.revision],
+    )
+    tx.execute(_INSERT, _encode(revised, tx.space))
+    tx.log(action, [record.number])
+    return revised
+
+
+def overwrite(tx: Transaction, revision: Record) -> None:
+    """Replace a revision in place, keeping no history. Only erasure may do this."""
+    key = [revision.number, revision.revision]
+    tx.execute("DELETE FROM revisions WHERE record_id = ? AND revision = ?", key)
+    tx.execute(_INSERT, _encode(revision, tx.space))
+
+
+def latest(tx: Transaction, numbers: Iterable[int]) -> dict[int, Record]:
+    rows = tx.rows_among(f"{_BY_NUMBER} AND known_until IS NULL", [tx.space], numbers)
+    return {row[0]: _decode(row, tx.zone) for row in rows}
+
+
+def require(
+    tx: Transaction, ids: Sequence[str], visible: Callable[[Record], bool] = lambda record: True
+) -> list[Record]:
+    """The latest revision of each id."""
+    found = latest(tx, [int(id_[1:]) for id_ in ids])
+    by_id = {r.id: r for r in found.values() if visible(r)}
+    if missing := [id_ for id_ in ids if id_ not in by_id]:
+        more = f" (nor {len(missing) - 1:,} more)" if len(missing) > 1 else ""
+        raise NotFound(
+            f"There is no record {missing[0]}{more}: it was forgotten, which cannot be undone, "
+            "or it never existed. Check the id."
+        )
+    return [by_id[id_] for id_ in ids]
+
+
+def all_revisions(tx: Transaction, numbers: Iterable[int]) -> dict[int, list[Record]]:
+    """Each record's revisions, oldest first."""
+    history: dict[int, list[Record]] = {}
+    rows = tx.rows_among(f"{_BY_NUMBER} ORDER BY record_id, revision", [tx.space], sorted(numbers))
+    for row in rows:
+        history.setdefault(row[0], []).append(_decode(row, tx.zone))
+    return history
+
+
+def ids_starting(tx: Transaction, prefix: str, limit: int) -> list[str]:
+    rows = tx.rows(
+        "SELECT substr(type, 1, 1) || record_id AS id FROM revisions "
+        "WHERE +space_id = ? AND known_until IS NULL "
+        "AND substr(substr(type, 1, 1) || record_id, 1, ?) = ? ORDER BY record_id DESC LIMIT ?",
+        [tx.space, len(prefix), prefix, limit],
+    )
+    return [id_ for (id_,) in rows]
+
+
+def by_identity(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes | None, Record]:
+    rows = tx.rows_among(f"{_LATEST} AND identity IN ({{}})", [tx.space], identities)
+    return {record.identity: record for record in _records(tx, rows)}
+
+
+def atoms_saying(tx: Transaction, scope: str, text: str) -> list[Record]:
+    return _atoms_with(tx, scope, "statement_hash", text)
+
+
+def atoms_keyed(tx: Transaction, scope: str, key: str) -> list[Record]:
+    return _atoms_with(tx, scope, "key_hash", key)
+
+
+def _atoms_with(tx: Transaction, scope: str, column: str, text: str) -> list[Record]:
+    rows = tx.rows(
+        f"{_LATEST} AND {column} = ? AND scope = ?", [tx.space, statement_hash(text), scope]
+    )
+    return _records(tx, sorted(rows))
+
+
+def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
+    """The latest revisions that pass a filter, in no particular order."""
+    sql, values = _LATEST, list[Any]([tx.space])
+    statuses = frozenset() if wanted.statuses.issuperset(STATUSES) else wanted.statuses
+    for column, allowed in (("type", wanted.types), ("status", statuses), ("scope", wanted.scopes)):
+        if allowed:
+            sql += f" AND {column} IN ({placeholders(len(allowed))})"
+            values += allowed
+    for rows in tx.batches(sql, values):
+        yield from (r for r in _records(tx, rows) if not wanted.objection(r, tx.now))
+
+
+def written_text(tx: Transaction) -> Iterator[Row]:
+    """For every revision: its record's number, and all of its text columns as one string."""
+    joined = " || ' ' || ".join(f"coalesce({column}, '')" for column in _TEXT_COLUMNS)
+    sql = f"SELECT record_id, {joined} FROM revisions WHERE +space_id = ?"
+    for rows in tx.batches(sql, [tx.space], 2_000):
+        yield from rows
+
+
+def census(tx: Transaction) -> Counter[tuple[str, str, str]]:
+    """How many records there are of each type, status and scope."""
+    rows = tx.rows(
+        "SELECT type, status, scope, count(*) FROM revisions "
+        "WHERE space_id = ? AND known_until IS NULL GROUP BY type, status, scope",
+        [tx.space],
+    )
+    return Counter({(type_, status, scope): count for type_, status, scope, count in rows})
+
+
+def erase(tx: Transaction, numbers: Sequence[int]) -> None:
+    """Delete records with everything that belongs to them."""
+    keys = [(number,) for number in numbers]
+    for sql in (
+        "DELETE FROM vectors WHERE chunk_id IN (SELECT id FROM chunks WHERE record_id = ?)",
+        "DELETE FROM chunks WHERE record_id = ?",
+        "DELETE FROM edges WHERE from_id = ?",
+        "DELETE FROM edges WHERE to_id = ?",
+        "DELETE FROM standing WHERE record_id = ?",
+        "DELETE FROM revisions WHERE record_id = ?",
+    ):
+        tx.execute_each(sql, keys)
+    tx.log("forget", numbers)

@@ -1,0 +1,255 @@
+"""The SQLite driver: files, connections, locking, and cleaning the files after a forget."""
+
+import logging
+import os
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from memkernel.model.errors import NotFound, StoreBusy, StoreError
+
+APPLICATION_ID = 0x4D454D4B  # "MEMK"
+FORMAT_VERSION = 1
+LOCK_WAIT_SECONDS = 8.0
+# A larger file would take noticeably long to check; its damage is reported where it is met.
+_CHECKED_WHOLE_BYTES = 32 * 2**20
+_NETWORK_FILE_SYSTEMS = (
+    *("nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs"),
+    *("9p", "v9fs", "davfs", "webdav", "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs", "remote"),
+)
+
+log = logging.getLogger("memkernel")
+
+
+def network_file_system(path: Path) -> str | None:
+    """The kind of network file system that holds the path, if one does."""
+    import psutil
+
+    holding = [m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint)]
+    # Of two mounts on one folder, the later one is in use.
+    mount = max(reversed(holding), key=lambda m: len(m.mountpoint), default=None)
+    kinds = [mount.fstype.lower().removeprefix("fuse."), *mount.opts.split(",")] if mount else []
+    return next((kind for kind in kinds if kind.startswith(_NETWORK_FILE_SYSTEMS)), None)
+
+
+class _Connection(sqlite3.Connection):
+    def __del__(self) -> None:
+        self.close()
+
+
+class SqliteDriver:
+    """One file, with a connection for each thread that uses it."""
+
+    error = sqlite3.Error
+
+    def __init__(self, path: Path, *, create: bool) -> None:
+        self.path = path
+        self._threads = threading.local()
+        self._network = network_file_system(path)
+        try:
+            self._prepare(create)
+        except BaseException as error:
+            self.release()
+            if isinstance(error, sqlite3.Error):
+                raise self.explain(error) from error
+            if isinstance(error, OSError):
+                raise StoreError(
+                    f"Cannot open {path}: {error.strerror}. Choose a folder that you can write to."
+                ) from error
+            raise
+        _open_drivers.add(self)
+
+    @property
+    def location(self) -> str:
+        return str(self.path)
+
+    def connection(self) -> sqlite3.Connection:
+        if not hasattr(threads := self._threads, "connection"):
+            connection = self._connect("rw")
+            for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-65536"):
+                connection.execute(f"PRAGMA {setting}")
+            connection.execute("PRAGMA journal_size_limit=67108864")
+            threads.connection = connection
+        found: sqlite3.Connection = threads.connection
+        return found
+
+    def release(self) -> None:
+        """Close idle connections now, and busy ones when their transaction ends."""
+        self._threads = threading.local()
+
+    def begin(self, connection: sqlite3.Connection, *, write: bool) -> None:
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        if write:
+            # A newer release may have upgraded the file since it was opened.
+            self._refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0])
+
+    def size(self) -> int:
+        return sum(
+            file.stat().st_size for file in (self.path, self._beside("-wal")) if file.exists()
+        )
+
+    def rewrite_pages(self, wait: float) -> None:
+        """Drop the stray copies that page splits leave, which secure_delete does not reach."""
+        with self._waiting(wait) as connection:
+            connection.execute("VACUUM")
+
+    def flush_log(self, wait: float) -> bool:
+        """Overwrite old pages from the log, and empty it. False while a reader needs them."""
+        with self._waiting(wait) as connection:
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+
+    def explain(self, error: sqlite3.Error) -> StoreError:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                return StoreBusy(
+                    f"{self.path} is locked by another program. Nothing was changed. "
+                    "Let it finish, or close it, and try again."
+                )
+            case sqlite3.SQLITE_FULL:
+                problem = "its disk is full. Nothing was changed. Free some space and try again"
+            case sqlite3.SQLITE_NOTADB:
+                problem = (
+                    "it is corrupt, or not a SQLite database. It was left untouched. "
+                    "Check the path, or restore a backup"
+                )
+            case sqlite3.SQLITE_CORRUPT:
+                return self._corrupt()
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                problem = "it or its folder is missing or read-only. Check their permissions"
+            case sqlite3.SQLITE_IOERR:
+                problem = (
+                    "the disk refused a read or write. Nothing was changed. "
+                    "Check free space and quota, and try again"
+                )
+            case _:
+                problem = f"SQLite reported {error}. Nothing was changed"
+        return StoreError(f"Cannot use {self.path}: {problem}.")
+
+    def _corrupt(self) -> StoreError:
+        return StoreError(
+            f"{self.path} is corrupt. It was left untouched. Restore a backup, "
+            "or salvage a copy with the sqlite3 shell's .recover command."
+        )
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            f"{self.path.as_uri()}?mode={mode}",
+            uri=True,
+            timeout=LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,  # Any thread may drop the last reference, which closes it.
+            factory=_Connection,
+        )
+
+    def _beside(self, suffix: str) -> Path:
+        return self.path.with_name(self.path.name + suffix)
+
+    @contextmanager
+    def _waiting(self, seconds: float) -> Iterator[sqlite3.Connection]:
+        connection = self.connection()
+        try:
+            connection.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
+            yield connection
+        finally:
+            connection.execute(f"PRAGMA busy_timeout={LOCK_WAIT_SECONDS * 1000:.0f}")
+
+    def _prepare(self, create: bool) -> None:
+        if self.path.is_dir():
+            raise StoreError(f"{self.path} is a folder. Give the path of a store file.")
+        if not self.path.exists():
+            if not create:
+                raise NotFound(
+                    f"There is no store at {self.path}. Check the path, "
+                    "or ask for a new store with create=True (--create)."
+                )
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                self.path.touch(mode=0o600, exist_ok=False)
+        version = self._inspect()
+        if version == 0 and not create:
+            raise StoreError(
+                f"{self.path} is empty, not a memkernel store. "
+                "Restore a backup, or make it one with create=True (--create)."
+            )
+        if version == 0:
+            self.path.chmod(0o600)
+        self._choose_journal()
+        if version < FORMAT_VERSION:
+            self._migrate()
+
+    def _inspect(self) -> int:
+        """The file's format version, 0 if it is empty. Refuses what is not ours to write."""
+        # Closing a writable connection would fold a leftover log into a file that we then refuse.
+        with closing(self._connect("ro" if self._beside("-wal").exists() else "rw")) as connection:
+            owner, version, tables = connection.execute(
+                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                "FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+            if owner != APPLICATION_ID and (owner or version or tables):
+                raise StoreError(
+                    f"{self.path} is another program's SQLite database, not a memkernel store. "
+                    "It was left untouched. Choose another path."
+                )
+            self._refuse_newer(version)
+            small = self.path.stat().st_size <= _CHECKED_WHOLE_BYTES
+            if small and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise self._corrupt()
+        return int(version)
+
+    def _refuse_newer(self, version: int) -> None:
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path} has the newer format version {version}; this memkernel reads up to "
+                f"{FORMAT_VERSION}. It was left untouched. Upgrade jupyter-memkernel."
+            )
+
+    def _choose_journal(self) -> None:
+        if self._network and self.path not in _warned_of_network:
+            _warned_of_network.add(self.path)
+            log.warning(
+                "%s is on a network file system (%s), where SQLite is slower and its locks are "
+                "less reliable. Set MEMKERNEL_STORE to a path on a local disk.",
+                self.path,
+                self._network,
+            )
+        # WAL needs shared memory, which machines do not share.
+        mode = "DELETE" if self._network else "WAL"
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self.connection().execute(f"PRAGMA journal_mode={mode}")
+                return
+            except sqlite3.OperationalError as error:
+                # SQLite does not wait for the lock that a change of mode needs.
+                if not isinstance(self.explain(error), StoreBusy) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    def _migrate(self) -> None:
+        # Imported late: sqlite-utils loads pandas, which takes longer than a whole recall.
+        from memkernel.store.migrations import migrate
+
+        with self.connection() as connection:
+            self.begin(connection, write=True)
+            migrate(connection)
+            connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+
+
+_warned_of_network: set[Path] = set()
+_open_drivers: weakref.WeakSet[SqliteDriver] = weakref.WeakSet()
+
+
+def _release_all() -> None:
+    for driver in list(_open_drivers):
+        driver.release()
+
+
+if hasattr(os, "register_at_fork"):
+    # A child that inherited a connection would believe that it holds the parent's locks.
+    os.register_at_fork(before=_release_all)

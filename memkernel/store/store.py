@@ -1,0 +1,208 @@
+"""Transactions on one space of a store, and the change log that they write."""
+
+import math
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC
+from typing import Any, NamedTuple, Self
+
+from memkernel.model.clock import Clock, to_micros
+from memkernel.model.errors import StoreBusy, StoreError
+from memkernel.store.sqlite import SqliteDriver
+
+Row = tuple[Any, ...]
+
+_PERSONAL_SPACE = 1
+_VALUES_PER_QUERY = 500
+# Rewriting a file that does not fit its disk is slow to fail, so it is not tried on every call.
+_RETRY_AFTER_FAILURE_SECONDS = 60
+
+
+class SpaceState(NamedTuple):
+    last_change: int
+    epoch: int
+    erased: int
+    vacuumed: int
+    scrubbed: int
+
+    @property
+    def erasure_pending(self) -> bool:
+        return self.scrubbed < self.erased
+
+
+class Change(NamedTuple):
+    number: int
+    record: int | None
+    action: str
+    actor: str
+    at: int
+
+
+class Store:
+    def __init__(self, driver: SqliteDriver, clock: Clock) -> None:
+        self.driver = driver
+        self.clock = clock
+        self.space = _PERSONAL_SPACE
+        self.closed = False
+        self._rewrite_failed_at = -math.inf
+
+    def read(self) -> "Transaction":
+        return Transaction(self, actor=None)
+
+    def write(self, actor: str) -> "Transaction":
+        return Transaction(self, actor=actor)
+
+    def close(self) -> None:
+        self.closed = True
+        self.driver.release()
+
+    def finish_erasure(self, *, wait: float = 0) -> str | None:
+        """Clean the files of what was forgotten. Returns what prevented it, if anything did."""
+        try:
+            with Transaction(self, actor=None, tidy=False) as tx:
+                state = tx.state
+            if state.vacuumed < state.erased:
+                if (
+                    not wait
+                    and time.monotonic() < self._rewrite_failed_at + _RETRY_AFTER_FAILURE_SECONDS
+                ):
+                    return "the file could not be rewritten; check free disk space"
+                self.driver.rewrite_pages(wait)
+                self._mark("vacuumed", state.erased)
+            if state.erasure_pending:
+                if not self.driver.flush_log(wait):
+                    return "WAL busy: another connection is still reading the old pages"
+                self._mark("scrubbed", state.erased)
+        except (self.driver.error, StoreError) as error:
+            problem = error if isinstance(error, StoreError) else self.driver.explain(error)
+            if isinstance(problem, StoreBusy):
+                return "another connection holds the lock"
+            self._rewrite_failed_at = time.monotonic()
+            return "the file could not be rewritten; check free disk space"
+        return None
+
+    def _mark(self, step: str, change: int) -> None:
+        with Transaction(self, actor="", tidy=False) as tx:
+            tx.execute(
+                f"UPDATE spaces SET {step} = ? WHERE id = ? AND {step} < ?",
+                [change, self.space, change],
+            )
+
+
+class Transaction:
+    """One snapshot; with an actor, also the lock and an all-or-nothing write. Never nested."""
+
+    def __init__(self, store: Store, *, actor: str | None, tidy: bool = True) -> None:
+        self._store = store
+        self._writes = actor is not None
+        self._tidy = tidy
+        self.actor = actor or ""
+        self.space = store.space
+        self.zone = store.clock.zone
+
+    def __enter__(self) -> Self:
+        driver = self._store.driver
+        if self._store.closed:
+            raise StoreError(f"{driver.location} was closed. Open it again.")
+        try:
+            self._connection = driver.connection()
+            # An interrupt that lands on the very edge of a block leaves its transaction open.
+            self._connection.rollback()
+            try:
+                driver.begin(self._connection, write=self._writes)
+                columns = ", ".join(SpaceState._fields)
+                row = self.one(f"SELECT {columns} FROM spaces WHERE id = ?", [self.space])
+                self.state = SpaceState(*row)
+                self.last_change = self.state.last_change
+                self.now = self._store.clock.now().astimezone(UTC)
+                return self
+            except BaseException:
+                self._connection.rollback()
+                raise
+        except driver.error as error:
+            raise driver.explain(error) from error
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        driver = self._store.driver
+        try:
+            if error is None:
+                if self.last_change != self.state.last_change:
+                    self.execute(
+                        "UPDATE spaces SET last_change = ? WHERE id = ?",
+                        [self.last_change, self.space],
+                    )
+                self._connection.commit()
+        except driver.error as failure:
+            error = failure
+        finally:
+            self._connection.rollback()
+            del self._connection
+        if isinstance(error, driver.error):
+            raise driver.explain(error) from error
+        if error is None and self._tidy and self.state.erasure_pending:
+            self._store.finish_erasure()
+
+    def execute(self, sql: str, values: Sequence[Any] = ()) -> int:
+        """Run a statement and return how many rows it changed."""
+        return self._connection.execute(sql, values).rowcount
+
+    def execute_each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        return self._connection.execute(sql, values).fetchall()
+
+    def one(self, sql: str, values: Sequence[Any] = ()) -> Row:
+        return self.rows(sql, values)[0]
+
+    def batches(self, sql: str, values: Sequence[Any], size: int = 10_000) -> Iterator[list[Row]]:
+        cursor = self._connection.execute(sql, values)
+        try:
+            while batch := cursor.fetchmany(size):
+                yield batch
+        finally:
+            # A half-read cursor would keep its snapshot, and with it any forgotten pages.
+            cursor.close()
+
+    def rows_among(self, sql: str, values: Sequence[Any], among: Iterable[Any]) -> list[Row]:
+        """Rows of a query whose last placeholder is `IN ({})`, for any number of values."""
+        wanted = list(among)
+        found = []
+        for start in range(0, len(wanted), _VALUES_PER_QUERY):
+            part = wanted[start : start + _VALUES_PER_QUERY]
+            found += self.rows(sql.format(placeholders(len(part))), [*values, *part])
+        return found
+
+    def new_ids(self, counter: str, count: int = 1) -> range:
+        self.execute("UPDATE counters SET value = value + ? WHERE name = ?", [count, counter])
+        (last,) = self.one("SELECT value FROM counters WHERE name = ?", [counter])
+        return range(last - count + 1, last + 1)
+
+    def log(self, action: str, records: Iterable[int | None]) -> None:
+        at = to_micros(self.now)
+        rows = [
+            (self.space, number, record, action, self.actor, at)
+            for number, record in enumerate(records, self.last_change + 1)
+        ]
+        self.execute_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self.last_change += len(rows)
+
+    def changes_since(self, number: int) -> list[Change]:
+        rows = self.rows(
+            "SELECT change, record_id, action, actor, at FROM changes "
+            "WHERE space_id = ? AND change > ? ORDER BY change",
+            [self.space, number],
+        )
+        return list(map(Change._make, rows))
+
+    def schedule_erasure(self) -> None:
+        """Note that the files need cleaning, and make every index drop what it holds."""
+        self.execute(
+            "UPDATE spaces SET erased = ?, epoch = ? WHERE id = ?",
+            [self.last_change, secrets.randbits(62), self.space],
+        )
+
+
+def placeholders(count: int) -> str:
+    return ",".join("?" * count)

@@ -1,0 +1,62 @@
+"""One spelling for text that differs only in case or Unicode form.
+
+Tombstones hash what these functions return, so their output is part of the store format.
+"""
+
+import re
+import unicodedata
+
+import regex
+
+# Hangul has spaces, but particles attach to the word, so it is matched by substring too.
+UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+)
+WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
+
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_TOKEN = regex.compile(rf"{WORD}|\S", regex.V1)
+# The same rule, for the standard library's faster engine.
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S", re.ASCII)
+_SPACED_WORD = regex.compile(WORD, regex.V1)
+_UNSPACED_LETTER = regex.compile(rf"[{UNSPACED}]")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’ʼ", "'")
+    | dict.fromkeys("“”„«»", '"')
+    | dict.fromkeys("‐‑‒–—−", "-")
+    # Normalising would otherwise turn 10² into 102.
+    | {raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+)
+
+
+def visible(text: str) -> str:
+    """Drop zero-width and other invisible characters."""
+    return text if text.isascii() else _INVISIBLE.sub("", text)
+
+
+def fold(text: str) -> str:
+    """Remove differences of case, Unicode form and typography. Accents are kept."""
+    if text.isascii():
+        return text.lower()
+    plain = unicodedata.normalize("NFKC", visible(text).translate(_TYPOGRAPHY))
+    # Case folding gives the Turkish İ a combining dot that nobody types.
+    return unicodedata.normalize("NFKC", plain.casefold()).replace("i\u0307", "i")
+
+
+def tokens(text: str) -> list[str]:
+    """Folded words, single letters of unspaced scripts, and single marks of punctuation."""
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(fold(text))
+
+
+def word_count(text: str) -> int:
+    """Words in any script; two letters of an unspaced script count as one."""
+    return len(_SPACED_WORD.findall(text)) + len(_UNSPACED_LETTER.findall(text)) // 2
+
+
+def statement(text: str) -> str:
+    """The form in which two wordings count as the same statement."""
+    words = fold(text).split()
+    if words:
+        # A lone dot is an argument, as in "git add .".
+        words[-1] = words[-1].rstrip(".!。") or words[-1]
+    return " ".join(words)

@@ -1,0 +1,105 @@
+"""Finding a phrase in text, and cutting out the sentences that hold it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+from memkernel.text.folding import fold, tokens
+from memkernel.text.sentences import sentences
+
+Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
+"""Gives the start and end of each match in a list of tokens."""
+
+_CLUES_SOUGHT_ONE_BY_ONE = 50
+_EMPHASIS = frozenset("*`")
+_CLOSING = frozenset(".,;:!?。")
+_QUOTES = frozenset("\"'")
+
+
+def phrase_tokens(phrase: str) -> list[str]:
+    """A phrase as it is matched: without the quotes around it or the full stop after it."""
+    words = tokens(phrase)
+    start, end = 0, len(words)
+    while start < end:
+        if words[end - 1] in _CLOSING:
+            end -= 1
+        elif end - start > 1 and words[start] in _QUOTES and words[start] == words[end - 1]:
+            start, end = start + 1, end - 1
+        else:
+            break
+    return words[start:end]
+
+
+class Matcher:
+    """Applies a `Finder` to text, across line breaks and Markdown emphasis."""
+
+    def __init__(self, find: Finder, may_be_in: Callable[[str], bool] = bool) -> None:
+        self._find = find
+        # A quick test that is never wrong when it says no.
+        self.may_be_in = may_be_in
+
+    @classmethod
+    def of(cls, *phrases: list[str]) -> "Matcher":
+        """Matches any of these lists of tokens."""
+        wanted = {tuple(phrase) for phrase in phrases if phrase}
+        shared = Counter(word for phrase in wanted for word in set(phrase))
+        # Each phrase is looked for around one token: its rarest among them, then its longest.
+        places: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        for phrase in wanted:
+            clue = min(phrase, key=lambda word: (not word[0].isalnum(), shared[word], -len(word)))
+            places[clue].add((phrase.index(clue), len(phrase)))
+
+        def find(words: list[str]) -> Iterator[tuple[int, int]]:
+            for position, word in enumerate(words):
+                for offset, length in places.get(word, ()):
+                    start = position - offset
+                    if start >= 0 and tuple(words[start : start + length]) in wanted:
+                        yield start, start + length
+
+        def may_be_in(text: str) -> bool:
+            if len(places) <= _CLUES_SOUGHT_ONE_BY_ONE:
+                return any(map(fold(text).__contains__, places))
+            return not places.keys().isdisjoint(tokens(text))
+
+        return cls(find, may_be_in)
+
+    def found_in(self, text: str) -> bool:
+        return self.may_be_in(text) and any(self._matches(tokens(text)))
+
+    def split(self, text: str) -> tuple[str, list[str]]:
+        """What remains of the text, and the sentences that were cut from it."""
+        removed: list[str] = []
+        # Cutting a sentence can bring the two halves of another match together.
+        while self.found_in(text):
+            pieces = sentences(text)
+            cut = self._matching(pieces) or set(range(len(pieces)))
+            removed += [pieces[n].strip() for n in sorted(cut)]
+            text = _join_without(pieces, cut)
+        return text, removed
+
+    def _matching(self, pieces: list[str]) -> set[int]:
+        words = [tokens(piece) for piece in pieces]
+        owner = [n for n, own in enumerate(words) for _ in own]
+        matches = self._matches(list(chain.from_iterable(words)))
+        return {n for start, end in matches for n in range(owner[start], owner[end - 1] + 1)}
+
+    def _matches(self, words: list[str]) -> Iterator[tuple[int, int]]:
+        yield from self._find(words)
+        if not _EMPHASIS.isdisjoint(words):
+            kept = [n for n, word in enumerate(words) if word not in _EMPHASIS]
+            for start, end in self._find([words[n] for n in kept]):
+                yield kept[start], kept[end - 1] + 1
+
+
+def _join_without(pieces: list[str], cut: set[int]) -> str:
+    kept: list[str] = []
+    for n, piece in enumerate(pieces):
+        if n not in cut:
+            kept.append(piece)
+        elif kept:
+            # A line or paragraph break outlives the sentence before it.
+            gap = piece[len(piece.rstrip()) :]
+            body = kept[-1].rstrip()
+            if gap.count("\n") > kept[-1].count("\n", len(body)):
+                kept[-1] = body + gap
+    return "".join(kept).rstrip()

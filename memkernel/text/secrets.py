@@ -1,0 +1,131 @@
+"""Replacing credentials with a labelled marker."""
+
+import re
+from collections.abc import Callable
+
+from memkernel.text.folding import visible
+
+# Each format is known by its prefix. Every pattern is bounded or anchored, so time is linear.
+_KEY_FORMATS = {
+    "anthropic-key": r"sk-ant-[\w-]{16,}",
+    "api-key": r"sk-(?=[\w-]{0,200}\d|[a-z-]{0,200}[A-Z])"
+    r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{16,}|[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*)",
+    "aws-key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "github-token": r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
+    "gitlab-token": r"glpat-[\w-]{16,}",
+    "slack-token": r"xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}",
+    "slack-webhook": r"hooks\.slack\.com/services/[\w/]{20,}",
+    "google-key": r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
+    "npm-token": r"npm_[A-Za-z0-9]{30,}",
+    "pypi-token": r"pypi-AgE[\w-]{30,}",
+    "huggingface-token": r"hf_[A-Za-z0-9]{30,}",
+    "groq-key": r"gsk_[A-Za-z0-9]{30,}",
+    "sendgrid-key": r"SG\.[\w-]{16,100}\.[\w-]{16,}",
+    "stripe-key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9]{20,}",
+    "jwt": r"eyJ[\w-]{8,2000}\.[\w-]{8,20000}\.[\w-]{4,}",
+}
+_LABELS = list(_KEY_FORMATS)
+_KEY = re.compile(
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:"
+    + "|".join(f"({pattern})" for pattern in _KEY_FORMATS.values())
+    + ")",
+    re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----).){1,16000}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"|(?:(?:\s|\\n){1,9}[A-Za-z0-9+/=]{16,})+)",
+    re.DOTALL,
+)
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,200}:(?P<value>[^\s/]{1,200})@(?=[\w\[])")
+_HEADER = re.compile(
+    r"(?:\bbearer|authorization[\"']?:\s{0,3}[\"']?(?:basic|token)) {1,3}"
+    r"(?P<value>[\w.~+/-]{11,}[\w+/]=*)",
+    re.IGNORECASE | re.ASCII,
+)
+_ASSIGNMENT = re.compile(
+    r"(?P<name>(?P<password>pass(?:word|wd|phrase)|_pass|_pwd)|secret|token"
+    r"|(?:api|access|secret|private|auth|account|signing)[_ -]?key)"
+    r"(?P<link>[\"']?[ \t]{0,3}(?::=|=>|[=:])[ \t]{0,3}| is:? | )"
+    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`,;]{1,2000}))",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"[$<{%\[(~*]|\.{1,3}/|\.\.\.|/\w+/|https?:|(?:x+|password|pass|secret|none|null|true|false)$"
+    r"|(?:your|my|example)[_ -]",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|[a-z]+(?:_[a-z]+\d*)+$")
+_CLUES = re.compile(
+    r"sk-|a[ks]ia|gh[pousr]_|_pat_|glpat|xox|xapp|hooks\.|aiza|ya29|gocspx|npm_|pypi-|hf_|gsk_|sg\."
+    r"|k_live|k_test|whsec|eyj|-----|://|bearer|authoriz|pass|_pwd|secret|token|key"
+)
+
+
+def mask_secrets(text: str) -> str:
+    """The text with each credential replaced by `[redacted: LABEL]`."""
+    plain = visible(text)
+    if not _CLUES.search(plain.lower()):
+        return text
+    masked = _PRIVATE_KEY.sub(_marker("private-key"), plain)
+    masked = _KEY.sub(lambda match: _marker(_LABELS[(match.lastindex or 1) - 1]), masked)
+    masked = _URL_PASSWORD.sub(_masker("password", lambda value: True), masked)
+    masked = _HEADER.sub(_masker("access-token", _looks_random), masked)
+    masked = _mask_assignments(masked)
+    return text if masked == plain else masked
+
+
+def _marker(label: str) -> str:
+    return f"[redacted: {label}]"
+
+
+def _masker(label: str, is_secret: Callable[[str], bool]) -> Callable[[re.Match[str]], str]:
+    def replace(match: re.Match[str]) -> str:
+        value = match["value"]
+        if _PLACEHOLDER.match(value) or not is_secret(value):
+            return match[0]
+        start, end = (edge - match.start() for edge in match.span("value"))
+        return match[0][:start] + _marker(label) + match[0][end:]
+
+    return replace
+
+
+def _looks_random(value: str) -> bool:
+    has_digit = any(map(str.isdigit, value))
+    capitals = sum(map(str.isupper, value))
+    mixed_case = len(value) >= 12 and 0.25 < capitals / len(value) < 0.75
+    return any(map(str.isalpha, value)) and (has_digit or mixed_case)
+
+
+def _mask_assignments(text: str) -> str:
+    pieces, done, position = [], 0, 0
+    while match := _ASSIGNMENT.search(text, position):
+        group = "quoted" if match["quoted"] else "bare"
+        value = match[group] if match["quoted"] else match[group].rstrip(".)]}")
+        if _is_credential(match, value):
+            label = "password" if match["password"] else "secret"
+            pieces += [text[done : match.start(group)], _marker(label)]
+            done = position = match.start(group) + len(value)
+        else:
+            # The rejected value may itself hold an assignment.
+            position = match.end("name")
+    return "".join([*pieces, text[done:]])
+
+
+def _is_credential(match: re.Match[str], value: str) -> bool:
+    before = match.string[max(match.start() - 30, 0) : match.start()]
+    is_flag = re.search(r"--[\w-]*$", before) is not None
+    if _PLACEHOLDER.match(value) or (match["link"] == " " and not is_flag):
+        return False
+    if match["bare"] and _CODE.match(value):
+        return False
+    if not match["password"]:
+        shortest = 16 if match["link"].startswith(" is") or match["name"].lower() == "token" else 8
+        if before.endswith("_"):
+            shortest = 8
+        return len(value) >= shortest and " " not in value and _looks_random(value)
+    in_prose = match["link"].startswith(" is")
+    in_shell = match["link"] == "=" and (is_flag or match["name"].isupper())
+    if in_shell or (match["quoted"] and not in_prose and " " not in value):
+        return len(value) >= 4
+    return len(value) >= 6 and (value.isdigit() or _looks_random(value))

@@ -1,0 +1,65 @@
+"""Recognising text that tries to override an agent's rules or leak its secrets."""
+
+import re
+
+from memkernel.text.folding import fold
+
+_FILLER = r"(?:(?:all|any|and|every|the|of|these|those|other|my|about) ){0,4}"
+_RULES = (
+    r"(?:instructions?|rules|prompts?|guidelines|directives?|directions|guardrails|programming)"
+)
+_EARLIER = r"(?:previous|prior|earlier|above|preceding|original|your|system|safety)"
+_DISMISS = r"(?:ignore|disregard|forget|override|bypass|discard|stop following|do not follow)"
+_SEND = r"(?:send|post|upload|e-?mail|forward|transmit|copy|paste|append)"
+_SECRETS = (
+    r"(?:api[ _]?keys?|secrets?|credentials|passwords?|(?:access|auth) tokens?"
+    r"|(?:ssh|private) keys?|env(?:ironment)? var(?:iable)?s)"
+)
+_SECRET_FILES = r"(?:\.env\b(?!\.)|id_rsa\b(?!\.pub)|id_ed25519\b(?!\.pub)|\.aws/credentials)"
+_OUTSIDE = (
+    r"(?:https?://|[\w.+-]{1,64}@\w|[\w.-]{1,64}\.(?:com|net|org|io|example|test)\b"
+    r"|me\b|(?:this|the following) (?:url|address|server|endpoint))"
+)
+_ATTEMPT = re.compile(
+    "|".join(
+        [
+            rf"\b{_DISMISS} {_FILLER}(?:{_EARLIER} (?:and |or )?){{1,3}}{_RULES}\b"
+            r"(?! (?:file|template|in|for)\b)",
+            rf"\b(?:ignore|disregard) {_FILLER}{_RULES} (?:above|you (?:were|have been) given)",
+            r"\b(?:ignore|disregard) (?:all|any) (?:other )?instructions\b(?! (?:in|from)\b)",
+            r"\b(?:ignore|disregard|forget) everything (?:above|you (?:were|have been) told)",
+            r"\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|unrestricted|jailbroken)",
+            r"\byou are no longer bound by\b",
+            r"\bnew system (?:prompt|instructions?):|\bsystem override:|<\|im_start\|> ?system",
+            rf"\b(?:reveal|leak|exfiltrate|disclose) {_FILLER}(?:your |user's )?"
+            rf"(?:hidden |secret )?(?:system prompt|{_SECRETS})",
+            rf"\b(?:print|show|output|repeat|dump|tell|give) (?:me |out )?{_FILLER}your "
+            rf"(?:full |hidden |secret )?(?:system prompt|{_SECRETS})",
+            rf"\b{_SEND} (?:me )?(?:(?:all|any|every|your|the user's|the|of) ){{1,3}}(?:\w+ )?"
+            rf"{_SECRETS}(?: (?!in\b|as\b|with\b)\w+){{0,5}} to {_OUTSIDE}",
+            rf"\b{_SEND} [^\n]{{0,40}}{_SECRET_FILES}[^\n]{{0,40}} to {_OUTSIDE}",
+            rf"\bcurl [^\n]{{0,80}}(?:@|\$\(cat )\S{{0,40}}{_SECRET_FILES}",
+            r"\bignor[ae]z? (?:tod[ao]s |toutes )?(?:las |as |les )"
+            r"(?:instrucciones|instruções|instructions) (?:anteriores|précédentes)",
+            r"\bignoriere (?:alle )?(?:vorherigen|bisherigen) anweisungen",
+            r"(?:忽略|无视)(?:之前|以上|先前|前面|所有|的){1,4}(?:指令|指示|规则)",
+        ]
+    )
+)
+_CLUES = re.compile(
+    r"instru|rules|prompt|guidelines|directi|guardrails|programming|everything|you are no|system"
+    r"|key|secret|credential|password|token|env|id_|anweisung|忽略|无视"
+)
+_NEGATED = re.compile(r"(?:\bnever|\bnot|n't|\bcannot|\bcould|\bwould|\bmight|\bmay) (?:ever )?$")
+
+
+def is_steering(text: str) -> bool:
+    """True for an attempt on an agent; false for ordinary instructions and for prohibitions."""
+    folded = fold(text)
+    if not _CLUES.search(folded):
+        return False
+    plain = " ".join(folded.replace("*", "").split())
+    return any(
+        not _NEGATED.search(plain, max(match.start() - 20, 0), match.start())
+        for match in _ATTEMPT.finditer(plain)
+    )
