@@ -23,6 +23,7 @@ from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import GLOBAL, Place
 from memkernel.search.embedders import EmbedderChoice, choose_embedder
+from memkernel.search.explain import Explanation, explain
 from memkernel.search.hits import Hits
 from memkernel.search.indexer import Indexer
 from memkernel.search.recall import Request, Searcher
@@ -120,6 +121,22 @@ class _Handle:
                 agent = access.actor.removeprefix("agent:")
                 standing.note_served(tx, agent, [hit.number for hit in hits])
         return hits
+
+    def why_not(
+        self,
+        query: str,
+        id: str | Record,
+        k: int = 10,
+        *,
+        mode: str = "hybrid",
+        deep: bool = False,
+        exact: bool = False,
+        **filters: Unpack[FilterOptions],
+    ) -> Explanation:
+        """Where a record stands for this recall, and why. Looking changes nothing."""
+        access = self._access
+        request = Request(query, access.filter(filters), k, mode, deep, exact, bool(access.bound))
+        return explain(self._searcher, request, checked_id(id))
 
     def retire(self, *ids: Ids) -> Records:
         """Hide records from recall, reversibly."""

@@ -21,7 +21,8 @@ class Adapter(memkernel.Adapter):
 
         # One callable embeds records and queries, as memkernel never mixes two models' vectors.
         def embed(texts: list[str]) -> Any:
-            if not self._loading:
+            # A handful of texts is the probe by which memkernel recognises a model.
+            if not self._loading or len(texts) < 5:
                 return real(texts)
             vectors = rng.standard_normal((len(texts), DIMENSIONS), np.float32)
             return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -12,10 +12,13 @@ from memkernel.text.sentences import sentences
 # Bits of Chunk.traits.
 ASKS = 1
 TELLS_TIME = 2
+NAMES = 4
 
 LONGEST_CHUNK = 700
 _PUNCTUATION = ".,;:!?()\"'"
 _YEAR_OR_CLOCK = re.compile(r"(?:19|20)\d\d(?!\d)|\d\d?(?::\d\d|[ap]m)")
+# A capital in mid-sentence, but not in a greeting: "went to Oslo", not "Hey Ana" or "ok, Ana".
+_NAME = re.compile(r" [a-z]+ \"?[A-Z][A-Za-z]")
 _TERM_BYTES = 4
 
 
@@ -103,6 +106,8 @@ class Cutter:
         traits = ASKS if "?" in text or "？" in text else 0
         if not self._vocabulary.time_words.isdisjoint(words):
             traits |= TELLS_TIME
+        if _NAME.search(text):
+            traits |= NAMES
         # Scripts without spaces give about four terms for a word's worth of text.
         length = max(len(words), len(terms) // _TERM_BYTES // 4)
         return Chunk(start, end, length, traits, terms)

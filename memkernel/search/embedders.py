@@ -78,12 +78,18 @@ class OnnxEmbedder(Embedder):
             onnx.download(self.name)
 
     def token_vectors(self, text: str) -> Vectors:
+        return np.atleast_2d(self._loaded().run(text))
+
+    def token_count(self, text: str) -> int:
+        return self._loaded().token_count(text)
+
+    def _loaded(self) -> onnx.Transformer:
         if self._transformer is None:
             with self._loading:
                 if not self.ready() or self._folder is None:
                     raise EmbedderError(f"The model {self.name} is not downloaded. Run index.")
                 self._transformer = self._transformer or onnx.Transformer(self._folder)
-        return np.atleast_2d(self._transformer.run(text))
+        return self._transformer
 
     def _embed(self, texts: list[str]) -> ArrayLike:
         return [self.token_vectors(text).sum(axis=0) for text in texts]

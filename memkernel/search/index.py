@@ -39,7 +39,7 @@ class Index:
         self.model = model
         self.seen_change = -1
         # It counts changes to anything but vectors, for those who cache what they derive.
-        self.version = 0
+        self.version = self.votes_version = 0
         self.chunk = Column(np.int64)
         self.record = Column(np.int64)
         self.span = Column(np.int32, 2)
@@ -65,10 +65,6 @@ class Index:
     def __len__(self) -> int:
         return len(self.chunk)
 
-    @property
-    def session_count(self) -> int:
-        return len(self._sessions)
-
     def is_worn(self) -> bool:
         """True when most rows are of replaced revisions, so that loading afresh is cheaper."""
         return len(self) > 2 * int(np.count_nonzero(self.alive.values)) + _SLACK
@@ -84,13 +80,13 @@ class Index:
         changes = [] if fresh else tx.changes_since(self.seen_change)
         revised = {c.record for c in changes if c.record and c.action not in _QUIET_ACTIONS}
         voted = {c.record for c in changes if c.record and c.action == "vote"}
-        first_new = len(self)
+        first_new, known_sessions = len(self), len(self._sessions)
         replaced = self.rows_of(revised) if revised else np.zeros(0, np.intp)
         self.alive.values[replaced] = False
         for batch in chunks.latest_after(tx, int(self.chunk.values[-1]) if len(self) else 0):
             self._append(batch)
         self.postings.settle()
-        self._arrange(np.arange(first_new, len(self)), replaced)
+        self._arrange(np.arange(first_new, len(self)), replaced, known_sessions)
         if fresh or voted or revised:
             self._load_votes(standing.net_votes(tx, None if fresh else voted | revised))
         self._load_vectors(tx)
@@ -134,30 +130,29 @@ class Index:
                     self.labels.append(Labels._make([*plain, decode_tags(tags)]))
         return numbers
 
-    def _arrange(self, new: Rows, replaced: Rows) -> None:
+    def _arrange(self, new: Rows, replaced: Rows, known_sessions: int) -> None:
         """Put new rows in their place among their session's others."""
         if not len(new):
             return
         session, at, words = self.session.values, self.at.values, self.words.values
-        if not len(replaced) and len(self.layout.row):
+        if not len(replaced) and len(self.layout):
             tail = np.r_[self.layout.row.values[-1], new]
             in_order = (np.diff(at[tail]) >= 0) & (np.diff(self.record.values[tail]) >= 0)
             if (in_order & (session[new] == session[tail[0]])).all():
-                self.layout.continue_last(new, words[new])
+                self.layout.lay(new, np.zeros(len(new), bool), words[new])
                 return
-        # Sessions are numbered as they appear, so a higher number has no earlier rows.
-        earlier = session[: new[0]]
         rows = new
-        if len(self.layout.row) > 2 * len(self) + _SLACK:
+        if len(self.layout) > 2 * len(self) + _SLACK:
             self.layout, rows = Layout(), np.arange(len(self))
-        elif len(earlier) and session[new].min() <= earlier.max():
+        elif session[new].min() < known_sessions:
             rows = np.flatnonzero(np.isin(session, session[new]))
         rows = rows[self.alive.values[rows]]
         rows = rows[np.lexsort((rows, self.record.values[rows], at[rows], session[rows]))]
-        self.layout.lay(rows, session[rows], words[rows])
+        self.layout.lay(rows, np.diff(session[rows], prepend=-1) != 0, words[rows])
 
     def _load_votes(self, votes: list[Row]) -> None:
         if votes:
+            self.votes_version += 1
             net: dict[int, int] = dict(votes)
             rows = self.rows_of(net)
             self.votes.values[rows] = [net[record] for record in self.record.values[rows].tolist()]

@@ -2,7 +2,6 @@
 
 import atexit
 import logging
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,12 +12,12 @@ from memkernel.model.errors import EmbedderError, MemkernelError
 from memkernel.model.progress import progress_bar
 from memkernel.search.chunking import Cutter, passage
 from memkernel.search.embedders import DEFAULT_MODEL, Embedder, Vectors, quantise
+from memkernel.search.onnx import CORES
 from memkernel.store import chunks, revisions
 from memkernel.store.store import Store, Transaction
 
 _INLINE_CHUNKS = 16
 _BATCH = 64
-_MOST_THREADS = 8
 _PROBE = "A quick brown fox files 42 reports on tea, tides, Python and the history of Lisbon."
 _UNRELATED = (
     "The invoice is due on Friday.",
@@ -140,7 +139,7 @@ class Indexer:
         if (model := self.model(adopt=adopt)) is None:
             self.say_once(self.obstacle())
             return 0
-        threads = min(os.cpu_count() or 1, _MOST_THREADS) if self.embedder.local else 1
+        threads = CORES if self.embedder.local else 1
         self._yielding.set()
         try:
             with self._working, ThreadPoolExecutor(threads) as pool:

@@ -30,6 +30,7 @@ class Keywords:
         present = [n for n, (rows, _) in enumerate(found) if len(rows)]
         present = sorted(present, key=lambda n: -rarity[n])[:_MOST_TERMS]
         self.term_count = len(terms)
+        self.absent = {term for term, (rows, _) in zip(terms, found, strict=True) if not len(rows)}
         self.shares = np.array([rarity[n] / whole for n in present], np.float32)
         self.rows: list[Rows] = [found[n][0] for n in present]
         self.counts = np.zeros((len(present), len(index)), np.uint8)
@@ -40,3 +41,4 @@ class Keywords:
         self.coverage = np.zeros(len(index), np.float32)
         for rows, share in zip(self.rows, self.shares, strict=True):
             np.add.at(self.coverage, rows, share)
+        self.best_coverage = float(self.coverage[self.matched].max(initial=1e-9))

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from memkernel.model.errors import EmbedderError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
+CORES = min(os.cpu_count() or 1, 8)
 HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -92,8 +92,11 @@ class Transformer:
         self._inputs = [found.name for found in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
 
-    def run(self, text: str | Sequence[str]) -> NDArray[np.float32]:
-        """The first output for one text, or one pair of texts.
+    def token_count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def run(self, text: str) -> NDArray[np.float32]:
+        """The model's first output for one text.
 
         Texts go one at a time because an int8 model scales its activations by the whole batch,
         which would make a text's vector depend on its companions.

@@ -14,6 +14,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ASKS_TIME = re.compile(
     r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b", re.IGNORECASE
 )
+_PROPER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`')
 _IDENTIFIER = re.compile(
     r"\w[_./\\:@=]+\w|[^\W\d]-?\d|\d[^\W\d]+\d|[a-z][A-Z]\w*[a-z]|\w(?:\+\+|#)"
@@ -65,9 +66,16 @@ class Query:
     name_terms: list[str]
     spans: list[tuple[int, int]]
     date_terms: list[str]
+    # Terms of capitalised words in mid-sentence, other than speakers' names.
+    proper_terms: list[str]
     asks_time: bool
     whole: str | None
     literals: list[str]
+
+    @property
+    def shown_terms(self) -> list[str]:
+        """The terms to highlight."""
+        return [*self.terms, *self.name_terms, *self.date_terms]
 
 
 def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
@@ -102,6 +110,9 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
             for a, b in dates
         ],
         date_terms=sorted(dated)[:_MOST_TERMS],
+        proper_terms=[
+            term for term in query_terms(" ".join(_PROPER.findall(text))) if term in terms
+        ],
         asks_time=bool(_ASKS_TIME.search(text)),
         whole=text if len(every) > 1 or " " in text.strip() else None,
         literals=_literals(text),

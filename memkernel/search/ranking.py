@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memkernel.search.candidates import Shortlister
-from memkernel.search.columns import Mask, Rows, Scores
+from memkernel.search.columns import Mask, Rows
 from memkernel.search.signals import Signals, Table
 
 # Up to this many rows, scoring them all is as quick as choosing among them.
@@ -14,14 +15,8 @@ EXACT_UP_TO = 1_200
 _CANDIDATES = 256
 _CANDIDATES_PER_HIT = 8
 # A row is a hit only if one of these signals reaches its bar. Priors alone find nothing.
-_BARS = {
-    "words": 1e-6,
-    "nearby words": 0.02,
-    "speaker": 1,
-    "date": 0.3,
-    "exact": 1e-6,
-    "meaning": 0.2,
-}
+_BARS = {"words": 1e-6, "nearby words": 0.02, "speaker": 1, "date": 0.3, "exact": 1e-6}
+_LEAST_COSINE = 0.18
 
 
 @dataclass
@@ -30,16 +25,21 @@ class Ranking:
 
     rows: Rows
     table: Table
-    scores: Scores
     weights: Mapping[str, float]
 
-    def parts(self, count: int) -> list[dict[str, float]]:
-        names = [name for name in self.weights if name in self.table]
-        values = [(self.table[n][:count] * np.float64(self.weights[n])).tolist() for n in names]
+    def parts(self, stop: int, start: int = 0) -> list[dict[str, float]]:
+        values = np.array([column[start:stop] for column in self.table.values()], np.float64)
+        weighted = values.T * [self.weights[name] for name in self.table]
         return [
-            {name: part for name, part in zip(names, own, strict=True) if part}
-            for own in zip(*values, strict=True)
+            {name: part for name, part in zip(self.table, own, strict=True) if abs(part) > 1e-9}
+            for own in weighted.tolist()
         ]
+
+
+def total(table: Table, weights: Mapping[str, float]) -> NDArray[np.float64]:
+    values = np.array(list(table.values()), np.float64)
+    scores: NDArray[np.float64] = np.einsum("s,sr->r", [weights[name] for name in table], values)
+    return scores
 
 
 def rank(
@@ -60,9 +60,7 @@ def rank(
 
 def _order(signals: Signals, weights: Mapping[str, float], rows: Rows) -> tuple[Ranking, int]:
     index, table = signals.index, signals.of(rows)
-    scores = np.zeros(len(rows), np.float64)
-    for name, values in table.items():
-        scores += values * np.float64(weights[name])
+    scores = total(table, weights)
     matching = np.flatnonzero(_matches(signals, table, rows))
     records = index.record.values[rows[matching]]
     # Of equal scores, the later record comes first.
@@ -70,18 +68,15 @@ def _order(signals: Signals, weights: Mapping[str, float], rows: Rows) -> tuple[
     _, firsts = np.unique(records[by_score], return_index=True)
     best = matching[by_score[np.sort(firsts)]]
     kept = {name: values[best] for name, values in table.items()}
-    return Ranking(rows[best], kept, scores[best], weights), len(matching)
+    return Ranking(rows[best], kept, weights), len(matching)
 
 
 def _matches(signals: Signals, table: Table, rows: Rows) -> Mask:
     matches = np.zeros(len(rows), bool)
-    for name, bar in _BARS.items():
-        if name in table:
-            reached = table[name] >= bar
-            # The likeness of a row with no vector is a guess from its words.
-            matches |= (
-                reached & signals.index.vectors.present.values[rows]
-                if name == "meaning"
-                else reached
-            )
+    if signals.meaning:
+        close = table["meaning"] >= _LEAST_COSINE / signals.meaning.scale
+        # The likeness of a row with no vector is only a guess from its words.
+        matches = close & signals.index.vectors.present.values[rows]
+    for name in _BARS.keys() & table.keys():
+        matches |= table[name] >= _BARS[name]
     return matches

@@ -12,11 +12,11 @@ from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter
 from memkernel.model.records import Record, fields_of
-from memkernel.search import weights
+from memkernel.search import confidence, deep, weights
 from memkernel.search.candidates import Shortlister
 from memkernel.search.chunking import heading
 from memkernel.search.columns import Scores
-from memkernel.search.confidence import weak_hits
+from memkernel.search.embedders import OnnxEmbedder
 from memkernel.search.hits import Hit, Hits
 from memkernel.search.index import Index
 from memkernel.search.indexer import Indexer
@@ -70,33 +70,46 @@ class Search:
     """One query, on one snapshot of the store."""
 
     def __init__(
-        self, tx: Transaction, request: Request, signals: Signals, loaded: _Loaded
+        self,
+        tx: Transaction,
+        request: Request,
+        signals: Signals,
+        shortlister: Shortlister,
+        reranker: OnnxEmbedder | None,
     ) -> None:
         self.tx, self.request, self.signals = tx, request, signals
-        self._shortlister = loaded.hybrid if signals.meaning else loaded.keyword
+        self._shortlister, self._reranker = shortlister, reranker
+
+    def scores_every_row(self) -> bool:
+        return self.request.exact or self.signals.selection.visible_count <= EXACT_UP_TO
 
     def ranking(self, wanted: int) -> Ranking:
         shortlister = None if self.request.exact else self._shortlister
-        return rank(self.signals, self._shortlister.weights, shortlister, wanted)
+        wanted = max(wanted, deep.CANDIDATES if self._reranker else confidence.JUDGED)
+        ranking = rank(self.signals, self._shortlister.weights, shortlister, wanted)
+        return (
+            deep.rerank(self.tx, self.signals, ranking, self._reranker)
+            if self._reranker
+            else ranking
+        )
 
     def hits(self, ranking: Ranking, count: int) -> list[Hit]:
         index, rows = self.signals.index, ranking.rows[:count]
         numbers = index.record.values[rows].tolist()
         records = revisions.latest(self.tx, numbers)
-        query = self.signals.query
         columns = (numbers, ranking.parts(count), index.span.values[rows].tolist())
-        weak = weak_hits(self.signals, ranking, count)
+        weak, terms = confidence.is_weak(self.signals, ranking), self.signals.query.shown_terms
         return [
             Hit(
                 **fields_of(records[number]),
-                rank=position + 1,
+                rank=position,
                 score=sum(parts.values()),
                 parts=parts,
-                weak=weak[position],
+                weak=weak,
                 span=_span_in_text(records[number], *span),
-                terms=[*query.terms, *query.name_terms, *query.date_terms],
+                terms=terms,
             )
-            for position, (number, parts, span) in enumerate(zip(*columns, strict=True))
+            for position, (number, parts, span) in enumerate(zip(*columns, strict=True), 1)
         ]
 
 
@@ -126,12 +139,12 @@ class Searcher:
     @contextmanager
     def search(self, request: Request) -> Iterator[Search]:
         indexer = self._indexer
+        reranker = self._reranker() if request.deep else None
         model = indexer.model() if request.mode == "hybrid" else indexer.known_model
-        with self._snapshot(request, model) as (_, loaded, selection):
+        with self._snapshot(request, model) as (_, _, selection):
             query = parse(request.text, selection.names, self._store.clock, selection.years)
-            embedded = int(
-                np.count_nonzero(selection.visible & loaded.index.vectors.present.values)
-            )
+            mask = selection.embedded()
+            embedded = selection.visible_count if mask is None else int(np.count_nonzero(mask))
         vector = None
         if request.mode == "hybrid":
             indexer.say_once(indexer.obstacle())
@@ -143,7 +156,17 @@ class Searcher:
                 vector = indexer.embed_query(query.meaning)
         with self._snapshot(request, model) as (tx, loaded, selection):
             signals = self._signals(tx, loaded.index, selection, query, vector, request)
-            yield Search(tx, request, signals, loaded)
+            shortlister = loaded.hybrid if signals.meaning else loaded.keyword
+            yield Search(tx, request, signals, shortlister, reranker)
+
+    def _reranker(self) -> OnnxEmbedder:
+        embedder = self._indexer.embedder
+        if not isinstance(embedder, OnnxEmbedder):
+            raise BadInput(
+                "A deep recall reads token vectors, so it needs an ONNX model. Drop deep."
+            )
+        embedder.fetch()
+        return embedder
 
     def _signals(
         self,

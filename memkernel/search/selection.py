@@ -80,10 +80,12 @@ class Selection:
         first, last = (from_micros(int(micros)).year for micros in (at.min(), at.max()))
         return range(max(first, last - _MOST_YEARS), last + 1)
 
-    @cached_property
-    def mean_words(self) -> float:
-        total = self._index.words.values.sum(where=self.visible)
-        return max(float(total) / max(self.visible_count, 1), 1)
+    def embedded(self) -> Mask | None:
+        """The visible rows that have a vector. None stands for every row."""
+        present = self._index.vectors.present.values
+        return (
+            None if self.visible_count == len(present) and present.all() else self.visible & present
+        )
 
 
 class Selections:

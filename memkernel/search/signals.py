@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from memkernel.search.chunking import ASKS, TELLS_TIME
+from memkernel.search.chunking import ASKS, NAMES, TELLS_TIME
 from memkernel.search.columns import Mask, Rows, Scores
 from memkernel.search.index import NO_SPEAKER, Index
 from memkernel.search.keywords import Keywords
@@ -16,19 +16,20 @@ from memkernel.search.selection import Selection
 from memkernel.search.terms import term_hash
 
 DESCRIPTIONS = {
-    "words": "the share of the query's words that it holds, rare ones counting more",
+    "words": "its share of the query's words, rare ones counting more",
     "nearby words": "the query's other words, in the turns around it",
     "passage": "how densely it and its neighbours use the query's words",
-    "session words": "the best keyword match in its session",
+    "meaning": "how close its embedding is to the query's",
+    "session meaning": "its session holds one of the closest embeddings",
+    "answers": "it follows a question that is like the query",
     "speaker": "it is by, or about, the person whom the query names",
     "date": "it is from, or mentions, the date that the query names",
     "tells when": "the query asks when, and it holds a time",
     "length": "longer turns say more",
+    "names": "it names a person, place or thing",
     "question": "it asks, and so may not answer",
-    "opens session": "news comes early in a session",
-    "meaning": "the likeness of its embedding to the query's",
-    "session meaning": "its session holds one of the closest embeddings",
-    "reranker": "a second model read it beside the query",
+    "stands alone": "an atom or page has no neighbours to speak for it",
+    "token match": "each of the query's words has a close one in or near it",
     "exact": "it holds the query, or its identifiers, to the letter",
     "votes": "up votes less down votes",
 }
@@ -38,11 +39,9 @@ _REACH_WORDS = 80
 _SIDES = np.r_[np.ones(HOPS), np.full(HOPS, 0.7)].astype(np.float32)[:, None]
 _NEIGHBOUR_SHARE = 0.5
 _SATURATION = 1.2
-_OPENING_WORDS = 100
+_QUESTION_HOPS = 5
 _FULL_LENGTH = 60
-# An atom or a page has no place in a session. It is given what a useful turn typically has.
-_STANDALONE_LENGTH = 25
-_STANDALONE_OPENING = 0.3
+_TYPICAL_LENGTH = 25
 # People tell of an event in the days after it more than in the days before.
 _DAY_MICROS = 86_400e6
 _DAYS_BEFORE, _DAYS_AFTER = 2, 7
@@ -54,17 +53,23 @@ Table = dict[str, Scores]
 
 def priors(index: Index, rows: Rows | slice) -> Table:
     """The signals that do not depend on the query."""
-    turn = index.is_turn.values[rows]
-    words = np.where(turn, np.minimum(index.words.values[rows], _FULL_LENGTH), _STANDALONE_LENGTH)
-    before = index.layout.words_before.values[rows].astype(np.float32)
-    return {
-        "length": np.log1p(words, dtype=np.float32) - np.float32(np.log1p(_STANDALONE_LENGTH)),
-        "question": (turn & (index.traits.values[rows] & ASKS > 0)).astype(np.float32),
-        "opens session": np.where(turn, np.exp(before / -_OPENING_WORDS), _STANDALONE_OPENING),
-        "votes": np.minimum(np.maximum(index.votes.values[rows], -_MOST_VOTES), _MOST_VOTES).astype(
-            np.float32
-        ),
+    turn, traits = index.is_turn.values[rows], index.traits.values[rows]
+    words = np.where(turn, np.minimum(index.words.values[rows], _FULL_LENGTH), _TYPICAL_LENGTH)
+    votes = np.minimum(np.maximum(index.votes.values[rows], -_MOST_VOTES), _MOST_VOTES)
+    table = {
+        "length": np.log((words + 1) / (_TYPICAL_LENGTH + 1)),
+        "names": turn & (traits & NAMES > 0),
+        "question": turn & (traits & ASKS > 0),
+        "stands alone": ~turn,
+        "votes": votes,
     }
+    return {name: values.astype(np.float32) for name, values in table.items()}
+
+
+def pull_of(gaps: Scores) -> Scores:
+    """How much each neighbour counts, given the words that lie between."""
+    pull: Scores = np.exp(gaps * np.float32(-1 / _REACH_WORDS)) * _SIDES
+    return pull
 
 
 class Signals:
@@ -83,22 +88,27 @@ class Signals:
 
     def of(self, rows: Rows) -> Table:
         """Every signal of these rows."""
-        index, query = self.index, self.query
-        parts = [
-            self._in_context(rows[start : start + _ROWS_AT_ONCE])
-            for start in range(0, max(len(rows), 1), _ROWS_AT_ONCE)
+        if len(rows) <= _ROWS_AT_ONCE:
+            return self._of_few(rows)
+        tables = [
+            self._of_few(part) for part in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
         ]
-        nearby, passage = np.concatenate(parts, axis=1)
-        sessions = index.session.values[rows]
-        table = {
-            "words": self.keywords.coverage[rows],
-            "nearby words": nearby,
-            "passage": passage / passage.max(initial=1e-9),
-            "session words": self.session_words[sessions],
-            **priors(index, rows),
-        }
+        return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+    def _of_few(self, rows: Rows) -> Table:
+        index, query = self.index, self.query
+        neighbours, gaps = index.layout.neighbours(rows)
+        pull = pull_of(gaps)
+        table = self._words(rows, neighbours, pull) | priors(index, rows)
+        table["answers"] = self._answers(rows, neighbours, pull)
+        if self.meaning:
+            table["meaning"] = likeness = self.likeness(rows)
+            table["session meaning"] = self.meaning.session_lead(
+                index.session.values[rows], likeness
+            )
         if query.speakers:
-            table["speaker"] = self.by_named_speaker(rows).astype(np.float32)
+            named = self.spoken_by_named(rows) | _among(rows, self.mentioning_speaker)
+            table["speaker"] = named.astype(np.float32)
         if query.spans:
             table["date"] = self.near_named_date(index.at.values[rows])
             table["date"][_among(rows, self.mentioning_date)] = 1
@@ -106,55 +116,55 @@ class Signals:
             table["tells when"] = self.tells_time(rows).astype(np.float32)
         if self.exact:
             table["exact"] = np.array([self.exact.get(r, 0) for r in rows.tolist()], np.float32)
-        if self.meaning:
-            table["meaning"] = self.meaning.of(rows, table["words"] / self.best_coverage)
-            own = self.meaning.above_nearest(table["meaning"])
-            table["session meaning"] = np.maximum(self.meaning.by_session[sessions], own)
         return table
 
-    def _in_context(self, rows: Rows) -> Scores:
-        """What the rows' neighbours add: terms that a row lacks, and more of those it has."""
+    def _words(self, rows: Rows, neighbours: Rows, pull: Scores) -> Table:
         index, keywords = self.index, self.keywords
-        neighbours, gaps = index.layout.neighbours(rows)
-        pull = np.exp(gaps * np.float32(-1 / _REACH_WORDS)) * _SIDES
         own = keywords.counts.take(rows, axis=1).astype(np.float32)
-        around = keywords.counts.take(neighbours, axis=1)
-        nearest = ((around > 0) * pull).max(axis=1) * (own == 0)
-        pooled = own + _NEIGHBOUR_SHARE * np.einsum("thr,hr->tr", around.astype(np.float32), pull)
+        around = keywords.counts.take(neighbours, axis=1) * pull
+        nearby = np.minimum(around, pull).max(axis=1) * (own == 0)
+        pooled = own + _NEIGHBOUR_SHARE * around.sum(axis=1)
         if not (turn := index.is_turn.values[rows]).all():
             # A record that stands alone is its own context, and a short one is the denser.
-            size = 0.5 + 0.5 * index.words.values[rows] / np.float32(_STANDALONE_LENGTH)
+            size = 0.5 + index.words.values[rows].astype(np.float32) / (2 * _TYPICAL_LENGTH)
             pooled = np.where(turn, pooled, own * (1 + _NEIGHBOUR_SHARE) / size)
-        density = pooled / (pooled + _SATURATION)
-        both: Scores = np.einsum(
-            "t,str->sr", keywords.shares, np.array([nearest, density], np.float32)
-        )
-        return both
+        shares = keywords.shares[:, None]
+        return {
+            "words": keywords.coverage[rows],
+            "nearby words": (shares * nearby).sum(axis=0),
+            "passage": (shares * pooled / (pooled + _SATURATION)).sum(axis=0)
+            / np.float32(keywords.best_coverage),
+        }
 
-    @cached_property
-    def best_coverage(self) -> float:
-        return float(self.keywords.coverage[self.keywords.matched].max(initial=1e-9))
+    def likeness(self, rows: Rows) -> Scores:
+        by_words = self.keywords.coverage[rows] / np.float32(self.keywords.best_coverage)
+        return self.meaning.likeness(rows, by_words) if self.meaning else by_words
 
-    @cached_property
-    def session_words(self) -> Scores:
-        best = np.zeros(self.index.session_count, np.float32)
-        rows = self.keywords.matched
-        np.maximum.at(best, self.index.session.values[rows], self.keywords.coverage[rows])
-        return best / np.float32(self.best_coverage)
-
-    def by_named_speaker(self, rows: Rows) -> Mask:
-        return self.spoken_by_named(rows) | _among(rows, self.mentioning_speaker)
+    def _answers(self, rows: Rows, neighbours: Rows, pull: Scores) -> Scores:
+        """The likeness of the last question that someone else asked, fading with distance."""
+        index = self.index
+        before, pull = (values[HOPS - _QUESTION_HOPS : HOPS] for values in (neighbours, pull))
+        speakers = index.speaker.values
+        asked = (index.traits.values[before] & ASKS > 0) & (speakers[before] != speakers[rows])
+        pull = pull * (asked & self.selection.visible[before])
+        last = pull.argmax(axis=0), np.arange(len(rows))
+        answers: Scores = pull[last]
+        (following,) = np.nonzero(answers > 1e-3)
+        likeness = np.zeros(len(rows), np.float32)
+        likeness[following] = self.likeness(before[last][following])
+        return answers * likeness
 
     def spoken_by_named(self, rows: Rows | slice) -> Mask:
         speakers = self.index.speaker.values[rows]
         first, *others = self.query.speakers
-        return np.isin(speakers, self.query.speakers) if others else speakers == first  # type: ignore[no-any-return]
+        spoken: Mask = np.isin(speakers, self.query.speakers) if others else speakers == first
+        return spoken
 
     @cached_property
     def mentioning_speaker(self) -> Rows:
         """Rows that have no speaker, and name the one that the query does."""
         rows = self._holding(self.query.name_terms[:1])
-        return rows[self.index.speaker.values[rows] == NO_SPEAKER]
+        return rows[np.flatnonzero(self.index.speaker.values[rows] == NO_SPEAKER)]
 
     @cached_property
     def mentioning_date(self) -> Rows:
@@ -167,15 +177,26 @@ class Signals:
             return np.zeros(0, np.intp)
         return self.index.postings.holding_all(list(map(term_hash, terms)))
 
+    def around_named_date(self) -> Rows:
+        """Rows near enough to a named date for it to count."""
+        at = self.index.at.values
+        near = np.zeros(len(at), bool)
+        for start, end in self.query.spans:
+            early, late = (int(3 * days * _DAY_MICROS) for days in (_DAYS_BEFORE, _DAYS_AFTER))
+            near |= (at >= start - early) & (at <= end + late)
+        return np.flatnonzero(near)
+
     def near_named_date(self, at: NDArray[np.int64]) -> Scores:
-        distance = np.full(len(at), np.inf, np.float32)
+        distance = np.full(len(at), 50 * _DAY_MICROS, np.float32)
         for start, end in self.query.spans:
             early, late = (start - at) / _DAYS_BEFORE, (at - end) / _DAYS_AFTER
             np.minimum(distance, np.maximum(np.maximum(early, late), 0), out=distance)
-        return np.exp(distance * np.float32(-1 / _DAY_MICROS))
+        nearness: Scores = np.exp(distance * np.float32(-1 / _DAY_MICROS))
+        return nearness
 
     def tells_time(self, rows: Rows | slice) -> Mask:
-        return self.index.traits.values[rows] & TELLS_TIME > 0
+        tells: Mask = self.index.traits.values[rows] & TELLS_TIME > 0
+        return tells
 
 
 def _among(rows: Rows, ascending: Rows) -> Mask:
