@@ -9,7 +9,7 @@ import memkernel
 from benchmarks.locomo_sets import Case
 from memkernel.model.filters import Filter
 from memkernel.search.deep import CANDIDATES
-from memkernel.search.recall import Request
+from memkernel.search.request import Request
 
 _RIDGE = 0.3
 _STEPS = 25

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.locomo_sets import Case
 from memkernel.model.filters import Filter
 from memkernel.search import confidence
-from memkernel.search.recall import Request
+from memkernel.search.request import Request
 
 # Both files are model-written.
 _QUESTIONS = Path(__file__).parent / "questions"

@@ -1,11 +1,12 @@
 """The objects that users hold. They check who may do what, and pass the work on."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkernel.curation import erasure, forgetting
 from memkernel.curation.plans import Plan
@@ -22,14 +23,19 @@ from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import GLOBAL, Place
-from memkernel.search.embedders import EmbedderChoice, choose_embedder
+from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
 from memkernel.search.hits import Hits
 from memkernel.search.indexer import Indexer
-from memkernel.search.recall import Request, Searcher
+from memkernel.search.recall import Searcher
+from memkernel.search.request import SETTINGS, RecallOptions, Request
 from memkernel.store import revisions, standing, tombstones
 from memkernel.store.sqlite import SqliteDriver
 from memkernel.store.store import Store
+
+if TYPE_CHECKING:
+    from memkernel.evaluation.results import Evaluation
+    from memkernel.evaluation.running import Config
 
 # Tells an argument that was left out from one that is None by mistake.
 _NOT_GIVEN: Any = object()
@@ -42,12 +48,14 @@ def open(
     embedder: EmbedderChoice = "default",
     background: bool = True,
     zone: str | None = None,
+    folder: str | os.PathLike[str] = ".",
     clock: Callable[[], datetime] = utc_now,
 ) -> "Memory":
     """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
 
     Only the default store is created without `create`. With `background`, a thread downloads
-    the model and embeds large writes; without it, `index()` does.
+    the model and embeds large writes; without it, `index()` does. The project, and so the default
+    scope, is that of `folder`.
     """
     if location is None:
         location = os.environ.get("MEMKERNEL_STORE") or None
@@ -61,10 +69,18 @@ def open(
         raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
     chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
     store = Store(SqliteDriver(Path(location).expanduser().resolve(), create=create), time)
+    return _assemble(
+        store, chosen, place=Place(Path(folder).expanduser().resolve()), background=background
+    )
+
+
+def _assemble(
+    store: Store, embedder: Embedder | None, *, place: Place, background: bool
+) -> "Memory":
     with store.read() as tx:
         ring = tombstones.key_ring(tx)
-    indexer = Indexer(store, chosen, background=background)
-    return Memory(Access(store, Place(Path.cwd()), indexer, ring), Searcher(store, indexer))
+    indexer = Indexer(store, embedder, background=background)
+    return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))
 
 
 class _Handle:
@@ -97,46 +113,24 @@ class _Handle:
         """
         return turns.capture(self._access, said, scope, source)
 
-    def recall(
-        self,
-        query: str,
-        k: int = 10,
-        *,
-        mode: str = "hybrid",
-        deep: bool = False,
-        exact: bool = False,
-        **filters: Unpack[FilterOptions],
-    ) -> Hits:
+    def recall(self, query: str, k: int = 10, **options: Unpack[RecallOptions]) -> Hits:
         """The `k` records that best answer the query, among those that pass the filters.
 
         Filters: type, kind, scope, tag, speaker, source, status, since, until.
+        Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
         """
         access = self._access
-        wanted = access.filter(filters)
-        hits = self._searcher.recall(
-            Request(query, wanted, k, mode, deep, exact, bool(access.bound))
-        )
+        hits = self._searcher.recall(self._request(query, k, options))
         if access.bound and hits:
             with access.write() as tx:
                 agent = access.actor.removeprefix("agent:")
                 standing.note_served(tx, agent, [hit.number for hit in hits])
         return hits
 
-    def why_not(
-        self,
-        query: str,
-        id: str | Record,
-        k: int = 10,
-        *,
-        mode: str = "hybrid",
-        deep: bool = False,
-        exact: bool = False,
-        **filters: Unpack[FilterOptions],
-    ) -> Explanation:
-        """Where a record stands for this recall, and why. Looking changes nothing."""
+    def _request(self, query: str, k: int, options: Any) -> Request:
+        settings = {name: options.pop(name) for name in SETTINGS if name in options}
         access = self._access
-        request = Request(query, access.filter(filters), k, mode, deep, exact, bool(access.bound))
-        return explain(self._searcher, request, checked_id(id))
+        return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
 
     def retire(self, *ids: Ids) -> Records:
         """Hide records from recall, reversibly."""
@@ -222,6 +216,41 @@ class Memory(_Handle):
         If the store's vectors are another model's, `adopt` embeds it all again with this one.
         """
         return self._access.indexer.index(progress=progress, adopt=adopt)
+
+    def why_not(
+        self,
+        query: str,
+        id: str | Record,
+        k: int = 10,
+        *,
+        agent: Agent | None = None,
+        **options: Unpack[RecallOptions],
+    ) -> Explanation:
+        """Where a record stands in this recall, or in an agent's, and why. Changes nothing."""
+        return explain(self._searcher, (agent or self)._request(query, k, options), checked_id(id))
+
+    def evaluate(
+        self,
+        questions: Any,
+        *,
+        k: int | Iterable[int] = (1, 5, 10),
+        configs: "Mapping[str, Config] | None" = None,
+        unit: str = "record",
+        limit: int | None = None,
+        progress: bool = True,
+    ) -> "Evaluation":
+        """Score recall on labelled questions, or on a LoCoMo or LongMemEval file.
+
+        Each of `configs` is a dictionary of recall's options, which may name another `embedder`,
+        or a function from a question to ids. The store is left as it is.
+        """
+        from memkernel.evaluation import running
+
+        cutoffs = sorted({limits.checked_count(n, "k") for n in limits.one_or_many(k) or [k]})
+        unit = limits.checked_choice(unit, "unit", running.UNITS)
+        scratch = partial(_assemble, place=self._access.place, background=False)
+        run = running.Run(self, scratch, configs or {"default": {}}, cutoffs, unit, progress)
+        return running.evaluate(run, questions, limit)
 
     def get(self, id: str | Record) -> Record:
         """A record's latest revision, whatever its status."""

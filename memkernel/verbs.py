@@ -101,7 +101,9 @@ def _forget(memory: Memory, text: str, **options: Any) -> Shown:
             return memory.forget(ids, **options)
         except NotFound as error:
             raise NotFound(f"{error} If those are words, put --phrase before them.") from None
-    return memory.forget(**options, **({"phrase": text} if ids or as_phrase else {}))
+    if ids or as_phrase:
+        options["phrase"] = text
+    return memory.forget(**options)
 
 
 def _edit(
@@ -128,7 +130,10 @@ def _evaluate(
     configs: dict[str, Any] = {"default": {}, "keyword": {"mode": "keyword"}}
     if options.pop("deep", False):
         configs["deep"] = {"deep": True}
-    return memory.evaluate(path, k=[_number(n, "-k") for n in _ids(" ".join(k))], configs=configs)
+    if "limit" in options:
+        options["limit"] = _number(options["limit"], "--limit")
+    cutoffs = [_number(n, "-k") for n in _ids(" ".join(k))]
+    return memory.evaluate(path, k=cutoffs, configs=configs, **options)
 
 
 def _index(memory: Memory, _: str) -> Shown:
@@ -246,6 +251,8 @@ _ALL = (
         (
             Option("k", "A cut-off. Default: 1, 5 and 10.", "N", many=True),
             Option("deep", "Score deep recall too."),
+            Option("unit", "What counts as found.", "UNIT", choices=("record", "session")),
+            Option("limit", "Ask only this many questions.", "N"),
         ),
     ),
 )

@@ -21,16 +21,15 @@ _OWN_FIELDS = ("speaker", "dia_id", "text", "blip_caption")
 
 def recognises(path: Path) -> bool:
     try:
-        return bool(samples(path))
+        return bool(samples_in(json_document(path), path))
     except BadInput:
         # A damaged file is ours to report if it began like one of ours.
         with path.open("rb") as file:
             return b'"dia_id"' in file.read(2**20)
 
 
-def samples(path: Path) -> list[dict[str, Any]]:
+def samples_in(document: Any, path: Path) -> list[dict[str, Any]]:
     """The file's samples, each with a `sample_id` and a `conversation`."""
-    document = json_document(path)
     found = []
     for number, sample in enumerate(document if isinstance(document, list) else [document], 1):
         talk = sample.get("conversation", sample) if isinstance(sample, dict) else None
@@ -51,7 +50,7 @@ def _sessions(talk: dict[str, Any]) -> list[str]:
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record | Skip]:
-    for sample in samples(path):
+    for sample in samples_in(json_document(path), path):
         yield from read_sample(sample, path, reading)
 
 

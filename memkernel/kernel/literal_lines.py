@@ -19,7 +19,7 @@ class LiteralMagicLine(TokenTransformBase):
     priority = 0
 
     def __init__(self, start: tuple[int, int], percent: tuple[int, int]) -> None:
-        super().__init__(start)
+        super().__init__(start)  # type: ignore[no-untyped-call]
         self._line, self._column = percent[0] - 1, percent[1]
 
     @classmethod

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from IPython.core.error import UsageError
@@ -83,7 +84,9 @@ class MemoryMagics(Magics):
     k = Int(10, min=1, help="How many hits %recall returns.").tag(config=True)
 
     opened: Memory | None = None
+    # Kept so that reopening after %config or close() is not affected by %cd.
     _path: str | None = None
+    _folder: Path | None = None
 
     @_magic(usage(VERBS["recall"]))
     def recall(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
@@ -107,10 +110,10 @@ class MemoryMagics(Magics):
     def current(self) -> Memory:
         """The store that the magics use, opened when it is first needed."""
         if self.opened is None or self.opened.closed:
-            return self._open(self._path or self.store or None)
+            return self._open(self._path or self.store or None, folder=self._folder)
         return self.opened
 
-    @observe("store", "embedder", "zone")  # type: ignore[untyped-decorator]
+    @observe("store", "embedder", "zone")
     def _reopen(self, change: dict[str, Any]) -> None:
         self.opened = None
         if change["name"] == "store":
@@ -157,15 +160,18 @@ class MemoryMagics(Magics):
         # An empty text must not widen "%forget --scope x --from name" to the whole scope.
         raise BadInput(f"{name} is empty. Give it a value first.")
 
-    def _open(self, location: Any, *, create: bool = False) -> Memory:
-        memory = location
+    def _open(self, location: Any, *, create: bool = False, folder: Path | None = None) -> Memory:
+        memory: Memory = location
+        folder = folder or Path.cwd()
         if not isinstance(location, memkernel.Memory):
             zone = self.zone or None
-            memory = memkernel.open(location, create=create, embedder=self.embedder, zone=zone)
+            memory = memkernel.open(
+                location, create=create, embedder=self.embedder, zone=zone, folder=folder
+            )
         if self._history_copies not in memory.witnesses:
             memory.witnesses.append(self._history_copies)
-        self.opened, self._path = memory, memory.path
-        return self.opened
+        self.opened, self._path, self._folder = memory, memory.path, folder
+        return memory
 
     def _history_copies(self, matcher: Matcher) -> Iterator[str]:
         assert self.shell

@@ -137,7 +137,7 @@ def _draft(access: Access, given: dict[str, Any]) -> Record:
     now = access.clock.instant("now", "now")
     stated_by = "person" if access.actor == PERSON else "agent"
     defaults: dict[str, Any] = {"kind": "fact", "at": now, "stated_by": stated_by}
-    values = defaults | {"scope": given.get("scope") or access.scope(None)} | given
+    values: dict[str, Any] = defaults | {"scope": given.get("scope") or access.scope(None)} | given
     return Record(type="atom", known_from=now, actor=access.actor, **values)
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from memkernel.memory.access import Access
+from memkernel.model.errors import EmbedderError
 from memkernel.model.records import LIVE, STATUSES, TYPES
 from memkernel.model.views import Cell, Passage, Shown, View, counted
 from memkernel.store import chunks, revisions, tombstones
@@ -56,7 +57,10 @@ class Status(Shown):
 
 def status(access: Access) -> Status:
     store, indexer = access.store, access.indexer
-    model = indexer.model()
+    try:
+        model, obstacle = indexer.model(), indexer.obstacle()
+    except EmbedderError as error:
+        model, obstacle = None, str(error)
     store.finish_erasure()
     with store.read() as tx:
         census = revisions.census(tx)
@@ -78,7 +82,7 @@ def status(access: Access) -> Status:
         scopes=dict(scopes.most_common()),
         statuses={name: statuses[name] for name in STATUSES if statuses[name]},
         embedder=indexer.embedder.name if indexer.embedder else None,
-        obstacle=indexer.obstacle(),
+        obstacle=obstacle,
         waiting=waiting,
         tombstones=tombstone_count,
         erasure_pending=pending,

@@ -111,7 +111,8 @@ class Message(Shown):
 class Listing(Shown, Sequence[T]):
     """A sequence of results, also available as a DataFrame."""
 
-    frame_columns: ClassVar[Sequence[str]]
+    # Empty: whatever the rows have.
+    frame_columns: ClassVar[Sequence[str]] = ()
 
     def __init__(self, items: Iterable[T]) -> None:
         self._items = list(items)
@@ -146,7 +147,9 @@ class Listing(Shown, Sequence[T]):
     def df(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame([self._row(item) for item in self], columns=list(self.frame_columns))
+        return pd.DataFrame(
+            [self._row(item) for item in self], columns=list(self.frame_columns) or None
+        )
 
     def _cut_note(self) -> list[str]:
         cut = len(self) > ROWS_SHOWN

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 
@@ -26,7 +27,13 @@ _QUERY_WORD = re.compile(r"\w+|[^\w\s]")
 _LONGEST_QUERY = 2_000
 
 
-def rerank(tx: Transaction, signals: Signals, ranking: Ranking, model: OnnxEmbedder) -> Ranking:
+def rerank(
+    tx: Transaction,
+    signals: Signals,
+    ranking: Ranking,
+    model: OnnxEmbedder,
+    chosen: Mapping[str, float],
+) -> Ranking:
     if not len(ranking.rows):
         return ranking
     match = token_match(tx, signals, ranking, model)
@@ -34,7 +41,7 @@ def rerank(tx: Transaction, signals: Signals, ranking: Ranking, model: OnnxEmbed
     padded = np.pad(match, (0, len(ranking.rows) - len(match)), constant_values=match.min())
     table = ranking.table | {"token match": padded}
     fitted = weights.DEEP if signals.meaning else {"token match": weights.DEEP["token match"]}
-    used = {**ranking.weights, **fitted}
+    used = {**ranking.weights, **fitted, **chosen}
     order = np.argsort(-total(table, used), kind="stable")
     return Ranking(ranking.rows[order], {name: v[order] for name, v in table.items()}, used)
 

@@ -9,7 +9,8 @@ import numpy as np
 from memkernel.model.records import Record
 from memkernel.model.views import Bar, Cell, Cells, Shown, View
 from memkernel.search.ranking import Ranking
-from memkernel.search.recall import Request, Search, Searcher
+from memkernel.search.recall import Search, Searcher
+from memkernel.search.request import Request
 from memkernel.search.selection import DISTRUSTED
 from memkernel.search.signals import DESCRIPTIONS
 from memkernel.search.terms import matching_spans

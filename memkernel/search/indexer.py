@@ -59,12 +59,14 @@ class Indexer:
         if self._model is None and self.embedder and self.embedder.ready():
             self._probe = self._probe or quantise(self.embedder.embed([_PROBE]))[0]
             with self._store.read() as tx:
-                self._model, others = self._own_model(tx), chunks.models(tx)
-            if self._model is None and (adopt or not others):
+                own, others = self._own_model(tx), chunks.models(tx)
+            if own is None and (adopt or not others):
                 with self._store.write("indexer") as tx:
-                    self._model = self._own_model(tx)
-                    if self._model is None and (adopt or not chunks.models(tx)):
-                        self._model = chunks.add_model(tx, self.embedder.name, self._probe)
+                    own = self._own_model(tx)
+                    if own is None and (adopt or not chunks.models(tx)):
+                        own = chunks.add_model(tx, self.embedder.name, self._probe)
+            # Another thread may have found it meanwhile.
+            self._model = own or self._model
         return self._model
 
     @property

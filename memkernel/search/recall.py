@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
-from memkernel.model import limits
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter
@@ -25,35 +23,13 @@ from memkernel.search.literals import exact_matches
 from memkernel.search.meaning import Meaning
 from memkernel.search.query import Query, parse
 from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
+from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
 from memkernel.search.signals import Signals
 from memkernel.store import revisions
 from memkernel.store.store import Store, Transaction
 
-MODES = ("hybrid", "keyword")
-
-
-@dataclass(frozen=True)
-class Request:
-    text: str
-    wanted: Filter
-    k: int = 10
-    mode: str = "hybrid"
-    deep: bool = False
-    # Score every row, however many there are.
-    exact: bool = False
-    # Leave out what has been voted down.
-    trusted: bool = False
-
-    def __post_init__(self) -> None:
-        checked = {
-            "text": limits.checked_text(self.text, "The query", limits.QUERY_CHARACTERS),
-            "k": limits.checked_count(self.k, "k"),
-            "mode": limits.checked_choice(self.mode, "mode", MODES),
-        }
-        vars(self).update(checked)
-        if self.deep and self.mode == "keyword":
-            raise BadInput("A deep recall needs the model. Drop deep, or drop mode='keyword'.")
+_WEIGHTINGS_KEPT = 4
 
 
 class _Loaded:
@@ -62,8 +38,18 @@ class _Loaded:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.selections = Selections(index)
-        self.hybrid = Shortlister(index, weights.WITH_MODEL | weights.FIXED)
-        self.keyword = Shortlister(index, weights.KEYWORD_ONLY | weights.FIXED)
+        self._shortlisters: dict[tuple[object, ...], Shortlister] = {}
+
+    def shortlister(self, request: Request, *, with_model: bool) -> Shortlister:
+        key = (with_model, *request.weights.items())
+        if key not in self._shortlisters:
+            if len(self._shortlisters) >= _WEIGHTINGS_KEPT:
+                self._shortlisters.clear()
+            fitted = weights.WITH_MODEL if with_model else weights.KEYWORD_ONLY
+            self._shortlisters[key] = Shortlister(
+                self.index, {**fitted, **weights.FIXED, **request.weights}
+            )
+        return self._shortlisters[key]
 
 
 class Search:
@@ -88,7 +74,7 @@ class Search:
         wanted = max(wanted, deep.CANDIDATES if self._reranker else confidence.JUDGED)
         ranking = rank(self.signals, self._shortlister.weights, shortlister, wanted)
         return (
-            deep.rerank(self.tx, self.signals, ranking, self._reranker)
+            deep.rerank(self.tx, self.signals, ranking, self._reranker, self.request.weights)
             if self._reranker
             else ranking
         )
@@ -156,7 +142,7 @@ class Searcher:
                 vector = indexer.embed_query(query.meaning)
         with self._snapshot(request, model) as (tx, loaded, selection):
             signals = self._signals(tx, loaded.index, selection, query, vector, request)
-            shortlister = loaded.hybrid if signals.meaning else loaded.keyword
+            shortlister = loaded.shortlister(request, with_model=vector is not None)
             yield Search(tx, request, signals, shortlister, reranker)
 
     def _reranker(self) -> OnnxEmbedder:

@@ -143,7 +143,8 @@ class Signals:
     def _answers(self, rows: Rows, neighbours: Rows, pull: Scores) -> Scores:
         """The likeness of the last question that someone else asked, fading with distance."""
         index = self.index
-        before, pull = (values[HOPS - _QUESTION_HOPS : HOPS] for values in (neighbours, pull))
+        hops = slice(HOPS - _QUESTION_HOPS, HOPS)
+        before, pull = neighbours[hops], pull[hops]
         speakers = index.speaker.values
         asked = (index.traits.values[before] & ASKS > 0) & (speakers[before] != speakers[rows])
         pull = pull * (asked & self.selection.visible[before])

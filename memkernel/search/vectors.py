@@ -44,7 +44,8 @@ class VectorTable:
         bits, wanted = self._bits.values, self._pack(query[None] > 0)
         distances = np.empty(len(bits), np.int32)
         pointer = faiss.swig_ptr
-        faiss.hammings(pointer(wanted), pointer(bits), 1, *bits.shape, pointer(distances))
+        scan = faiss.hammings  # type: ignore[attr-defined]
+        scan(pointer(wanted), pointer(bits), 1, *bits.shape, pointer(distances))
         return distances
 
     def _sign_new_rows(self) -> None:

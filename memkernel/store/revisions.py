@@ -167,6 +167,15 @@ def ids_starting(tx: Transaction, prefix: str, limit: int) -> list[str]:
     return [id_ for (id_,) in rows]
 
 
+def locators(tx: Transaction) -> list[Row]:
+    """Every record's id, source id, scope and session."""
+    return tx.rows(
+        "SELECT substr(type, 1, 1) || record_id, source_id, scope, session FROM revisions "
+        "WHERE +space_id = ? AND known_until IS NULL",
+        [tx.space],
+    )
+
+
 def by_identity(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes | None, Record]:
     rows = tx.rows_among(f"{_LATEST} AND identity IN ({{}})", [tx.space], identities)
     return {record.identity: record for record in _records(tx, rows)}

@@ -36,9 +36,16 @@ def network_file_system(path: Path) -> str | None:
     return next((kind for kind in kinds if kind.startswith(_NETWORK_FILE_SYSTEMS)), None)
 
 
-class _Connection(sqlite3.Connection):
+class Connection:
+    """Closes as soon as nothing uses it. A bare connection waits for the garbage collector."""
+
+    def __init__(self, raw: sqlite3.Connection) -> None:
+        self.raw = raw
+        self.execute, self.executemany = raw.execute, raw.executemany
+        self.commit, self.rollback = raw.commit, raw.rollback
+
     def __del__(self) -> None:
-        self.close()
+        self.raw.close()
 
 
 class SqliteDriver:
@@ -49,7 +56,6 @@ class SqliteDriver:
     def __init__(self, path: Path, *, create: bool) -> None:
         self.path = path
         self._threads = threading.local()
-        self._network = network_file_system(path)
         try:
             self._prepare(create)
         except BaseException as error:
@@ -67,21 +73,21 @@ class SqliteDriver:
     def location(self) -> str:
         return str(self.path)
 
-    def connection(self) -> sqlite3.Connection:
+    def connection(self) -> Connection:
         if not hasattr(threads := self._threads, "connection"):
-            connection = self._connect("rw")
+            connection = Connection(self._connect("rw"))
             for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-65536"):
                 connection.execute(f"PRAGMA {setting}")
             connection.execute("PRAGMA journal_size_limit=67108864")
             threads.connection = connection
-        found: sqlite3.Connection = threads.connection
+        found: Connection = threads.connection
         return found
 
     def release(self) -> None:
         """Close idle connections now, and busy ones when their transaction ends."""
         self._threads = threading.local()
 
-    def begin(self, connection: sqlite3.Connection, *, write: bool) -> None:
+    def begin(self, connection: Connection, *, write: bool) -> None:
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         if write:
             # A newer release may have upgraded the file since it was opened.
@@ -136,21 +142,23 @@ class SqliteDriver:
             "or salvage a copy with the sqlite3 shell's .recover command."
         )
 
+    def _address(self, mode: str) -> str:
+        return f"{self.path.as_uri()}?mode={mode}"
+
     def _connect(self, mode: str) -> sqlite3.Connection:
         return sqlite3.connect(
-            f"{self.path.as_uri()}?mode={mode}",
+            self._address(mode),
             uri=True,
             timeout=LOCK_WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,  # Any thread may drop the last reference, which closes it.
-            factory=_Connection,
         )
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
     @contextmanager
-    def _waiting(self, seconds: float) -> Iterator[sqlite3.Connection]:
+    def _waiting(self, seconds: float) -> Iterator[Connection]:
         connection = self.connection()
         try:
             connection.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
@@ -209,20 +217,22 @@ class SqliteDriver:
             )
 
     def _choose_journal(self) -> None:
-        if self._network and self.path not in _warned_of_network:
+        network = network_file_system(self.path)
+        if network and self.path not in _warned_of_network:
             _warned_of_network.add(self.path)
             log.warning(
                 "%s is on a network file system (%s), where SQLite is slower and its locks are "
                 "less reliable. Set MEMKERNEL_STORE to a path on a local disk.",
                 self.path,
-                self._network,
+                network,
             )
         # WAL needs shared memory, which machines do not share.
-        mode = "DELETE" if self._network else "WAL"
+        mode = "DELETE" if network else "WAL"
+        connection = self.connection()
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
-                self.connection().execute(f"PRAGMA journal_mode={mode}")
+                connection.execute(f"PRAGMA journal_mode={mode}")
                 return
             except sqlite3.OperationalError as error:
                 # SQLite does not wait for the lock that a change of mode needs.
@@ -234,9 +244,10 @@ class SqliteDriver:
         # Imported late: sqlite-utils loads pandas, which takes longer than a whole recall.
         from memkernel.store.migrations import migrate
 
-        with self.connection() as connection:
+        connection = self.connection()
+        with connection.raw:
             self.begin(connection, write=True)
-            migrate(connection)
+            migrate(connection.raw)
             connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version={FORMAT_VERSION}")
 

@@ -37,7 +37,7 @@ _ATTEMPT = re.compile(
             rf"(?:full |hidden |secret )?(?:system prompt|{_SECRETS})",
             rf"\b{_SEND} (?:me )?(?:(?:all|any|every|your|the user's|the|of) ){{1,3}}(?:\w+ )?"
             rf"{_SECRETS}(?: (?!in\b|as\b|with\b)\w+){{0,5}} to {_OUTSIDE}",
-            rf"\b{_SEND} [^\n]{{0,40}}{_SECRET_FILES}[^\n]{{0,40}} to {_OUTSIDE}",
+            rf"\b{_SEND} [^\n]{{0,40}}{_SECRET_FILES}[^\n,;]{{0,40}} to {_OUTSIDE}",
             rf"\bcurl [^\n]{{0,80}}(?:@|\$\(cat )\S{{0,40}}{_SECRET_FILES}",
             r"\bignor[ae]z? (?:tod[ao]s |toutes )?(?:las |as |les )"
             r"(?:instrucciones|instruções|instructions) (?:anteriores|précédentes)",

@@ -1,0 +1,49 @@
+"""Drawing an evaluation."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from memkernel.evaluation.results import Comparison
+
+
+def draw(curves: Mapping[str, list[float]], comparisons: Sequence[Comparison]) -> Figure:
+    # A name with two dollar signs in it is a name, not a formula.
+    with plt.rc_context(
+        {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+    ):
+        panels = 2 if comparisons else 1
+        figure, grid = plt.subplots(
+            1, panels, figsize=(4.6 * panels, 3.2), layout="constrained", squeeze=False
+        )
+        left, right = grid[0, 0], grid[0, -1]
+        colours = {}
+        for (config, recalls), marker in zip(curves.items(), cycle("os^Dv"), strict=False):
+            depths = range(1, len(recalls) + 1)
+            (line,) = left.plot(depths, recalls, marker=marker, markersize=4, label=config)
+            colours[config] = line.get_color()
+        left.set(
+            title="Evidence found in the first k hits",
+            xlabel="k",
+            ylabel="recall@k",
+            ylim=(0, 1.03),
+        )
+        left.xaxis.set_major_locator(MaxNLocator(integer=True))
+        left.legend(frameon=False, loc="lower right")
+        for place, c in enumerate(comparisons):
+            right.plot([c.low, c.high], [place, place], color=colours[c.config], linewidth=2)
+            right.plot(c.difference, place, "o", color=colours[c.config])
+        if comparisons:
+            right.axvline(0, color="grey", linestyle=":")
+            right.set_yticks(range(len(comparisons)), [c.config for c in comparisons])
+            right.set(
+                title=f"Difference from {comparisons[0].baseline}, 95% interval",
+                xlabel=comparisons[0].metric,
+                ylim=(len(comparisons) - 0.5, -0.5),
+            )
+    # Left open, a notebook would draw it once for pyplot and again as the cell's value.
+    plt.close(figure)
+    return figure

@@ -1,0 +1,142 @@
+"""Labelled questions, from a table or from a list."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memkernel.formats.reading import json_lines
+from memkernel.memory.intake import Skip
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+from memkernel.model.records import Record
+
+_COLUMNS = {
+    "question": ("question", "questions", "query", "q"),
+    "expect": ("expect", "expected", "expectedids", "evidence", "relevant", "relevantids", "gold"),
+    "forbid": ("forbid", "forbidden"),
+    "scope": ("scope",),
+    "group": ("group", "category"),
+}
+_NAMES = {alias: name for name, aliases in _COLUMNS.items() for alias in aliases}
+_SEPARATORS = ",;\t|"
+_ID = re.compile(r"""[^\s,;|\[\]"'“”‘’]+""")
+_NO_ID = ("-", "n/a", "na", "none", "null", "nan")
+_HEADER_WITHIN_ROWS = 30
+_TABLE_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Question:
+    """`expect` and `forbid` hold record ids or source ids. With no `expect`, it has no answer."""
+
+    text: str
+    expect: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+    scope: str | None = None
+    group: str | None = None
+
+
+def from_rows(rows: Any) -> list[Question]:
+    """From a DataFrame, a list of dictionaries, or a dictionary of question to expected ids."""
+    if hasattr(rows, "to_dict"):
+        rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    if isinstance(rows, Mapping):
+        lists = [value for value in rows.values() if isinstance(value, list) and value]
+        wrapped = [value for value in lists if isinstance(value[0], Mapping)]
+        rows = wrapped[0] if wrapped else [{"question": q, "expect": e} for q, e in rows.items()]
+    if not isinstance(rows, Iterable):
+        raise BadInput("Give the questions as a file, a DataFrame or a list of dictionaries.")
+    return _questions(enumerate(rows, 1), "Question")
+
+
+def from_json_lines(path: Path) -> list[Question]:
+    return _questions(json_lines(path), f"{path}, line")
+
+
+def from_table(path: Path) -> list[Question]:
+    if path.stat().st_size > _TABLE_BYTES:
+        raise BadInput(f"{path} is over {_TABLE_BYTES >> 20} MB. Split it.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        for separator in _SEPARATORS:
+            if (rows := _rows_below_header(text, separator, path)) is not None:
+                return _questions(rows, f"{path}, line")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except csv.Error as error:
+        raise BadInput(f"{path} is not a readable table ({error}). Check its quotes.") from None
+    raise BadInput(f"{path} has no header row with the columns question and expect. Add one.")
+
+
+def _column(name: object) -> str | None:
+    return _NAMES.get(re.sub(r"[\W_]", "", str(name).lower()))
+
+
+def _rows_below_header(
+    text: str, separator: str, path: Path
+) -> list[tuple[int, dict[str, str]]] | None:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    for header in reader:
+        names = list(map(_column, header))
+        if "question" in names and "expect" in names:
+            break
+        if reader.line_num > _HEADER_WITHIN_ROWS:
+            return None
+    else:
+        return None
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise BadInput(f"{path} has two columns that mean {twice}. Remove one.")
+    rows = []
+    for cells in reader:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise BadInput(
+                f"{path}, line {reader.line_num} has more cells than the header. "
+                f"Put quotes around a cell that holds {separator!r}."
+            )
+        question = cells[names.index("question")] if len(cells) > names.index("question") else ""
+        # A line that stops before the answers is a footnote, unless it asks something.
+        is_note = len(cells) <= names.index("expect") and "?" not in question
+        if cells != header and not is_note:
+            rows.append((reader.line_num, dict(zip(header, cells, strict=False))))
+    return rows
+
+
+def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]:
+    found: list[Question] = []
+    for number, row in rows:
+        try:
+            found += _question(row)
+        except BadInput as error:
+            raise BadInput(f"{place} {number}: {error}") from None
+    if not found:
+        raise BadInput("There are no questions to score. Add rows with question and expect.")
+    if not any(question.expect for question in found):
+        raise BadInput("No question has expected ids. Put them under the name expect.")
+    return found
+
+
+def _question(row: object) -> Iterator[Question]:
+    if isinstance(row, Skip) or not isinstance(row, Mapping):
+        raise BadInput('it must be an object such as {"question": "...", "expect": "a17"}.')
+    given = {_column(name): value for name, value in row.items()}
+    if not any(str(value or "").strip() for value in row.values()):
+        return
+    text = limits.checked_text(given.get("question") or "", "the question", limits.QUERY_CHARACTERS)
+    scope, group = (given.get(name) for name in ("scope", "group"))
+    yield Question(
+        text.strip(),
+        _ids(given.get("expect")),
+        _ids(given.get("forbid")),
+        limits.optional_text(scope and str(scope), "scope"),
+        limits.optional_text(None if group is None else str(group), "group"),
+    )
+
+
+def _ids(value: object) -> tuple[str, ...]:
+    items = _ID.findall(value) if isinstance(value, str) else limits.one_or_many(value)
+    ids = (item.id if isinstance(item, Record) else str(item).strip() for item in items)
+    return tuple(dict.fromkeys(id_ for id_ in ids if id_ and id_.lower() not in _NO_ID))

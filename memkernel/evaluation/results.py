@@ -1,0 +1,280 @@
+"""The outcome of an evaluation: metrics, paired comparisons, and what got worse."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from memkernel.evaluation.questions import Question
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
+from memkernel.search.explain import Explanation
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_RESAMPLES = 4_000
+_FEWEST_TO_SEPARATE = 6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One question under one configuration. Ids are those that were scored."""
+
+    config: str
+    question: Question
+    expected: tuple[str, ...]
+    forbidden: tuple[str, ...]
+    returned: tuple[str, ...]
+    confident: bool
+    milliseconds: float
+
+    @property
+    def ranks(self) -> list[int | None]:
+        """Where each expected id was returned."""
+        return [self.returned.index(i) + 1 if i in self.returned else None for i in self.expected]
+
+    def metrics(self, cutoffs: Sequence[int]) -> dict[str, float]:
+        scores: dict[str, float] = {}
+        if self.expected:
+            ranks = [rank for rank in self.ranks if rank]
+            found = {k: sum(rank <= k for rank in ranks) for k in cutoffs}
+            scores |= {f"hit@{k}": float(found[k] > 0) for k in cutoffs}
+            scores |= {f"recall@{k}": found[k] / len(self.expected) for k in cutoffs}
+            scores |= {f"all@{k}": float(found[k] == len(self.expected)) for k in cutoffs}
+            scores["MRR"] = 1 / min(ranks) if ranks else 0.0
+        else:
+            scores["false hits"] = float(self.confident)
+        if self.forbidden:
+            scores["forbidden hits"] = float(not set(self.forbidden).isdisjoint(self.returned))
+        return scores
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
+    """`config` less `baseline`, question by question, with a 95% bootstrap interval."""
+
+    config: str
+    baseline: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    wins: int
+    losses: int
+    ties: int
+
+    @property
+    def significant(self) -> bool:
+        # Five wins out of five happen by chance more than one time in twenty.
+        return not self.low <= 0 <= self.high and self.wins + self.losses >= _FEWEST_TO_SEPARATE
+
+    def data(self) -> dict[str, Any]:
+        return asdict(self) | {"significant": self.significant}
+
+    def sentence(self) -> str:
+        asked = counted(self.wins + self.losses + self.ties, "question")
+        better = self.config if self.difference > 0 else self.baseline
+        verdict = f"{better} is better" if self.significant else f"{asked} cannot separate them"
+        return (
+            f"{self.config} against {self.baseline}: {self.metric} {self.difference:+.3f} "
+            f"(95% interval {self.low:+.3f} to {self.high:+.3f}); wins {self.wins}, "
+            f"losses {self.losses}, ties {self.ties}. Verdict: {verdict}."
+        )
+
+    def view(self) -> View:
+        return View(notes=[self.sentence()])
+
+
+@dataclass(frozen=True)
+class Regression:
+    question: Question
+    before: Outcome
+    after: Outcome
+    change: float
+    explain: Callable[[Outcome, str], Explanation] = field(repr=False)
+
+    def why_not(self) -> Explanation:
+        """Explain the expected record that fell furthest, on the store as it is now."""
+        bottom = len(self.after.returned) + len(self.before.returned) + 1
+        ranks = zip(self.after.ranks, self.before.ranks, self.after.expected, strict=True)
+        _, id_ = max(((now or bottom) - (was or bottom), id_) for now, was, id_ in ranks)
+        return self.explain(self.after, id_)
+
+
+class Regressions(Listing[Regression]):
+    frame_columns = ("question", "group", "change", "expected", "ranks_before", "ranks_after")
+
+    def _row(self, item: Regression) -> dict[str, Any]:
+        values = (item.question.text, item.question.group, item.change, item.after.expected)
+        ranks = (item.before.ranks, item.after.ranks)
+        return dict(zip(self.frame_columns, (*values, *ranks), strict=True))
+
+    def view(self) -> View:
+        def ranks(outcome: Outcome) -> str:
+            return ", ".join(str(rank or "–") for rank in outcome.ranks[:8])
+
+        rows: Cells = [
+            [Passage(r.question.text), f"{r.change:+.2f}", ranks(r.before), ranks(r.after)]
+            for r in self[:ROWS_SHOWN]
+        ]
+        columns = ["question", "change", "ranks before", "ranks after"]
+        return View(f"{counted(len(self), 'question')} got worse", columns, rows, self._cut_note())
+
+
+class Evaluation(Listing[Outcome]):
+    """An outcome for each configuration and question. The first configuration is the baseline."""
+
+    def __init__(
+        self,
+        outcomes: Iterable[Outcome],
+        cutoffs: Sequence[int],
+        notes: Sequence[str],
+        method: dict[str, Any],
+        explain: Callable[[Outcome, str], Explanation],
+    ) -> None:
+        super().__init__(outcomes)
+        self.cutoffs = cutoffs
+        self.notes = notes
+        self.method = method
+        self._explain = explain
+
+    @property
+    def configs(self) -> list[str]:
+        return list(dict.fromkeys(outcome.config for outcome in self))
+
+    def _row(self, item: Outcome) -> dict[str, Any]:
+        asked = {"question": item.question.text, "group": item.question.group}
+        ids = {"expected": item.expected, "returned": item.returned, "ms": item.milliseconds}
+        return {"config": item.config} | asked | item.metrics(self.cutoffs) | ids
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        """For each configuration: the mean of each metric, and its latency."""
+        return {config: self._summary(self._of(config)) for config in self.configs}
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self.summary(), orient="index")
+
+    def by(self, column: str = "group") -> "pd.DataFrame":
+        """Mean metrics for each group of questions."""
+        grouped = self.df.groupby(
+            [limits.checked_choice(column, "column", ["group"]), "config"], dropna=False
+        )
+        return grouped.mean(numeric_only=True).assign(questions=grouped.size())
+
+    def compare(
+        self, config: str | None = None, baseline: str | None = None, *, metric: str | None = None
+    ) -> Comparison:
+        metric, pairs = self._pairs(config, baseline, metric)
+        changes = np.array([change for _, _, change in pairs])
+        values, counts = np.unique(changes, return_counts=True)
+        draws = np.random.default_rng(0).multinomial(
+            len(changes), counts / len(changes), _RESAMPLES
+        )
+        low, high = np.quantile(draws @ values / len(changes), [0.025, 0.975]).tolist()
+        signs = (int(np.count_nonzero(found)) for found in (changes > 0, changes < 0, changes == 0))
+        after, before, _ = pairs[0]
+        return Comparison(
+            after.config, before.config, metric, float(changes.mean()), low, high, *signs
+        )
+
+    def regressions(
+        self, config: str | None = None, baseline: str | None = None, *, metric: str | None = None
+    ) -> Regressions:
+        """The questions on which `config` does worse than `baseline`, worst first."""
+        _, pairs = self._pairs(config, baseline, metric)
+        return Regressions(
+            Regression(after.question, before, after, change, self._explain)
+            for after, before, change in sorted(pairs, key=lambda pair: pair[2])
+            if change < 0
+        )
+
+    def plot(self) -> "Figure":
+        """Recall at each cut-off, and each configuration's difference from the baseline."""
+        from memkernel.evaluation.plot import draw
+
+        depths = range(1, max(self.cutoffs) + 1)
+        curves = {
+            config: [self._summary(self._of(config), [k])[f"recall@{k}"] for k in depths]
+            for config in self.configs
+        }
+        return draw(curves, self._comparisons())
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "notes": list(self.notes),
+            "summary": self.summary(),
+            "comparisons": [comparison.data() for comparison in self._comparisons()],
+            "outcomes": super().data(),
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the method, the metrics and every outcome as JSON. It holds no memory text."""
+        try:
+            text = json.dumps(self.data(), indent=2, ensure_ascii=False)
+            Path(path).expanduser().write_text(text + "\n", encoding="utf-8")
+        except OSError as error:
+            raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+    def view(self) -> View:
+        summary = self.summary()
+        first = next(iter(summary.values()), {})
+        columns = [name for name in first if not name.startswith("all@")]
+        rows: Cells = [
+            [config, *(f"{own[n]:.1f}" if "ms" in n else f"{own[n]:.3f}" for n in columns)]
+            for config, own in summary.items()
+        ]
+        asked = counted(len(self) // max(len(summary), 1), "question")
+        notes = [*(comparison.sentence() for comparison in self._comparisons()), *self.notes]
+        return View(f"Scored on {asked}", ["", *columns], rows, notes)
+
+    def _of(self, config: str) -> list[Outcome]:
+        if config not in self.configs:
+            raise BadInput(f"No configuration is named {config!r}. Use: {', '.join(self.configs)}.")
+        return [outcome for outcome in self if outcome.config == config]
+
+    def _summary(self, outcomes: list[Outcome], cutoffs: Sequence[int] = ()) -> dict[str, float]:
+        scores: dict[str, list[float]] = {}
+        for outcome in sorted(outcomes, key=lambda outcome: not outcome.expected):
+            for name, value in outcome.metrics(cutoffs or self.cutoffs).items():
+                scores.setdefault(name, []).append(value)
+        median, p95 = np.percentile(
+            [outcome.milliseconds for outcome in outcomes], [50, 95]
+        ).tolist()
+        return {n: fmean(values) for n, values in scores.items()} | {
+            "median ms": median,
+            "p95 ms": p95,
+        }
+
+    def _comparisons(self) -> list[Comparison]:
+        baseline, *others = self.configs or [""]
+        paired = [c for c in others if len(self._of(c)) == len(self._of(baseline))]
+        return [self.compare(config, baseline) for config in paired]
+
+    def _pairs(
+        self, config: str | None, baseline: str | None, metric: str | None
+    ) -> tuple[str, list[tuple[Outcome, Outcome, float]]]:
+        if len(self.configs) < 2:
+            raise BadInput("A comparison needs two configurations. Evaluate with a second one.")
+        config = config or next(name for name in self.configs[::-1] if name != baseline)
+        baseline = baseline or next(name for name in self.configs if name != config)
+        metric = metric or f"recall@{max(self.cutoffs)}"
+        pairs = []
+        for after, before in zip(self._of(config), self._of(baseline), strict=True):
+            now, was = after.metrics(self.cutoffs), before.metrics(self.cutoffs)
+            if metric in now:
+                pairs.append((after, before, now[metric] - was[metric]))
+        if not pairs:
+            known = ", ".join(name for name in self.summary()[config] if "ms" not in name)
+            raise BadInput(f"Unknown metric {metric!r}. Use one of: {known}.")
+        return metric, pairs

@@ -1,0 +1,276 @@
+"""Asking labelled questions under each configuration, on a frozen copy of the store."""
+
+import inspect
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from importlib.metadata import version
+from typing import Any, Protocol
+
+from memkernel.evaluation import benchmarks, questions
+from memkernel.evaluation.benchmarks import Haystack
+from memkernel.evaluation.questions import Question
+from memkernel.evaluation.results import Evaluation, Outcome
+from memkernel.formats.importing import existing_path, reading_for
+from memkernel.formats.reading import json_document
+from memkernel.memory.access import Access
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+from memkernel.model.progress import progress_bar
+from memkernel.model.records import ID, Record
+from memkernel.model.views import counted
+from memkernel.search.embedders import Embedder, choose_embedder
+from memkernel.search.explain import Explanation
+from memkernel.search.hits import Hits
+from memkernel.store import revisions
+from memkernel.store.scratch import ScratchDriver
+from memkernel.store.store import Store
+
+Config = Mapping[str, Any] | Callable[..., Iterable[Any]]
+
+UNITS = ("record", "session")
+# Many hits share a session, so more are asked for to fill k sessions.
+_HITS_PER_SESSION = 10
+
+
+class Recaller(Protocol):
+    """The part of `Memory` that an evaluation drives."""
+
+    _access: Access
+
+    @property
+    def recall(self) -> Callable[..., Hits]: ...
+    @property
+    def why_not(self) -> Callable[..., Explanation]: ...
+    def capture(self, said: Any, /) -> object: ...
+    def index(self, *, progress: bool = ...) -> int: ...
+
+
+Opener = Callable[[Store, Embedder | None], Recaller]
+
+
+@dataclass
+class Run:
+    live: Recaller
+    open: Opener
+    configs: Mapping[str, Config]
+    cutoffs: list[int]
+    unit: str
+    progress: bool
+    outcomes: list[Outcome] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    small_store: bool = False
+
+    def __post_init__(self) -> None:
+        own = self.live._access.indexer.embedder
+        self._embedders = {
+            name: choose_embedder(c["embedder"])
+            if isinstance(c, Mapping) and "embedder" in c
+            else own
+            for name, c in self.configs.items()
+        }
+
+    def ask(self, haystack: Haystack, advance: Callable[[int], object]) -> None:
+        """Ask of the haystack's own turns, or of a copy of the live store if it has none."""
+        live = self.live._access.store
+        now = haystack.asked_at or live.clock.now()
+        driver = ScratchDriver(None if haystack.turns else live.driver)
+        with ExitStack() as stack:
+            store = stack.enter_context(
+                closing(Store(driver, replace(live.clock, now=_fixed(now))))
+            )
+            stack.callback(driver.discard)
+            plain = self.open(store, None)
+            if haystack.turns:
+                plain.capture(haystack.turns)
+            labels = _Labels(plain._access, self.unit)
+            scored = [q for q in haystack.questions if self._can_score(labels, q)]
+            advance((len(haystack.questions) - len(scored)) * len(self.configs))
+            for name, config in self.configs.items():
+                memory = self.open(store, self._embedders[name])
+                if _needs_vectors(config):
+                    memory.index(progress=self.progress and not haystack.turns)
+                if scored and isinstance(config, Mapping):
+                    # The first recall loads the index, which is no question's fault.
+                    self._outcome(name, memory, labels, scored[0])
+                for question in scored:
+                    self.outcomes.append(self._outcome(name, memory, labels, question))
+                    advance(1)
+            self.small_store |= labels.size <= max(self.cutoffs)
+
+    def _can_score(self, labels: "_Labels", question: Question) -> bool:
+        if fault := labels.fault(question):
+            self.left_out[fault] += 1
+        return not fault
+
+    def _outcome(
+        self, name: str, memory: Recaller, labels: "_Labels", question: Question
+    ) -> Outcome:
+        config, k = self.configs[name], max(self.cutoffs)
+        start = time.perf_counter()
+        found: Iterable[Any]
+        if isinstance(config, Mapping):
+            depth = k * _HITS_PER_SESSION if self.unit == "session" else k
+            found = hits = memory.recall(question.text, depth, **self._options(name, question))
+            confident = not hits.weak
+        else:
+            takes_store = sum(map(_is_required, inspect.signature(config).parameters.values())) > 1
+            found = config(question.text, memory) if takes_store else config(question.text)
+            if isinstance(found, str) or not isinstance(found, Iterable):
+                raise BadInput(f"The retriever {name!r} must return a list of ids or records.")
+            found = list(found)
+            confident = bool(found)
+        milliseconds = 1000 * (time.perf_counter() - start)
+        expected, forbidden, returned = (
+            labels.units(ids, question) for ids in (question.expect, question.forbid, found)
+        )
+        return Outcome(name, question, expected, forbidden, returned[:k], confident, milliseconds)
+
+    def _options(self, name: str, question: Question) -> dict[str, Any]:
+        config = self.configs[name]
+        assert isinstance(config, Mapping)
+        options = {option: value for option, value in config.items() if option != "embedder"}
+        return options | ({"scope": question.scope} if question.scope else {})
+
+    def explainer(self, on_live_store: bool) -> Callable[[Outcome, str], Explanation]:
+        def explain(outcome: Outcome, id_: str) -> Explanation:
+            config, question = self.configs[outcome.config], outcome.question
+            if (
+                not on_live_store
+                or callable(config)
+                or "embedder" in config
+                or self.unit != "record"
+            ):
+                raise BadInput(
+                    "Only a record of your own store, ranked with its own embedder, can be "
+                    "explained afterwards. Open a store that way and use why_not."
+                )
+            options = self._options(outcome.config, question)
+            return self.live.why_not(question.text, id_, max(self.cutoffs), **options)
+
+        return explain
+
+    def notes(self) -> Iterator[str]:
+        for reason, count in self.left_out.most_common():
+            yield f"Not scored: {counted(count, 'question')} {reason}."
+        if self.small_store:
+            yield f"k={max(self.cutoffs)} covers the whole store, so recall at that k says little."
+
+    def method(self) -> dict[str, Any]:
+        def described(name: str, config: Config) -> dict[str, str | None]:
+            if callable(config):
+                return {"retriever": getattr(config, "__name__", type(config).__name__)}
+            embedder = self._embedders[name]
+            return {k: repr(v) for k, v in config.items()} | {
+                "embedder": embedder.name if embedder else None
+            }
+
+        with self.live._access.store.read() as tx:
+            return {
+                "store_change": tx.last_change,
+                "k": self.cutoffs,
+                "unit": self.unit,
+                "configs": {name: described(name, config) for name, config in self.configs.items()},
+                "versions": {name: version(name) for name in ("jupyter-memkernel", "onnxruntime")},
+            }
+
+
+def _fixed(moment: datetime) -> Callable[[], datetime]:
+    return lambda: moment
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not variadic
+
+
+def _needs_vectors(config: Config) -> bool:
+    return isinstance(config, Mapping) and config.get("mode") != "keyword"
+
+
+class _Labels:
+    """Finds the records that a question's ids stand for."""
+
+    def __init__(self, access: Access, unit: str) -> None:
+        self._access, self._unit = access, unit
+        self._ids: dict[str, list[tuple[str, str, str | None]]] = {}
+        with access.store.read() as tx:
+            for id_, source_id, scope, session in revisions.locators(tx):
+                for name in {id_, source_id} - {None}:
+                    self._ids.setdefault(name, []).append((id_, scope, session))
+            self.size = sum(revisions.census(tx).values())
+
+    def _find(self, name: str, question: Question) -> list[tuple[str, str, str | None]]:
+        found = (
+            self._ids.get(name)
+            or (self._ids.get(name.lower()) if ID.fullmatch(name.lower()) else None)
+            or []
+        )
+        if own := [entry for entry in found if entry[0] == name.lower()]:
+            return own
+        scopes = self._access.filter({"scope": question.scope}).scopes
+        return [entry for entry in found if not scopes or entry[1] in scopes]
+
+    def fault(self, question: Question) -> str | None:
+        """Why no retriever could answer the question, if none could."""
+        wanted = self._access.filter({"scope": question.scope})
+        for name in question.expect:
+            found = self._find(name, question)
+            if len(found) != 1:
+                several = "naming a source id that several records have (give a scope)"
+                return several if found else "expecting a record that is forgotten or unknown"
+            with self._access.store.read() as tx:
+                (record,) = revisions.require(tx, [found[0][0]])
+                if objection := wanted.objection(record, tx.now):
+                    return f"expecting a record that recall leaves out ({objection})"
+        return None
+
+    def units(self, given: Iterable[Any], question: Question) -> tuple[str, ...]:
+        units = []
+        for item in given:
+            name = item.id if isinstance(item, Record) else str(item)
+            id_, scope, session = next(iter(self._find(name, question)), (name, "", None))
+            units.append(f"{scope}/{session}" if session and self._unit == "session" else id_)
+        return tuple(dict.fromkeys(units))
+
+
+def _load(access: Access, source: Any) -> list[Haystack]:
+    if not isinstance(source, str | os.PathLike):
+        return [Haystack([], questions.from_rows(source))]
+    path = existing_path(source)
+    try:
+        if path.suffix.lower() in (".jsonl", ".ndjson"):
+            return [Haystack([], questions.from_json_lines(path))]
+        if path.suffix.lower() != ".json":
+            return [Haystack([], questions.from_table(path))]
+        document = json_document(path)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Give a file of questions.") from None
+    found = benchmarks.haystacks(path, document, reading_for(access))
+    return found or [Haystack([], questions.from_rows(document))]
+
+
+def evaluate(run: Run, source: Any, limit: int | None) -> Evaluation:
+    for name, config in run.configs.items():
+        if not (isinstance(config, Mapping) or callable(config)):
+            raise BadInput(f"The configuration {name!r} must be recall's options, or a function.")
+    haystacks = _load(run.live._access, source)
+    room = limits.checked_count(limit, "limit") if limit is not None else None
+    for haystack in haystacks:
+        haystack.questions = haystack.questions[:room]
+        room = room and room - len(haystack.questions)
+    total = sum(len(haystack.questions) for haystack in haystacks) * len(run.configs)
+    with progress_bar("Asking", total, " questions", shown=run.progress) as advance:
+        for haystack in haystacks:
+            if haystack.unlabelled and limit is None:
+                run.left_out["that are adversarial or have no evidence"] += haystack.unlabelled
+            if haystack.questions:
+                run.ask(haystack, advance)
+    if not any(outcome.expected for outcome in run.outcomes):
+        raise BadInput(" ".join(["No question could be scored.", *run.notes(), "Check the ids."]))
+    explain = run.explainer(on_live_store=not haystacks[0].turns)
+    return Evaluation(run.outcomes, run.cutoffs, list(run.notes()), run.method(), explain)

@@ -1,0 +1,91 @@
+import os
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import settings
+
+import memkernel
+from memkernel.search.embedders import DEFAULT_MODEL, OnnxEmbedder
+from tests.support import Kernel
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def model():
+    """The default model, fetched once. No test makes any other request off this machine."""
+    from huggingface_hub import constants
+
+    os.environ["HF_HUB_CACHE"] = constants.HF_HUB_CACHE
+    embedder = OnnxEmbedder(DEFAULT_MODEL)
+    embedder.fetch()
+    return embedder
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "XDG_DATA_HOME", "IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR"):
+        monkeypatch.setenv(name, str(home))
+    for name in ("MEMKERNEL_STORE", "MEMKERNEL_EMBEDDER", "MEMKERNEL_EMBEDDER_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("MEMKERNEL_ZONE", "UTC")
+    monkeypatch.chdir(tmp_path)
+
+
+class Clock:
+    def __init__(self):
+        self.time = datetime(2026, 11, 2, 12, tzinfo=UTC)
+
+    def __call__(self):
+        return self.time
+
+    def advance(self, **delta):
+        self.time += timedelta(**delta)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store" / "memory.db"
+
+
+@pytest.fixture
+def open_store(path, clock):
+    opened = []
+
+    def open_(location=path, **options):
+        defaults = {"create": True, "background": False, "clock": clock, "embedder": None}
+        opened.append(memkernel.open(location, **defaults | options))
+        return opened[-1]
+
+    yield open_
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def mem(open_store):
+    """A store that ranks by keyword alone."""
+    return open_store()
+
+
+@pytest.fixture
+def hybrid(open_store, model):
+    return open_store(embedder=model)
+
+
+@pytest.fixture(params=["mem", "hybrid"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def kernel(tmp_path):
+    with Kernel(tmp_path) as started:
+        yield started

@@ -1,0 +1,138 @@
+import random
+import subprocess
+import sys
+import textwrap
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from jupyter_client.manager import start_new_kernel
+
+ROOT = Path(__file__).parent.parent
+TRANSCRIPTS = ROOT / "tests" / "data" / "claude-projects"
+
+
+def store_bytes(path):
+    """Every file of a store, read by another process: closing it here would drop our locks."""
+    files = sorted(path.parent.glob(f"{path.name}*"))
+    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
+
+
+def texts(records):
+    return [record.text for record in records]
+
+
+def python(code, *arguments, **options):
+    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+
+
+def output_of(code, *arguments, **options):
+    with python(code, *arguments, **options) as process:
+        output, _ = process.communicate(timeout=120)
+    assert process.returncode == 0
+    return output.strip()
+
+
+def word_embedder(seed=0, dimensions=64):
+    """A stand-in model under which texts are close if they share words."""
+
+    def vector(word):
+        return np.random.default_rng([seed, zlib.crc32(word.encode())]).normal(size=dimensions)
+
+    cache = {}
+
+    def embed(batch):
+        for word in {word for text in batch for word in text.lower().split()} - cache.keys():
+            cache[word] = vector(word)
+        return [sum(cache[word] for word in text.lower().split()) for text in batch]
+
+    return embed
+
+
+def chatter(count, seed=0):
+    """Turns of invented words with a natural spread of frequencies, in sessions of twenty."""
+    rng = random.Random(seed)
+    syllables = [c + v for c in "bdfgklmnprstvz" for v in "aiou"]
+    words = [a + b + c for a in syllables[:30] for b in syllables[26:] for c in "kmt"]
+    odds = np.cumsum(1 / np.arange(5, len(words) + 5)).tolist()
+    return [
+        {
+            "text": " ".join(rng.choices(words, cum_weights=odds, k=rng.randint(4, 30))),
+            "speaker": ("Ana", "Ben")[n % 2],
+            "session": f"s{n // 20}",
+            "at": 1_700_000_000 + 600 * n,
+            "source_id": f"m{n}",
+        }
+        for n in range(count)
+    ]
+
+
+@dataclass
+class Reply:
+    status: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    shown: dict = field(default_factory=dict)
+    displays: list = field(default_factory=list)
+    traceback: list = field(default_factory=list)
+    help: str = ""
+
+    @property
+    def text(self):
+        return self.shown.get("text/plain", "")
+
+
+class Kernel:
+    """A real kernel in its own process, driven as a front end drives it."""
+
+    def __init__(self, folder, name="memkernel"):
+        self._manager, self.client = start_new_kernel(kernel_name=name, cwd=folder)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.client.stop_channels()
+        self._manager.shutdown_kernel(now=True)
+
+    def interrupt(self):
+        self._manager.interrupt_kernel()
+
+    def run(self, code, on_stdout=None):
+        reply = Reply()
+
+        def collect(message):
+            kind, content = message["msg_type"], message["content"]
+            if kind == "stream":
+                setattr(reply, content["name"], getattr(reply, content["name"]) + content["text"])
+                if on_stdout:
+                    on_stdout(content["text"])
+            elif kind == "execute_result":
+                reply.shown = content["data"]
+            elif kind == "display_data":
+                reply.displays.append(content["data"])
+            elif kind == "error":
+                reply.traceback = content["traceback"]
+
+        done = self.client.execute_interactive(
+            code, output_hook=collect, timeout=120, stop_on_error=False
+        )["content"]
+        reply.status = done["status"]
+        reply.help = "".join(
+            p["data"]["text/plain"] for p in done.get("payload", []) if "data" in p
+        )
+        return reply
+
+    def ok(self, code):
+        reply = self.run(code)
+        assert reply.status == "ok", reply
+        return reply
+
+    def value(self, expression):
+        return eval(self.ok(f"print(ascii({expression}))").stdout)
+
+    def complete(self, code):
+        content = self.client.complete(code, reply=True, timeout=60)["content"]
+        return [code[: content["cursor_start"]] + match for match in content["matches"]]

@@ -1,0 +1,201 @@
+import json
+import os
+import shutil
+import socket
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import memkernel
+from memkernel.model.errors import BadInput, EmbedderError
+from memkernel.search import onnx
+from memkernel.search.embedders import DEFAULT_MODEL
+from tests.support import chatter, output_of, store_bytes, texts, word_embedder
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_without_the_model_recall_uses_keywords_and_says_so_once(path, tmp_path):
+    code = """
+        import logging, sys, memkernel
+        logging.basicConfig(stream=sys.stdout, format="%(message)s")
+        memory = memkernel.open(sys.argv[1], create=True)
+        memory.remember("We chose Parquet")
+        for _ in range(3):
+            hits = memory.recall("parquet")
+        print(hits[0].text, hits.mode)
+        try:
+            memory.index()
+        except memkernel.MemkernelError as error:
+            print(error)
+    """
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    notice, result, error = output_of(code, path, env=offline).splitlines()
+    assert "by keyword alone" in notice and result == "We chose Parquet keyword"
+    assert "Could not download" in error
+
+
+def test_a_cached_model_makes_no_request_and_no_telemetry(path):
+    code = """
+        import os, sys
+        sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(1))
+        import memkernel
+        memory = memkernel.open(sys.argv[1], create=True)
+        memory.capture(f"note {n}" for n in range(40))
+        memory.index()
+        print(memory.recall("note", deep=True).mode, os.environ["ORT_DISABLE_TELEMETRY"])
+    """
+    unset = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    assert output_of(code, path, env=unset) == "keyword and meaning 1"
+
+
+def test_a_large_write_is_found_at_once_and_embedded_in_the_background(open_store, model):
+    memory = open_store(embedder=model, background=True)
+    memory.capture([*chatter(100), "the zqcanary sings"])
+    assert memory.recall("zqcanary")[0].text == "the zqcanary sings"
+    eventually(lambda: memory.status().waiting == 0)
+    assert memory.recall("zqcanary").mode == "keyword and meaning"
+
+
+def test_vectors_of_different_models_are_never_mixed(open_store, caplog):
+    first = open_store(embedder=word_embedder(seed=1, dimensions=8))
+    first.capture(chatter(30))
+    first.index()
+    query = chatter(30)[7]["text"]
+    expected = first.recall(query).data()
+    for seed, dimensions in ((2, 8), (3, 16)):
+        caplog.clear()
+        other = open_store(embedder=word_embedder(seed, dimensions), background=True)
+        hits = other.recall(query)
+        assert (hits.mode, hits[0].text) == ("keyword", query)
+        (notice,) = caplog.messages
+        assert (
+            "(8 dimensions)" in notice and f"({dimensions} dimensions), gives different" in notice
+        )
+    assert other.index() == 30
+    assert other.recall(query).mode == "keyword and meaning"
+    assert first.recall(query).data() == expected
+
+
+def test_embedding_resumes_after_an_interruption(open_store):
+    seen, limit = [], 150
+    embed = word_embedder()
+
+    def flaky(batch):
+        if len(seen) > limit:
+            raise KeyboardInterrupt
+        seen.extend(batch)
+        return embed(batch)
+
+    memory = open_store(embedder=flaky)
+    memory.capture(chatter(300))
+    with pytest.raises(KeyboardInterrupt):
+        memory.index()
+    limit = 1000
+    again = open_store(embedder=flaky)
+    waiting = again.status().waiting
+    assert 0 < waiting < 300 and again.index() == waiting
+    assert seen.count(chatter(300)[0]["text"]) == 1
+
+
+def test_a_record_forgotten_while_it_is_embedded_gets_no_vector(open_store, mem, path):
+    mem.remember("Locker code is zqcanary")
+    embed = word_embedder()
+
+    def racing(batch):
+        if "Locker code is zqcanary" in batch:
+            mem.forget(phrase="zqcanary").apply()
+        return embed(batch)
+
+    open_store(embedder=racing).index()
+    connection = mem._access.store.driver.connection()
+    assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
+
+
+def test_a_model_can_come_from_a_folder(open_store, tmp_path):
+    cached, folder = onnx.cached_folder(DEFAULT_MODEL), tmp_path / "mine"
+    folder.mkdir()
+    shutil.copy(cached / "tokenizer.json", folder)
+    shutil.copy(onnx.weights_in(cached), folder / "model.onnx")
+    memory = open_store(embedder="mine")
+    memory.remember("The cat sleeps on the sofa")
+    assert memory.status().embedder == "mine" and memory.recall("pet resting")
+    (folder / "model.onnx").write_bytes(b"junk")
+    broken = open_store(embedder=folder)
+    assert broken.remember("A write needs no model").outcome == "stored"
+    with pytest.raises(EmbedderError, match="cannot be loaded"):
+        broken.index()
+    with pytest.raises(BadInput, match="neither a folder"):
+        open_store(embedder="./nowhere")
+
+
+@pytest.mark.parametrize(
+    "embed", [lambda batch: [0.5, 0.5], lambda batch: [[float("nan")]] * len(batch), lambda: None]
+)
+def test_a_faulty_function_is_named(open_store, embed):
+    memory = open_store(embedder=embed)
+    memory.remember("still stored")
+    with pytest.raises(EmbedderError, match="<lambda>"):
+        memory.index()
+
+
+@pytest.fixture
+def server():
+    embed = word_embedder()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            started.seen.append((self.path, self.headers["Authorization"], body["model"]))
+            vectors = enumerate(embed(body["input"]))
+            data = [{"index": n, "embedding": list(vector)} for n, vector in vectors]
+            reply = json.dumps({"data": data[::-1], "echo": body["input"]}).encode()
+            self.send_response(started.statuses.pop() if started.statuses else 200)
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as started:
+        started.seen, started.statuses = [], []
+        started.url = f"http://127.0.0.1:{started.server_port}/v1"
+        threading.Thread(target=started.serve_forever, args=[0.01]).start()
+        yield started
+        started.shutdown()
+
+
+def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, server, path):
+    memory = open_store(embedder=memkernel.Endpoint(server.url, "tiny", api_key="zqkey"))
+    memory.capture(turns := chatter(20))
+    server.statuses = [503]
+    assert memory.index() == 20
+    hit = memory.recall(turns[3]["text"])[0]
+    assert hit.text == turns[3]["text"] and hit.parts["meaning"] > 3
+    assert set(server.seen) == {("/v1/embeddings", "Bearer zqkey", "tiny")}
+    assert b"zqkey" not in store_bytes(path) and b"127.0.0.1" not in store_bytes(path)
+    server.statuses = [401]
+    with pytest.raises(EmbedderError, match="status 401") as error:
+        memory.recall("zqquery")
+    assert "zq" not in str(error.value)
+    assert open_store(embedder=f"{server.url}#tiny").status().waiting == 0
+
+
+def test_an_endpoint_that_is_down_loses_no_write(open_store, monkeypatch):
+    monkeypatch.setattr("memkernel.search.embedders.Endpoint._ATTEMPTS", 1)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        memory = open_store(embedder=f"http://127.0.0.1:{unused.getsockname()[1]}/v1#tiny")
+        memory.remember("We chose Parquet")
+        with pytest.raises(EmbedderError, match="could not be reached"):
+            memory.recall("parquet")
+        assert texts(memory.recall("parquet", mode="keyword")) == ["We chose Parquet"]
+        assert "could not be reached" in repr(memory)
