@@ -12,6 +12,8 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+FILLERS = frozenset(("a", "an", "the", "do", "does", "did", "has", "have"))
+
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, choose chose chosen, come came, draw drew drawn, drink drank drunk,

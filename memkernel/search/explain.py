@@ -91,7 +91,7 @@ def explain(searcher: Searcher, request: Request, id_: str) -> Explanation:
         if found.returned:
             return found
         bar = usual.parts(request.k)[-1] if len(usual.rows) else {}
-        if request.exact or search.scores_every_row():
+        if search.scores_every_row:
             return replace(found, bar=bar)
     # Beyond the best few, only scoring every row gives a true rank.
     with searcher.search(replace(request, exact=True)) as search:

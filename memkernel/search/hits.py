@@ -1,7 +1,7 @@
 """What a recall returns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from memkernel.model.records import PUBLIC_FIELDS, Record
@@ -24,13 +24,13 @@ from memkernel.search.terms import matching_spans
 class Hit(Record):
     """A record that a query found. Its `parts` sum to its `score`."""
 
-    rank: int
-    score: float
-    parts: Mapping[str, float]
-    weak: bool
+    rank: int = 0
+    score: float = 0
+    parts: Mapping[str, float] = field(default_factory=dict)
+    weak: bool = False
     # The part of `text` that matched best, for texts of more than one passage.
-    span: tuple[int, int]
-    terms: Sequence[str]
+    span: tuple[int, int] = (0, 0)
+    terms: Sequence[str] = ()
 
     def data(self) -> dict[str, Any]:
         own = {"rank": self.rank, "score": self.score, "weak": self.weak}

@@ -56,6 +56,7 @@ class Index:
         self.labels: list[Labels] = []
         self.speakers = _Codes({None: NO_SPEAKER})
         self.soonest_expiry = NEVER
+        self.times = (NEVER, -NEVER)
         self.postings = Postings()
         self.layout = Layout()
         self.vectors = VectorTable(dimensions)
@@ -120,6 +121,7 @@ class Index:
         ):
             column.extend(values)
         self.votes.resize(len(self))
+        self.times = min(self.times[0], min(at)), max(self.times[1], max(at))
         self.soonest_expiry = min(self.soonest_expiry, min(ends))
 
     def _label_numbers(self, stored: list[Row]) -> list[int]:

@@ -75,6 +75,10 @@ class Indexer:
         return self._model
 
     @property
+    def is_local(self) -> bool:
+        return self.embedder is not None and self.embedder.local
+
+    @property
     def dimensions(self) -> int:
         return len(self._probe or b"")
 
@@ -124,7 +128,7 @@ class Indexer:
 
     def embed_if_few(self, cutter: Cutter) -> None:
         """Embed a small write before it is stored, so that the next recall ranks it in full."""
-        if self.embedder and self.embedder.local and len(cutter) <= _INLINE_CHUNKS:
+        if self.embedder and self.is_local and len(cutter) <= _INLINE_CHUNKS:
             # A write never fails for want of a vector.
             with suppress(EmbedderError):
                 if (model := self.model()) is not None and (pieces := cutter.passages()):

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from memkernel.search.columns import Column, Rows, Scores
 
 HOPS = 16
+BLOCK = 4
 
 _OFFSETS = np.r_[-HOPS:0, 1 : HOPS + 1][:, None]
 # Sessions lie this many words apart, which is out of every neighbour's reach.
@@ -22,6 +23,7 @@ class Layout:
         self._end = Column(np.int64)
         # By row.
         self.place = Column(np.intp)
+        self.block = Column(np.intp)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -32,6 +34,8 @@ class Layout:
         end = last + np.cumsum(words + opens * _APART, dtype=np.int64)
         self.place.resize(max(int(rows.max()) + 1, len(self.place)))
         self.place.values[rows] = np.arange(len(self), len(self) + len(rows))
+        self.block.resize(len(self.place))
+        self.block.values[rows] = self.place.values[rows] // BLOCK
         self.row.extend(rows)
         self._start.extend(end - words)
         self._end.extend(end)

@@ -7,6 +7,7 @@ import numpy as np
 
 from memkernel.search.chunking import passage
 from memkernel.search.index import Index
+from memkernel.search.keywords import Keywords
 from memkernel.search.query import Query
 from memkernel.search.selection import Selection
 from memkernel.search.terms import analyse, plain, term_hash
@@ -21,11 +22,11 @@ _JOINED_AFTER = re.compile(r"[a-z0-9_+#]|[.-][a-z0-9]")
 
 
 def exact_matches(
-    tx: Transaction, index: Index, selection: Selection, query: Query
+    tx: Transaction, index: Index, selection: Selection, query: Query, keywords: Keywords
 ) -> dict[int, float]:
     """For each row: 1 if it holds the whole query, else the share of its literals that it holds."""
     shares = {literal: 1 / len(query.literals) for literal in query.literals}
-    if query.whole:
+    if query.whole and keywords.best_coverage > 0.999:
         shares[query.whole] = 1
     found: dict[int, float] = defaultdict(float)
     for literal, share in shares.items():

@@ -9,13 +9,10 @@ from memkernel.search.selection import Selection
 
 # A session gains by as much as its best row stands above the row of this rank.
 _NEAREST = 10
-_RESCORED = 300
+_RESCORED = 128
 _ROWS_AT_ONCE = 2_048
 # Likeness is relative to the best cosine, or to this if nothing comes so close.
 _LEAST_BEST = 0.35
-# A row with no vector counts as the closest if it is the best keyword match, and as this close
-# if it matches no word.
-_UNMATCHED_LIKENESS = 0.35
 
 
 class Meaning:
@@ -42,21 +39,13 @@ class Meaning:
 
     def cosines(self, rows: Rows) -> Scores:
         """From 0, for what the model typically gives unrelated texts, to 1."""
-        cosines = np.concatenate(
-            [
-                self._vectors.cosines(rows[start : start + _ROWS_AT_ONCE], self.vector)
-                for start in range(0, max(len(rows), 1), _ROWS_AT_ONCE)
-            ]
-        )
-        above: Scores = np.maximum((cosines - self._baseline) / (1 - self._baseline), 0)
-        return above
-
-    def likeness(self, rows: Rows, keyword_match: Scores) -> Scores:
-        likeness = self.cosines(rows) / np.float32(self.scale)
-        if (present := self._vectors.present.values[rows]).all():
-            return likeness
-        guess = _UNMATCHED_LIKENESS + (1 - _UNMATCHED_LIKENESS) * keyword_match
-        return np.where(present, likeness, guess)
+        if len(rows) > _ROWS_AT_ONCE:
+            parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+            return np.concatenate([self.cosines(part) for part in parts])
+        cosines = self._vectors.cosines(rows, self.vector)
+        if self._baseline:
+            cosines = (cosines - self._baseline) / (1 - self._baseline)
+        return np.maximum(cosines, 0, out=cosines)
 
     def session_lead(self, sessions: NDArray[np.int32], likeness: Scores) -> Scores:
         """How far the best row of each session stands above the other nearest rows."""

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 
 from memkernel.model.clock import Clock, to_micros
 from memkernel.search.dates import find_dates
-from memkernel.search.english import ROLES, STOP_WORDS
+from memkernel.search.english import FILLERS, ROLES, STOP_WORDS
 from memkernel.search.terms import plain, query_terms
 
 _WORD = re.compile(r"[^\W_]+")
@@ -59,7 +59,7 @@ class Names:
 @dataclass(frozen=True)
 class Query:
     terms: list[str]
-    # The text to embed. People speak of themselves in the first person, not by name.
+    # What a local model embeds. Other embedders are given the query as it was typed.
     meaning: str
     # The first person named, who is usually the one asked about.
     speakers: list[int]
@@ -90,7 +90,7 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
         if certain and codes == speakers and match[0] not in only_names:
             only_names.append(match[0])
     every = query_terms(text)
-    dated = set(every) - set(query_terms(undated))
+    dated = set(every) - set(query_terms(undated)) if dates else set()
     name_terms = query_terms(" ".join(only_names or [name]))
     terms = [t for t in every if t not in dated and not (only_names and t in name_terms)]
 
@@ -99,7 +99,7 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
 
     return Query(
         terms=(terms or every)[:_MOST_TERMS],
-        meaning=_addressed(text, only_names) if terms else text,
+        meaning=_to_embed(text, only_names if terms else []),
         speakers=speakers,
         name_terms=name_terms,
         spans=[
@@ -119,11 +119,22 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
     )
 
 
-def _addressed(text: str, names: list[str]) -> str:
-    if not names:
-        return text
-    name = "(?:{0})(?: (?:{0}))*".format("|".join(map(re.escape, names)))
-    return re.sub(rf"\b{name}\b", "you", re.sub(rf"\b(?:{name}['’]s|his|her)\b", "your", text))
+def _to_embed(text: str, names: list[str]) -> str:
+    """People do not speak of themselves by name; and each token dropped saves the model time."""
+    words: list[str] = []
+    for word in text.split():
+        bare = word.strip("?!.,;:")
+        if names and bare in names:
+            bare = "you"
+        elif names and (
+            bare in ("his", "her") or bare.replace("’", "'").removesuffix("'s") in names
+        ):
+            bare = "your"
+        if words[-1:] == ["you"] and bare in ("you", "your"):
+            words.pop()
+        if bare and bare.lower() not in FILLERS:
+            words.append(bare)
+    return " ".join(words) or text
 
 
 def _literals(text: str) -> list[str]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memkernel.search.candidates import Shortlister
+from memkernel.search.candidates import RoughScores
 from memkernel.search.columns import Mask, Rows
 from memkernel.search.signals import Signals, Table
 
 # Up to this many rows, scoring them all is as quick as choosing among them.
-EXACT_UP_TO = 1_200
-_CANDIDATES = 256
+EXACT_UP_TO = 1_000
+_CANDIDATES = 128
+# Without a model, more rows score almost alike.
+_KEYWORD_CANDIDATES = 384
 _CANDIDATES_PER_HIT = 8
 # A row is a hit only if one of these signals reaches its bar. Priors alone find nothing.
 _BARS = {"words": 1e-6, "nearby words": 0.02, "speaker": 1, "date": 0.3, "exact": 1e-6}
@@ -43,13 +45,15 @@ def total(table: Table, weights: Mapping[str, float]) -> NDArray[np.float64]:
 
 
 def rank(
-    signals: Signals, weights: Mapping[str, float], shortlister: Shortlister | None, wanted: int
+    signals: Signals, weights: Mapping[str, float], rough: RoughScores | None, wanted: int
 ) -> Ranking:
-    """At least the best `wanted` records. With no shortlister, every row is scored."""
+    """At least the best `wanted` records. With no rough scores, every row is scored."""
     available = signals.selection.wanted_count
-    count = max(_CANDIDATES, _CANDIDATES_PER_HIT * wanted)
-    while shortlister and max(count, EXACT_UP_TO) < available:
-        rows = shortlister.shortlist(signals, count)
+    count = max(
+        _CANDIDATES if signals.meaning else _KEYWORD_CANDIDATES, _CANDIDATES_PER_HIT * wanted
+    )
+    while rough and count < available:
+        rows = rough.best(count)
         ranking, matching = _order(signals, weights, rows)
         # The chunks of a few long records can fill the list.
         if len(ranking.rows) >= wanted or matching < len(rows) / 2:

@@ -1,17 +1,17 @@
 """Answering a query from the index, brought up to date first."""
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-
-import numpy as np
+from functools import cache
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter
-from memkernel.model.records import Record, fields_of
 from memkernel.search import confidence, deep, weights
-from memkernel.search.candidates import Shortlister
+from memkernel.search.candidates import RoughScores, Shortlister
 from memkernel.search.chunking import heading
 from memkernel.search.columns import Scores
 from memkernel.search.embedders import OnnxEmbedder
@@ -21,7 +21,7 @@ from memkernel.search.indexer import Indexer
 from memkernel.search.keywords import Keywords
 from memkernel.search.literals import exact_matches
 from memkernel.search.meaning import Meaning
-from memkernel.search.query import Query, parse
+from memkernel.search.query import parse
 from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
@@ -40,15 +40,21 @@ class _Loaded:
         self.selections = Selections(index)
         self._shortlisters: dict[tuple[object, ...], Shortlister] = {}
 
+    def serves(self, tx: Transaction, model: int | None) -> bool:
+        index = self.index
+        if (index.epoch, index.model) != (tx.state.epoch, model):
+            return False
+        behind = tx.last_change - index.seen_change
+        return behind == 0 or (behind > 0 and not index.is_worn())
+
     def shortlister(self, request: Request, *, with_model: bool) -> Shortlister:
         key = (with_model, *request.weights.items())
         if key not in self._shortlisters:
             if len(self._shortlisters) >= _WEIGHTINGS_KEPT:
                 self._shortlisters.clear()
             fitted = weights.WITH_MODEL if with_model else weights.KEYWORD_ONLY
-            self._shortlisters[key] = Shortlister(
-                self.index, {**fitted, **weights.FIXED, **request.weights}
-            )
+            chosen = {**fitted, **weights.FIXED, **request.weights}
+            self._shortlisters[key] = Shortlister(self.index, chosen)
         return self._shortlisters[key]
 
 
@@ -64,44 +70,32 @@ class Search:
         reranker: OnnxEmbedder | None,
     ) -> None:
         self.tx, self.request, self.signals = tx, request, signals
-        self._shortlister, self._reranker = shortlister, reranker
-
-    def scores_every_row(self) -> bool:
-        return self.request.exact or self.signals.selection.visible_count <= EXACT_UP_TO
+        self._weights, self._reranker = shortlister.weights, reranker
+        self.scores_every_row = request.exact or signals.selection.wanted_count <= EXACT_UP_TO
+        self.rough: RoughScores | None = (
+            None if self.scores_every_row else shortlister.rough(signals)
+        )
 
     def ranking(self, wanted: int) -> Ranking:
-        shortlister = None if self.request.exact else self._shortlister
         wanted = max(wanted, deep.CANDIDATES if self._reranker else confidence.JUDGED)
-        ranking = rank(self.signals, self._shortlister.weights, shortlister, wanted)
-        return (
-            deep.rerank(self.tx, self.signals, ranking, self._reranker, self.request.weights)
-            if self._reranker
-            else ranking
-        )
+        ranking = rank(self.signals, self._weights, self.rough, wanted)
+        if self._reranker:
+            return deep.rerank(self.tx, self.signals, ranking, self._reranker, self.request.weights)
+        return ranking
 
     def hits(self, ranking: Ranking, count: int) -> list[Hit]:
         index, rows = self.signals.index, ranking.rows[:count]
         numbers = index.record.values[rows].tolist()
-        records = revisions.latest(self.tx, numbers)
-        columns = (numbers, ranking.parts(count), index.span.values[rows].tolist())
+        found = revisions.latest_as(self.tx, numbers, Hit)
+        hits = [found[number] for number in numbers]
         weak, terms = confidence.is_weak(self.signals, ranking), self.signals.query.shown_terms
-        return [
-            Hit(
-                **fields_of(records[number]),
-                rank=position,
-                score=sum(parts.values()),
-                parts=parts,
-                weak=weak,
-                span=_span_in_text(records[number], *span),
-                terms=terms,
-            )
-            for position, (number, parts, span) in enumerate(zip(*columns, strict=True), 1)
-        ]
-
-
-def _span_in_text(record: Record, start: int, end: int) -> tuple[int, int]:
-    offset, size = len(heading(record)), len(record.text)
-    return min(max(start - offset, 0), size), min(max(end - offset, 0), size)
+        details = zip(hits, ranking.parts(count), index.span.values[rows].tolist(), strict=True)
+        for position, (hit, parts, (start, end)) in enumerate(details, 1):
+            offset = len(heading(hit))
+            hit.span = max(start - offset, 0), max(end - offset, 0)
+            hit.rank, hit.score, hit.parts = position, sum(parts.values()), parts
+            hit.weak, hit.terms = weak, terms
+        return hits
 
 
 class Searcher:
@@ -117,82 +111,90 @@ class Searcher:
     def recall(self, request: Request) -> Hits:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
-            signals = search.signals
-            notes = [] if signals.selection.wanted_count else [_why_empty(search)]
-        mode = "keyword and meaning" if signals.meaning else "keyword"
-        return Hits(hits, searched=signals.selection.wanted_count, mode=mode, notes=notes)
+        searched = search.signals.selection.wanted_count
+        mode = "keyword and meaning" if search.signals.meaning else "keyword"
+        return Hits(
+            hits, searched=searched, mode=mode, notes=[] if searched else [_why_empty(search)]
+        )
 
     @contextmanager
     def search(self, request: Request) -> Iterator[Search]:
         indexer = self._indexer
         reranker = self._reranker() if request.deep else None
-        model = indexer.model() if request.mode == "hybrid" else indexer.known_model
-        with self._snapshot(request, model) as (_, _, selection):
-            query = parse(request.text, selection.names, self._store.clock, selection.years)
-            mask = selection.embedded()
-            embedded = selection.visible_count if mask is None else int(np.count_nonzero(mask))
-        vector = None
+        model, vector = indexer.known_model, None
         if request.mode == "hybrid":
+            model = indexer.model()
             indexer.say_once(indexer.obstacle())
-            if embedded < selection.visible_count:
-                indexer.wake()
-            # While most rows wait for their vectors, keywords alone rank better.
-            if embedded and 2 * embedded >= selection.visible_count:
-                # No lock is held here, since an endpoint can take seconds.
-                vector = indexer.embed_query(query.meaning)
-        with self._snapshot(request, model) as (tx, loaded, selection):
-            signals = self._signals(tx, loaded.index, selection, query, vector, request)
-            shortlister = loaded.shortlister(request, with_model=vector is not None)
-            yield Search(tx, request, signals, shortlister, reranker)
+            if model is not None and not indexer.is_local:
+                # An endpoint can take seconds, so it is asked before anything is locked.
+                vector = indexer.embed_query(request.text)
+        with self._lock, self._store.read() as tx:
+            loaded = self._caught_up(tx, model)
+            selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
+            query = parse(request.text, selection.names, self._store.clock, selection.years)
+            with_model = request.mode == "hybrid" and self._mostly_embedded(selection)
+            shortlister = loaded.shortlister(request, with_model=with_model)
+            shortlister.catch_up()
+
+            def by_words() -> Search:
+                keywords = Keywords(loaded.index, selection, query.terms)
+                exact = exact_matches(tx, loaded.index, selection, query, keywords)
+                signals = Signals(loaded.index, selection, query, keywords, exact)
+                return Search(tx, request, signals, shortlister, reranker)
+
+            if with_model and vector is None:
+                search, vector = _together(by_words, lambda: indexer.embed_query(query.meaning))
+            else:
+                search = by_words()
+            if with_model and vector is not None:
+                scan = not request.exact and selection.visible_count > EXACT_UP_TO
+                meaning = Meaning(loaded.index, selection, vector, indexer.baseline, scan=scan)
+                search.signals.meaning = meaning
+                if search.rough:
+                    search.rough.add(meaning)
+            yield search
+
+    def _caught_up(self, tx: Transaction, model: int | None) -> _Loaded:
+        # An interrupt while catching up must not leave a half-updated index behind.
+        loaded, self._loaded = self._loaded, None
+        if not (loaded and loaded.serves(tx, model)):
+            loaded = _Loaded(Index(tx.state.epoch, model, self._indexer.dimensions))
+        loaded.index.catch_up(tx)
+        self._loaded = loaded
+        return loaded
+
+    def _mostly_embedded(self, selection: Selection) -> bool:
+        """While most rows wait for their vectors, keywords alone rank better."""
+        embedded = selection.embedded_count()
+        if embedded < selection.visible_count:
+            self._indexer.wake()
+        return embedded > 0 and 2 * embedded >= selection.visible_count
 
     def _reranker(self) -> OnnxEmbedder:
         embedder = self._indexer.embedder
         if not isinstance(embedder, OnnxEmbedder):
-            raise BadInput(
-                "A deep recall reads token vectors, so it needs an ONNX model. Drop deep."
-            )
+            raise BadInput("A deep recall reads an ONNX model's token vectors. Drop deep.")
         embedder.fetch()
         return embedder
 
-    def _signals(
-        self,
-        tx: Transaction,
-        index: Index,
-        selection: Selection,
-        query: Query,
-        vector: Scores | None,
-        request: Request,
-    ) -> Signals:
-        meaning = None
-        if vector is not None:
-            scan = not request.exact and selection.visible_count > EXACT_UP_TO
-            meaning = Meaning(index, selection, vector, self._indexer.baseline, scan=scan)
-        keywords = Keywords(index, selection, query.terms)
-        exact = exact_matches(tx, index, selection, query)
-        return Signals(index, selection, query, keywords, meaning, exact)
 
-    @contextmanager
-    def _snapshot(
-        self, request: Request, model: int | None
-    ) -> Iterator[tuple[Transaction, _Loaded, Selection]]:
-        with self._lock, self._store.read() as tx:
-            # An interrupt while catching up must not leave a half-updated index behind.
-            loaded, self._loaded = self._loaded, None
-            index = loaded.index if loaded else None
-            behind = index is not None and index.seen_change != tx.last_change
-            if not (
-                loaded
-                and index is not None
-                and (index.epoch, index.model) == (tx.state.epoch, model)
-                and not (behind and (index.seen_change > tx.last_change or index.is_worn()))
-            ):
-                del index
-                loaded = _Loaded(Index(tx.state.epoch, model, self._indexer.dimensions))
-            loaded.index.catch_up(tx)
-            now = to_micros(tx.now)
-            selection = loaded.selections.get(request.wanted, now, trusted=request.trusted)
-            self._loaded = loaded
-            yield tx, loaded, selection
+@cache
+def _helper(process: int) -> ThreadPoolExecutor:
+    """One for each process, because a forked child inherits no threads."""
+    return ThreadPoolExecutor(1, "memkernel-recall")
+
+
+def _together(by_words: Callable[[], Search], embed: Callable[[], Scores]) -> tuple[Search, Scores]:
+    """The model lets go of the GIL, so the keyword work costs nothing while it runs."""
+    try:
+        pending = _helper(os.getpid()).submit(by_words)
+    except RuntimeError:  # The interpreter is shutting down, and starts no more work.
+        return by_words(), embed()
+    try:
+        vector = embed()
+    finally:
+        search = pending.result()
+    return search, vector
 
 
 def _why_empty(search: Search) -> str:

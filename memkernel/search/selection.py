@@ -1,7 +1,6 @@
 """Which rows of the index a filter lets a query see."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -72,20 +71,27 @@ class Selection:
         self.visible_count = int(np.count_nonzero(visible))
         self.wanted_count = int(np.count_nonzero(self.wanted))
 
-    @cached_property
+    @property
     def years(self) -> range:
-        if not self.visible_count:
+        """The years to try for a date that has none."""
+        if not len(self._index):
             return range(0)
-        at = self._index.at.values
-        first, last = (from_micros(int(micros)).year for micros in (at.min(), at.max()))
+        first, last = (from_micros(micros).year for micros in self._index.times)
         return range(max(first, last - _MOST_YEARS), last + 1)
 
     def embedded(self) -> Mask | None:
         """The visible rows that have a vector. None stands for every row."""
-        present = self._index.vectors.present.values
-        return (
-            None if self.visible_count == len(present) and present.all() else self.visible & present
-        )
+        vectors = self._index.vectors
+        if vectors.count < len(self.visible):
+            embedded: Mask = self.visible & vectors.present.values
+            return embedded
+        return self.visible if self.visible_count < len(self.visible) else None
+
+    def embedded_count(self) -> int:
+        vectors = self._index.vectors
+        if vectors.count == len(self.visible):
+            return self.visible_count
+        return int(np.count_nonzero(self.visible & vectors.present.values))
 
 
 class Selections:
@@ -95,7 +101,7 @@ class Selections:
         self._index = index
         self._kept: dict[Filter, tuple[_Verdicts, tuple[Filter, bool], Selection]] = {}
 
-    def get(self, wanted: Filter, now: int, *, trusted: bool) -> Selection:
+    def get(self, wanted: Filter, now: int, trusted: bool) -> Selection:
         key = replace(wanted, since=None, until=None) if wanted.since or wanted.until else wanted
         verdicts, asked, selection = self._kept.pop(key, None) or (_Verdicts(key), None, None)
         if not (

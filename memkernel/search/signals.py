@@ -46,6 +46,7 @@ _TYPICAL_LENGTH = 25
 _DAY_MICROS = 86_400e6
 _DAYS_BEFORE, _DAYS_AFTER = 2, 7
 _MOST_VOTES = 3
+_UNMATCHED_LIKENESS = 0.35
 _ROWS_AT_ONCE = 1_024
 
 Table = dict[str, Scores]
@@ -79,12 +80,12 @@ class Signals:
         selection: Selection,
         query: Query,
         keywords: Keywords,
-        meaning: Meaning | None,
         exact: dict[int, float],
     ) -> None:
         self.index, self.selection, self.query = index, selection, query
-        self.keywords, self.meaning = keywords, meaning
-        self.exact = exact
+        self.keywords, self.exact = keywords, exact
+        # Set once the query is embedded, which goes on while the keywords are looked up.
+        self.meaning: Meaning | None = None
 
     def of(self, rows: Rows) -> Table:
         """Every signal of these rows."""
@@ -137,8 +138,21 @@ class Signals:
         }
 
     def likeness(self, rows: Rows) -> Scores:
-        by_words = self.keywords.coverage[rows] / np.float32(self.keywords.best_coverage)
-        return self.meaning.likeness(rows, by_words) if self.meaning else by_words
+        """How like the query each row is, from 0 to about 1."""
+        if self.meaning is None:
+            return self._keyword_match(rows)
+        likeness = self.meaning.cosines(rows) / np.float32(self.meaning.scale)
+        if self.index.vectors.count == len(self.index):
+            return likeness
+        present = self.index.vectors.present.values[rows]
+        return np.where(present, likeness, self.likeness_without_vector(rows))
+
+    def likeness_without_vector(self, rows: Rows) -> Scores:
+        """The best keyword match counts as the closest, so that waiting costs a row nothing."""
+        return _UNMATCHED_LIKENESS + (1 - _UNMATCHED_LIKENESS) * self._keyword_match(rows)
+
+    def _keyword_match(self, rows: Rows) -> Scores:
+        return self.keywords.coverage[rows] / np.float32(self.keywords.best_coverage)
 
     def _answers(self, rows: Rows, neighbours: Rows, pull: Scores) -> Scores:
         """The likeness of the last question that someone else asked, fading with distance."""

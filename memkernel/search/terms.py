@@ -47,8 +47,8 @@ def _word_term(word: str) -> tuple[str, bool]:
 def analyse(word: str) -> list[tuple[str, bool]]:
     """The terms of a run of text without spaces, and for each whether it carries content."""
     word = plain(word)
-    if word.isascii() and word.isalnum():
-        return [_word_term(word)]
+    if word.isascii() and (bare := word.strip('"(),.:;?!')).isalnum():
+        return [_word_term(bare)]
     pieces = list(_PIECE.finditer(word))
     terms = []
     for piece in pieces:

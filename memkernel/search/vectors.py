@@ -15,6 +15,7 @@ class VectorTable:
         self._bytes = Column(np.int8, dimensions)
         # Whole 64-bit words, which is what the scan reads.
         self._bits = Column(np.uint8, -(-dimensions // 64) * 8)
+        self.count = 0
         self._dimensions = dimensions
         self._unsigned: list[Rows] = []
         self._centre = np.zeros(dimensions, np.int8)
@@ -26,6 +27,7 @@ class VectorTable:
 
     def put(self, rows: Rows, vectors: NDArray[np.int8]) -> None:
         self._bytes.values[rows] = vectors
+        self.count += len(rows) - int(np.count_nonzero(self.present.values[rows]))
         self.present.values[rows] = True
         self._unsigned.append(rows)
 
@@ -53,7 +55,7 @@ class VectorTable:
             return
         rows, self._unsigned = np.concatenate(self._unsigned), []
         # Signs are taken around the mean, which is measured again whenever the store doubles.
-        if np.count_nonzero(self.present.values) >= 2 * self._centred_on:
+        if self.count >= 2 * self._centred_on:
             rows = np.flatnonzero(self.present.values)
             sample = self._bytes.values[rows[:: len(rows) // _SAMPLE + 1]]
             self._centre = np.floor(sample.mean(axis=0)).astype(np.int8)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from hashlib import blake2b
-from typing import Any
+from typing import Any, TypeVar
 
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
@@ -14,6 +14,8 @@ from memkernel.model.filters import Filter
 from memkernel.model.records import STATUSES, Record
 from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
+
+R = TypeVar("R", bound=Record)
 
 _TEXT_COLUMNS = (
     *("text", "title", "key", "why", "quote", "tags", "extra"),
@@ -70,13 +72,13 @@ def _encode(r: Record, space: int) -> Row:
     )
 
 
-def _decode(row: Row, zone: tzinfo) -> Record:
+def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
     number, revision, type_, status, kind, at, valid_until, expires = row[:8]
     known_from, known_until, backdated, redacted, actor, stated_by, line, identity = row[8:16]
     text, title, key, why, quote, tags, extra = row[16:23]
     scope, speaker, session, source, source_id, file = row[23:]
     # fmt: off
-    return Record(
+    return make(
         id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
         at=from_micros(at), valid_until=_moment(valid_until), expires=_moment(expires),
         known_from=from_micros(known_from), known_until=_moment(known_until),
@@ -89,7 +91,7 @@ def _decode(row: Row, zone: tzinfo) -> Record:
 
 
 def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
-    return [_decode(row, tx.zone) for row in rows]
+    return [_decode(row, tx.zone, Record) for row in rows]
 
 
 def insert(tx: Transaction, records: Sequence[Record]) -> None:
@@ -129,8 +131,12 @@ def overwrite(tx: Transaction, revision: Record) -> None:
 
 
 def latest(tx: Transaction, numbers: Iterable[int]) -> dict[int, Record]:
+    return latest_as(tx, numbers, Record)
+
+
+def latest_as(tx: Transaction, numbers: Iterable[int], make: type[R]) -> dict[int, R]:
     rows = tx.rows_among(f"{_BY_NUMBER} AND known_until IS NULL", [tx.space], numbers)
-    return {row[0]: _decode(row, tx.zone) for row in rows}
+    return {row[0]: _decode(row, tx.zone, make) for row in rows}
 
 
 def require(
@@ -153,7 +159,7 @@ def all_revisions(tx: Transaction, numbers: Iterable[int]) -> dict[int, list[Rec
     history: dict[int, list[Record]] = {}
     rows = tx.rows_among(f"{_BY_NUMBER} ORDER BY record_id, revision", [tx.space], sorted(numbers))
     for row in rows:
-        history.setdefault(row[0], []).append(_decode(row, tx.zone))
+        history.setdefault(row[0], []).append(_decode(row, tx.zone, Record))
     return history
 
 
