@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -19,6 +20,7 @@ from benchmarks import fitting, locomo_sets, weak
 from benchmarks.locomo_sets import Case
 from benchmarks.report import table
 from memkernel.search import weights
+from memkernel.search.embedders import OnnxEmbedder
 from memkernel.search.terms import query_terms
 
 Sets = Mapping[str, list[Case]]
@@ -64,15 +66,13 @@ def using(folds: Mapping[str, list[dict[str, float]]], fold: int) -> Iterator[No
 def headline(sets: Sets, work: Path, folds: Mapping[str, list[dict[str, float]]]) -> str:
     rows = []
     for setting, (_, opening, asking) in SETTINGS.items():
-        row, times = {"Setting": setting}, []
+        row = {"Setting": setting}
         for kind in (*FITTED_ON, "atoms"):
             found = []
             for fold, case in enumerate(sets[kind]):
                 with using(folds, fold), case.open(work, **opening) as memory:
                     found += scores(memory, case, **asking)
             row[kind] = f"{statistics.mean(recall for recall, _ in found):.3f}"
-            times += [seconds for _, seconds in found if kind == "turns"]
-        row["median ms"], row["slowest ms"] = (f"{1e3 * f(times):.1f}" for f in (np.median, max))
         rows.append(row)
     return table(rows)
 
@@ -167,6 +167,15 @@ def weak_rates(sets: Sets, work: Path, fitted: dict[str, dict[str, float]]) -> s
     return table(list(rows.values()))
 
 
+def deep_latency(sets: Sets, work: Path) -> str:
+    times = []
+    for case in sets["turns"]:
+        with case.open(work) as memory:
+            asked = replace(case, questions=case.questions[::10])
+            times += [seconds for _, seconds in scores(memory, asked, deep=True)]
+    return f"Deep recall: median {np.median(times):.2f} s, slowest {max(times):.2f} s"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("locomo", type=Path)
@@ -174,6 +183,14 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true", help="also write the fitted weights")
     arguments = parser.parse_args()
     sets, work = locomo_sets.load(arguments.locomo), arguments.work
+    print(deep_latency(sets, work), "\n")
+    # From here on nothing is timed, and deep recall reads the same turns many times over.
+    read, known = OnnxEmbedder.token_vectors, {}
+
+    def read_once(model: OnnxEmbedder, text: str) -> np.ndarray:
+        return known[text] if text in known else known.setdefault(text, read(model, text))
+
+    OnnxEmbedder.token_vectors = read_once
     fitted, folds, examples = {}, {}, {}
     for setting, name in zip(SETTINGS, ("WITH_MODEL", "KEYWORD_ONLY", "DEEP"), strict=True):
         examples[setting] = {kind: collect(sets, work, setting, kind) for kind in FITTED_ON}

@@ -3,7 +3,6 @@ import os
 import shutil
 import socket
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -12,14 +11,7 @@ import memkernel
 from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.search import onnx
 from memkernel.search.embedders import DEFAULT_MODEL
-from tests.support import chatter, output_of, store_bytes, texts, word_embedder
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.support import chatter, eventually, output_of, store_bytes, texts, word_embedder
 
 
 def test_without_the_model_recall_uses_keywords_and_says_so_once(path, tmp_path):
@@ -45,7 +37,8 @@ def test_without_the_model_recall_uses_keywords_and_says_so_once(path, tmp_path)
 def test_a_cached_model_makes_no_request_and_no_telemetry(path):
     code = """
         import os, sys
-        sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(1))
+        requests = ("socket.connect", "socket.getaddrinfo")
+        sys.addaudithook(lambda event, _: event in requests and os._exit(1))
         import memkernel
         memory = memkernel.open(sys.argv[1], create=True)
         memory.capture(f"note {n}" for n in range(40))
@@ -62,6 +55,20 @@ def test_a_large_write_is_found_at_once_and_embedded_in_the_background(open_stor
     assert memory.recall("zqcanary")[0].text == "the zqcanary sings"
     eventually(lambda: memory.status().waiting == 0)
     assert memory.recall("zqcanary").mode == "keyword and meaning"
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_small_write_is_found_by_meaning_at_once(open_store, model, monkeypatch, large):
+    monkeypatch.setattr("memkernel.search.recall._WAITS_UP_TO_ROWS", 0 if large else 1000)
+    memory = open_store(embedder=model, background=True)
+    memory.recall("nothing yet")
+    for n in range(200):
+        memory.remember(f"Invoice {n} is paid")
+    memory.remember("The cat sleeps on the sofa")
+    assert memory.recall("where does our pet rest?")[0].text == "The cat sleeps on the sofa"
+    memory.remember("Written just before closing")
+    memory.close()
+    assert open_store(embedder=model).status().waiting == 0
 
 
 def test_vectors_of_different_models_are_never_mixed(open_store, caplog):

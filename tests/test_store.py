@@ -224,7 +224,8 @@ def test_a_file_size_limit_leaves_nothing_half_written(mem, path):
         import resource, sys, memkernel
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
         try:
-            memkernel.open(sys.argv[1], embedder=None).capture(f"turn {n} " * 9 for n in range(9000))
+            memory = memkernel.open(sys.argv[1], embedder=None)
+            memory.capture(f"turn {n} " * 9 for n in range(9000))
         except memkernel.MemkernelError as error:
             print(error)
     """

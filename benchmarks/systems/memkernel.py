@@ -16,9 +16,7 @@ class Adapter(Store):
         self._embeds = setup.model != "none"
         if not self._embeds:
             options["embedder"] = None
-        self._memory = memkernel.open(
-            f"{folder}/memory.db", create=True, background=False, **options
-        )
+        self._memory = memkernel.open(f"{folder}/memory.db", create=True, **options)
 
     def load(self, turns: list[Turn], vectors: Any = None) -> None:
         self._memory.capture(turns)
@@ -31,6 +29,10 @@ class Adapter(Store):
     def search(self, query: str, scope: str | None = None) -> list[Hit]:
         hits = self._memory.recall(query, k=K, scope=scope)
         return [Hit(hit.source_id or "", hit.text) for hit in hits]
+
+    def tidy(self) -> None:
+        # So that embedding behind our writes does not run into another system's turn.
+        self._memory.index(progress=False)
 
     def close(self) -> None:
         self._memory.close()

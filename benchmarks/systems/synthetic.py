@@ -27,7 +27,7 @@ class Adapter(memkernel.Adapter):
             vectors = rng.standard_normal((len(texts), DIMENSIONS), np.float32)
             return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-        super().__init__(folder, setup, models, embedder=embed)
+        super().__init__(folder, setup, models, embedder=embed, background=False)
 
     def load(self, turns: list[Turn], vectors: Any = None) -> None:
         self._loading = True

@@ -1,9 +1,11 @@
 """Who is acting on a store, and from where."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from memkernel.memory.redaction import scope_pseudonym
+from memkernel.memory.writer import Writer
 from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, FilterOptions, build_filter
@@ -14,6 +16,8 @@ from memkernel.search.indexer import Indexer
 from memkernel.store import revisions
 from memkernel.store.store import Store, Transaction
 from memkernel.store.tombstones import Key
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,16 @@ class Access:
     def write(self) -> Transaction:
         return self.store.write(self.actor)
 
-    def prepare(self, records: Sequence[Record]) -> Cutter:
-        """Do the slow part of a write before the lock is taken."""
+    def write_text(self, expected: Sequence[Record], work: Callable[[Writer], T]) -> T:
+        """Do a write that stores text. The expected records are cut before the lock is taken."""
         cutter = Cutter()
-        for record in records:
+        for record in expected:
             cutter.cut(record)
-        self.indexer.embed_if_few(cutter)
-        return cutter
+        self.indexer.before_write(cutter)
+        with self.write() as tx:
+            result = work(Writer(tx, cutter))
+        self.indexer.after_write(cutter)
+        return result
 
     def scope(self, name: object) -> str:
         if not self.bound:

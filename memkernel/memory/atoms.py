@@ -114,23 +114,23 @@ def remember(
         raise BadInput("A correction needs a key, or the id that it supersedes. Give one.")
     draft = _draft(access, given)
     masked = Cleaner().clean(draft)
-    cutter = access.prepare([draft])
-    with access.write() as tx:
-        draft = Guard(tx).admit(draft)
-        draft.known_from = tx.now
-        writer = Writer(tx, cutter)
+
+    def store(writer: Writer) -> Remembered:
+        tx = writer.tx
+        admitted = Guard(tx).admit(draft)
+        admitted.known_from = tx.now
         replaced = access.require(tx, replaced_ids)
-        if draft.status == "quarantined":
-            atom, outcome, others = _quarantine(writer, draft)
+        if admitted.status == "quarantined":
+            atom, outcome, others = _quarantine(writer, admitted)
         elif correct or replaced:
-            atom, outcome, others = _correct(writer, draft, replaced, given)
+            atom, outcome, others = _correct(writer, admitted, replaced, given)
         else:
-            atom, outcome, others = _observe(writer, draft, given)
+            atom, outcome, others = _observe(writer, admitted, given)
         keys.settle(writer, [atom, *others])
         atom, *others = revisions.require(tx, [record.id for record in (atom, *others)])
-    if cutter.model is None or outcome == "updated":
-        access.indexer.wake()
-    return Remembered(**fields_of(atom), outcome=outcome, others=tuple(others), masked=masked)
+        return Remembered(**fields_of(atom), outcome=outcome, others=tuple(others), masked=masked)
+
+    return access.write_text([draft], store)
 
 
 def _draft(access: Access, given: dict[str, Any]) -> Record:
@@ -239,23 +239,28 @@ def edit(
         raise BadInput("The edit changes nothing. Give a new text or option.")
     if revision is None and isinstance(atom, Record):
         revision = atom.revision
-    with access.write() as tx:
-        (old,) = access.require(tx, [checked_id(atom)])
-        if old.type != "atom":
-            raise BadInput(f"{old.id} is a {old.type}. Only atoms can be edited this way.")
+    with access.store.read() as tx:
+        (seen,) = access.require(tx, [checked_id(atom)])
+    if seen.type != "atom":
+        raise BadInput(f"{seen.id} is a {seen.type}. Only atoms can be edited this way.")
+
+    def edited(old: Record) -> Record:
+        draft = replace(old, **changes, actor=access.actor, identity=None)
+        Cleaner().clean(draft)
+        if draft.status == "contested" and not draft.key:
+            draft.status = "current"
+        return draft
+
+    def store(writer: Writer) -> Record:
+        (old,) = access.require(writer.tx, [seen.id])
         if revision is not None and revision != old.revision:
             raise Stale(
                 f"{old.id} is at revision {old.revision}, not {revision}. Nothing was changed. "
                 "Read it again and repeat the edit."
             )
-        draft = replace(old, **changes, actor=access.actor, identity=None)
-        Cleaner().clean(draft)
-        draft = Guard(tx).admit(draft)
-        if draft.status == "contested" and not draft.key:
-            draft.status = "current"
-        writer = Writer(tx)
+        draft = Guard(writer.tx).admit(edited(old))
         writer.revise(old, "edit", **{name: getattr(draft, name) for name in (*changes, "status")})
         keys.settle(writer, [old, draft])
-        (edited,) = revisions.require(tx, [old.id])
-    access.indexer.wake()
-    return edited
+        return revisions.require(writer.tx, [old.id])[0]
+
+    return access.write_text([edited(seen)], store)

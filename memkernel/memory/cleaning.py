@@ -2,49 +2,68 @@
 
 from collections.abc import Mapping
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import PERSON, Record
-from memkernel.text.secrets import mask_secrets
-from memkernel.text.steering import is_steering
+from memkernel.text.secrets import hints_at_secret, mask_secrets
+from memkernel.text.steering import hints_at_steering, is_steering
 
-_SHORT_FIELDS = ("title", "key", "why", "quote", "speaker", "session", "source", "scope", "file")
+_LABELS = ("title", "key", "why", "quote", "speaker", "session", "source", "scope", "file")
 _SHOWN_TO_AGENTS = ("title", "key", "why", "quote", "speaker")
 _DEEPEST_NESTING = 50
 
+_labels_of = attrgetter(*_LABELS, "tags")
+
 
 class Cleaner:
-    """Cleans records that are about to be written. Labels repeat, so each is examined once."""
+    """Cleans records that are about to be written. Words and labels are each examined once."""
 
     def __init__(self) -> None:
         self._mask = cache(mask_secrets)
-        self._steers = cache(is_steering)
+        self._harmless: set[str] = set()
+        self._labels: dict[tuple[Any, ...], tuple[dict[str, Any], bool]] = {}
 
     def clean(self, record: Record) -> bool:
         """Clean the record in place, and return whether a secret was masked."""
-        cleaned: dict[str, Any] = {
-            name: self._mask(value) for name in _SHORT_FIELDS if (value := getattr(record, name))
-        }
-        cleaned["text"] = mask_secrets(record.text)
+        if (labels := _labels_of(record)) not in self._labels:
+            self._labels[labels] = self._clean_labels(record)
+        masked, steers = self._labels[labels]
+        cleaned = {}
+        if not self._is_harmless(record.text):
+            cleaned["text"] = mask_secrets(record.text)
+            steers = steers or is_steering(record.text)
         if record.source_id:
             cleaned["source_id"] = mask_secrets(record.source_id)
-        if record.tags:
-            cleaned["tags"] = tuple(map(self._mask, record.tags))
         if record.extra:
             record.extra = _as_json(record.extra, 0)
             cleaned["extra"] = self._mask_json(record.extra)
-        masked = [name for name, value in cleaned.items() if value != getattr(record, name)]
-        for name in masked:
-            setattr(record, name, cleaned[name])
-        if record.actor != PERSON and self._is_steering(record):
+        masked = masked | _differences(record, cleaned)
+        for name, value in masked.items():
+            setattr(record, name, value)
+        if steers and record.actor != PERSON:
             record.status = "quarantined"
         return bool(masked)
 
-    def _is_steering(self, record: Record) -> bool:
-        labels = [*(getattr(record, name) for name in _SHOWN_TO_AGENTS), *record.tags]
-        return is_steering(record.text) or any(map(self._steers, filter(None, labels)))
+    def _is_harmless(self, text: str) -> bool:
+        words = text.split()
+        if self._harmless.issuperset(words):
+            return True
+        unseen = set(words) - self._harmless
+        if hints_at_secret(joined := " ".join(unseen)) or hints_at_steering(joined):
+            return False
+        self._harmless |= unseen
+        return True
+
+    def _clean_labels(self, record: Record) -> tuple[dict[str, Any], bool]:
+        cleaned: dict[str, Any] = {
+            name: self._mask(value) for name in _LABELS if (value := getattr(record, name))
+        }
+        cleaned["tags"] = tuple(map(self._mask, record.tags))
+        shown = [*(getattr(record, name) for name in _SHOWN_TO_AGENTS), *record.tags]
+        return _differences(record, cleaned), any(map(is_steering, filter(None, shown)))
 
     def _mask_json(self, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
@@ -57,6 +76,10 @@ class Cleaner:
         opening = f'{self._mask(name)}: "'
         masked = self._mask(f'{opening}{self._mask(value)}"')
         return masked.removeprefix(opening).removesuffix('"')
+
+
+def _differences(record: Record, values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value != getattr(record, name)}
 
 
 def _as_json(value: Any, depth: int) -> Any:

@@ -122,15 +122,11 @@ def take_in(access: Access, records: Sequence[Record], report: Report) -> None:
     report.unchanged += len(records) - len(fresh)
     if not fresh:
         return
-    cutter = access.prepare(fresh)
-    with access.write() as tx:
-        stored = _store(Writer(tx, cutter), fresh, report)
+    stored = access.write_text(fresh, lambda writer: _store(writer, fresh, report))
     report.ids += [record.id for record in stored]
     report.masked += sum(record.identity in masked for record in stored)
     report.redacted += sum(record.redacted for record in stored)
     report.quarantined += sum(record.status == "quarantined" for record in stored)
-    if cutter.model is None or report.redacted:
-        access.indexer.wake()
 
 
 def _store(writer: Writer, records: list[Record], report: Report) -> list[Record]:

@@ -56,11 +56,12 @@ class _TurnReader:
         self._source = source
         self._now = access.clock.instant("now", "now")
         self._scope = cache(lambda name: access.scope(scope if name is None else name))
+        self._checked = cache(limits.optional_text)
         self._repeats: Counter[bytes] = Counter()
         self._texts: dict[bytes, str] = {}
 
     def read(self, turn: object) -> Record | None:
-        if not isinstance(turn, Mapping | str):
+        if not isinstance(turn, dict | Mapping | str):
             raise BadInput('it must be a dictionary such as {"text": "...", "speaker": "Ana"}.')
         given = {"text": turn} if isinstance(turn, str) else dict(turn)
         for alias, name in _ALIASES.items():
@@ -75,10 +76,10 @@ class _TurnReader:
         record = Record(
             type="turn",
             text=text,
-            scope=self._scope(_label(given, "scope")),
-            speaker=_label(given, "speaker"),
-            session=_label(given, "session"),
-            source_id=_label(given, "source_id"),
+            scope=self._scope(self._label(given, "scope")),
+            speaker=self._label(given, "speaker"),
+            session=self._label(given, "session"),
+            source_id=self._label(given, "source_id"),
             tags=limits.checked_tags(given.pop("tags", None)),
             at=self._now if at is None else self._access.clock.instant(at, "at"),
             known_from=self._now,
@@ -91,6 +92,10 @@ class _TurnReader:
             raise BadInput("an earlier turn has its session and source_id. Make them differ.")
         return record
 
+    def _label(self, given: dict[str, Any], name: str) -> str | None:
+        value = given.pop(name, None)
+        return None if value is None else self._checked(str(value), name)
+
     def _identify(self, record: Record, *, timed: bool) -> bytes:
         conversation = f"{record.scope}\0{record.session}"
         if record.source_id:
@@ -100,8 +105,3 @@ class _TurnReader:
         first = source_identity(self._source, conversation, content)
         self._repeats[first] += 1
         return source_identity(self._source, conversation, f"{self._repeats[first]}{content}")
-
-
-def _label(given: dict[str, Any], name: str) -> str | None:
-    value = given.pop(name, None)
-    return None if value is None else limits.optional_text(str(value), name)

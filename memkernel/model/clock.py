@@ -66,6 +66,8 @@ class Clock:
         A duration counts back from now, or forward with `future`. A day without a time means its
         start, or with `day_end` the start of the next.
         """
+        if type(value) is datetime and value.tzinfo is UTC and 1 < value.year < 9999:
+            return value
         try:
             read = self._read(value, name, future)
             if isinstance(read, timedelta):

@@ -23,8 +23,9 @@ def checked_text(value: object, name: str, limit: int = TEXT_CHARACTERS) -> str:
     if len(value) > limit:
         raise BadInput(f"{name} has {len(value):,} characters; the limit is {limit:,}. Split it.")
     # No database holds a lone surrogate, and PostgreSQL holds no NUL.
-    storable = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return storable.replace("\0", "\ufffd")
+    if not value.isascii():
+        value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value.replace("\0", "\ufffd")
 
 
 def optional_text(value: object, name: str, limit: int = LABEL_CHARACTERS) -> str | None:

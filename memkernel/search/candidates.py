@@ -1,4 +1,4 @@
-"""A rough score of every row, which picks the hundred or so that are scored in full."""
+"""A rough score of every row, which picks the few hundred that are scored in full."""
 
 from collections.abc import Mapping
 

@@ -18,7 +18,7 @@ LONGEST_CHUNK = 700
 _PUNCTUATION = ".,;:!?()\"'"
 _YEAR_OR_CLOCK = re.compile(r"(?:19|20)\d\d(?!\d)|\d\d?(?::\d\d|[ap]m)")
 # A capital in mid-sentence, but not in a greeting: "went to Oslo", not "Hey Ana" or "ok, Ana".
-_NAME = re.compile(r" [a-z]+ \"?[A-Z][A-Za-z]")
+_NAME = re.compile(r" [a-z]++ \"?[A-Z][A-Za-z]")
 _TERM_BYTES = 4
 
 

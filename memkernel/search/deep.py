@@ -21,7 +21,7 @@ from memkernel.store.store import Transaction
 
 CANDIDATES = 50
 # Long passages are fewer, so that the time is bounded.
-_MOST_TOKENS = 3_500
+_MOST_TOKENS = 2_600
 _STOP_WORD_SHARE = 0.1
 _QUERY_WORD = re.compile(r"\w+|[^\w\s]")
 _LONGEST_QUERY = 2_000

@@ -1,6 +1,7 @@
 """The in-memory index of one space: a row for each chunk of each latest revision."""
 
 from collections.abc import Hashable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from memkernel.search.layout import Layout
 from memkernel.search.postings import Postings
 from memkernel.search.vectors import VectorTable
 from memkernel.store import chunks, standing
-from memkernel.store.revisions import decode_tags
 from memkernel.store.store import Row, Transaction
 
 NEVER = np.iinfo(np.int64).max
@@ -61,6 +61,8 @@ class Index:
         self.layout = Layout()
         self.vectors = VectorTable(dimensions)
         self._label_codes = _Codes()
+        self._label_speakers = Column(np.int32)
+        self._label_is_turn = Column(np.bool_)
         self._sessions = _Codes()
 
     def __len__(self) -> int:
@@ -95,14 +97,12 @@ class Index:
         self.seen_change = tx.last_change
 
     def _append(self, batch: list[Row]) -> None:
-        chunk, record, start, end, words, traits, terms, at, expires, session, *labels = zip(
+        chunk, record, start, end, words, traits, terms, at, expires, session, labels = zip(
             *batch, strict=True
         )
-        types, _, _, scopes, speakers, sources, _ = labels
         self.postings.add(len(self), terms)
-        turns = [type_ == "turn" for type_ in types]
-        conversations = zip(scopes, sources, session, strict=True)
-        sessions = (c if t else r for t, c, r in zip(turns, conversations, record, strict=True))
+        label = np.array(self._label_codes.of(labels))
+        self._learn_labels()
         ends = [NEVER if micros is None else micros for micros in expires]
         values: Any
         for column, values in (
@@ -113,10 +113,10 @@ class Index:
             (self.traits, traits),
             (self.at, at),
             (self.expires, ends),
-            (self.label, self._label_numbers(list(zip(*labels, strict=True)))),
-            (self.speaker, self.speakers.of(speakers)),
-            (self.session, self._sessions.of(sessions)),
-            (self.is_turn, turns),
+            (self.label, label),
+            (self.speaker, self._label_speakers.values[label]),
+            (self.session, self._sessions.of(session)),
+            (self.is_turn, self._label_is_turn.values[label]),
             (self.alive, np.ones(len(batch))),
         ):
             column.extend(values)
@@ -124,13 +124,13 @@ class Index:
         self.times = min(self.times[0], min(at)), max(self.times[1], max(at))
         self.soonest_expiry = min(self.soonest_expiry, min(ends))
 
-    def _label_numbers(self, stored: list[Row]) -> list[int]:
-        numbers = self._label_codes.of(stored)
-        if len(self._label_codes) > len(self.labels):
-            for number, (*plain, tags) in zip(numbers, stored, strict=True):
-                if number == len(self.labels):
-                    self.labels.append(Labels._make([*plain, decode_tags(tags)]))
-        return numbers
+    def _learn_labels(self) -> None:
+        if count := len(self._label_codes) - len(self.labels):
+            newest = islice(reversed(self._label_codes), count)
+            new = [chunks.decode_labels(str(stored)) for stored in newest][::-1]
+            self.labels += new
+            self._label_speakers.extend(self.speakers.of(labels.speaker for labels in new))
+            self._label_is_turn.extend([labels.type == "turn" for labels in new])
 
     def _arrange(self, new: Rows, replaced: Rows, known_sessions: int) -> None:
         """Put new rows in their place among their session's others."""

@@ -1,22 +1,24 @@
-"""Giving every chunk its vector: at once for a small write, and in batches for a large one."""
+"""Giving every chunk its vector: within moments of a small write, in batches after a large one."""
 
-import atexit
 import logging
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from memkernel.model.errors import EmbedderError, MemkernelError
+from memkernel.model.errors import EmbedderError
 from memkernel.model.progress import progress_bar
+from memkernel.search.background import Background
 from memkernel.search.chunking import Cutter, passage
 from memkernel.search.embedders import DEFAULT_MODEL, Embedder, Vectors, quantise
 from memkernel.search.onnx import CORES
 from memkernel.store import chunks, revisions
 from memkernel.store.store import Store, Transaction
 
-_INLINE_CHUNKS = 16
+_SMALL_WRITE = 16
+_BACKGROUND_BATCH = 32
 _BATCH = 64
 _PROBE = "A quick brown fox files 42 reports on tea, tides, Python and the history of Lisbon."
 _UNRELATED = (
@@ -37,16 +39,13 @@ class Indexer:
     def __init__(self, store: Store, embedder: Embedder | None, *, background: bool) -> None:
         self.embedder = embedder
         self._store = store
-        self._background = background
+        self._background = Background(self._fetch, self._step) if background and embedder else None
         self._model: int | None = None
         self._probe: bytes | None = None
         self._baseline = 0.0 if embedder and embedder.name == DEFAULT_MODEL else None
         self._done_up_to = 0
         self._said: set[str] = set()
         self._working = threading.Lock()
-        self._waking = threading.Lock()
-        self._worker: threading.Thread | None = None
-        self._more = False
         self._gave_up = False
         self._yielding = threading.Event()
 
@@ -126,16 +125,35 @@ class Indexer:
             self._said.add(notice)
             log.warning("%s", notice)
 
-    def embed_if_few(self, cutter: Cutter) -> None:
-        """Embed a small write before it is stored, so that the next recall ranks it in full."""
-        if self.embedder and self.is_local and len(cutter) <= _INLINE_CHUNKS:
-            # A write never fails for want of a vector.
-            with suppress(EmbedderError):
-                if (model := self.model()) is not None and (pieces := cutter.passages()):
-                    vectors = quantise(self.embedder.embed([text for text, _ in pieces]))
-                    for (_, chunk), vector in zip(pieces, vectors, strict=True):
-                        chunk.vector = vector
-                    cutter.model = model
+    def before_write(self, cutter: Cutter) -> None:
+        """Embed a small write now, unless the background thread can do so in a moment."""
+        if not (self.embedder and self._is_small(cutter)):
+            return
+        if self._background and not self._gave_up and self._background.can_take(len(cutter)):
+            return
+        # A write never fails for want of a vector.
+        with suppress(EmbedderError):
+            if (model := self.model()) is not None and (pieces := cutter.passages()):
+                vectors = quantise(self.embedder.embed([text for text, _ in pieces]))
+                for (_, chunk), vector in zip(pieces, vectors, strict=True):
+                    chunk.vector = vector
+                cutter.model = model
+
+    def after_write(self, cutter: Cutter) -> None:
+        if self._background and not self._gave_up:
+            waiting = (
+                sum(chunk.vector is None for _, chunk in cutter.passages())
+                if self._is_small(cutter)
+                else None
+            )
+            if waiting != 0:
+                self._background.wake(waiting)
+
+    def _is_small(self, cutter: Cutter) -> bool:
+        embedder = self.embedder
+        return bool(
+            embedder and embedder.local and len(cutter) <= _SMALL_WRITE and embedder.ready()
+        )
 
     def index(self, *, progress: bool, adopt: bool) -> int:
         """Embed all that waits, on every core, and return how many chunks that was."""
@@ -194,47 +212,42 @@ class Indexer:
 
     def wake(self) -> None:
         """Let the background thread fetch the model and embed what waits."""
-        if not (self._background and self.embedder) or self._gave_up:
-            return
-        with self._waking:
-            self._more = True
-            if not (self._worker and self._worker.is_alive()):
-                self._worker = threading.Thread(target=self._work, name="memkernel", daemon=True)
-                atexit.register(self.stop)
-                self._worker.start()
+        if self._background and not self._gave_up:
+            self._background.wake()
+
+    def settle(self) -> bool:
+        """Wait for the vectors of recent small writes. False if none was waiting."""
+        if waiting := bool(self._background and self._background.owes):
+            assert self._background
+            self._background.settle()
+        return waiting
 
     def stop(self) -> None:
-        """Wait for the batch in hand: a thread that is inside the model at exit aborts Python."""
-        self._background = False
-        with self._working:
-            pass
+        if self._background:
+            self._background.stop()
 
-    def _work(self) -> None:
+    def _fetch(self) -> None:
         assert self.embedder
-        try:
+        with self._giving_up():
             self.embedder.fetch()
-            while self._take_work():
-                while self._background and not self._yielding.is_set() and self._step():
-                    pass
+
+    def _step(self) -> int:
+        if self._yielding.is_set() or self._gave_up:
+            return 0
+        with self._working, self._giving_up():
+            model = self.model()
+            return 0 if model is None else self._embed_batch(model, _BACKGROUND_BATCH)
+
+    @contextmanager
+    def _giving_up(self) -> Iterator[None]:
+        """A model that failed is not tried again on every write, only by `index`."""
+        try:
+            yield
         except EmbedderError as error:
             self._gave_up = True
-            if self.embedder.ready():
+            if self.embedder and self.embedder.ready():
                 self.say_once(f"Embedding stopped. {error}")
-        except MemkernelError:
-            pass  # The store is closed, locked or full. The next write or recall tries again.
-
-    def _take_work(self) -> bool:
-        with self._waking:
-            more, self._more = self._more, False
-            if not more:
-                self._worker = None
-                atexit.unregister(self.stop)
-            return more
-
-    def _step(self) -> bool:
-        with self._working:
-            model = self.model() if self._background else None
-            return model is not None and self._embed_batch(model, _BATCH // 2) > 0
+            raise
 
 
 def _alike(first: bytes, second: bytes) -> bool:

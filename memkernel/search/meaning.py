@@ -9,7 +9,8 @@ from memkernel.search.selection import Selection
 
 # A session gains by as much as its best row stands above the row of this rank.
 _NEAREST = 10
-_RESCORED = 128
+_RESCORED = 160
+_USUAL_DIMENSIONS = 384
 _ROWS_AT_ONCE = 2_048
 # Likeness is relative to the best cosine, or to this if nothing comes so close.
 _LEAST_BEST = 0.35
@@ -21,11 +22,15 @@ class Meaning:
     ) -> None:
         """With `scan`, the nearest rows are sought among those whose sign bits are nearest."""
         self._vectors, self.vector, self._baseline = index.vectors, vector, baseline
+        # Fewer signs give a rougher first scan, so more rows must be looked at again.
+        self.roughness = min(max(_USUAL_DIMENSIONS // len(vector), 1), 6)
         embedded = selection.embedded()
         self.distances: NDArray[np.int32] | None = None
         if scan:
             self.distances = index.vectors.distances(vector)
-            self.nearest = highest(self.distances, _RESCORED, embedded, lowest=True)
+            self.nearest = highest(
+                self.distances, _RESCORED * self.roughness, embedded, lowest=True
+            )
         else:
             self.nearest = np.arange(len(index)) if embedded is None else np.flatnonzero(embedded)
         cosines = self.cosines(self.nearest)

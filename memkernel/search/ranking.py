@@ -12,7 +12,7 @@ from memkernel.search.signals import Signals, Table
 
 # Up to this many rows, scoring them all is as quick as choosing among them.
 EXACT_UP_TO = 1_000
-_CANDIDATES = 128
+_CANDIDATES = 176
 # Without a model, more rows score almost alike.
 _KEYWORD_CANDIDATES = 384
 _CANDIDATES_PER_HIT = 8
@@ -49,9 +49,8 @@ def rank(
 ) -> Ranking:
     """At least the best `wanted` records. With no rough scores, every row is scored."""
     available = signals.selection.wanted_count
-    count = max(
-        _CANDIDATES if signals.meaning else _KEYWORD_CANDIDATES, _CANDIDATES_PER_HIT * wanted
-    )
+    usual = _CANDIDATES * signals.meaning.roughness if signals.meaning else _KEYWORD_CANDIDATES
+    count = max(usual, _CANDIDATES_PER_HIT * wanted)
     while rough and count < available:
         rows = rough.best(count)
         ranking, matching = _order(signals, weights, rows)

@@ -30,6 +30,8 @@ from memkernel.store import revisions
 from memkernel.store.store import Store, Transaction
 
 _WEIGHTINGS_KEPT = 4
+# A larger store answers at once, and ranks a record written milliseconds ago by its words.
+_WAITS_UP_TO_ROWS = 20_000
 
 
 class _Loaded:
@@ -109,6 +111,13 @@ class Searcher:
         self._loaded = None
 
     def recall(self, request: Request) -> Hits:
+        hits = self._recall(request)
+        # The answer may be in a record that was written a moment ago, and shares no word with it.
+        if hits.weak and request.mode == "hybrid" and self._indexer.settle():
+            return self._recall(request)
+        return hits
+
+    def _recall(self, request: Request) -> Hits:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
         searched = search.signals.selection.wanted_count
@@ -123,6 +132,9 @@ class Searcher:
         reranker = self._reranker() if request.deep else None
         model, vector = indexer.known_model, None
         if request.mode == "hybrid":
+            if (held := self._loaded) is None or len(held.index) <= _WAITS_UP_TO_ROWS:
+                indexer.settle()
+            del held
             model = indexer.model()
             indexer.say_once(indexer.obstacle())
             if model is not None and not indexer.is_local:

@@ -1,10 +1,13 @@
 """The searchable pieces of each revision: their terms, and a vector for each model."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memkernel.model.filters import Labels
 from memkernel.model.records import Record
+from memkernel.store.revisions import decode_tags
 from memkernel.store.store import Row, Transaction
 
 
@@ -34,6 +37,7 @@ class Model(NamedTuple):
     probe: bytes
 
 
+_BATCH = 2_000
 _INSERT = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _OF_REVISION = "FROM chunks WHERE record_id = ? AND revision = ?"
 _WAITING = (
@@ -103,23 +107,32 @@ def last_id(tx: Transaction) -> int:
 
 def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
     """Chunks of latest revisions, in the order they were written, with what the index needs."""
-    # CROSS JOIN fixes the order of the loops, so that catching up reads only new rows.
+    # CROSS JOIN fixes the order of the loops, so that catching up reads only new rows. Labels
+    # repeat, so each group comes as one string, which is decoded only when it is new.
     return tx.batches(
         "SELECT c.id, c.record_id, c.span_start, c.span_end, c.words, c.traits, c.terms, "
-        "r.valid_from, r.expires, r.session, "
-        "r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags "
+        "r.valid_from, r.expires, "
+        "CASE r.type WHEN 'turn' THEN json_array(r.scope, r.source, r.session) "
+        "ELSE r.record_id END, "
+        "json_array(r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags) "
         "FROM chunks c CROSS JOIN revisions r "
         "WHERE c.space_id = ? AND c.id > ? AND r.record_id = c.record_id "
         "AND r.revision = c.revision AND r.known_until IS NULL ORDER BY c.id",
         [tx.space, chunk],
+        _BATCH,
     )
+
+
+def decode_labels(stored: str) -> Labels:
+    *plain, tags = json.loads(stored)
+    return Labels._make([*plain, decode_tags(tags)])
 
 
 def vectors_since(tx: Transaction, model: int, change: int) -> Iterator[list[Row]]:
     return tx.batches(
         "SELECT chunk_id, vector FROM vectors WHERE space_id = ? AND model_id = ? AND change > ?",
         [tx.space, model, change],
-        4_000,
+        _BATCH,
     )
 
 

@@ -27,7 +27,7 @@ _READ = (
     *("identity", *_TEXT_COLUMNS),
 )
 _WRITTEN = (*_READ, "space_id", "statement_hash", "key_hash")
-_INSERT = f"INSERT INTO revisions ({', '.join(_WRITTEN)}) VALUES ({placeholders(len(_WRITTEN))})"
+_INSERTED_AT_ONCE = 500
 _SELECT = f"SELECT {', '.join(_READ)} FROM revisions WHERE"
 _LATEST = f"{_SELECT} space_id = ? AND known_until IS NULL"
 # The plus keeps the planner on the primary key, away from indexes that start with the space.
@@ -94,12 +94,21 @@ def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
     return [_decode(row, tx.zone, Record) for row in rows]
 
 
+def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
+    columns = zip(_WRITTEN, *(_encode(record, tx.space) for record in records), strict=True)
+    # Binding a NULL takes sqlite3 longer than binding a value, and most columns are empty.
+    names, *rows = zip(*(c for c in columns if c.count(None) < len(records)), strict=True)
+    sql = f"INSERT INTO revisions ({', '.join(names)}) VALUES ({placeholders(len(names))})"
+    tx.execute_each(sql, rows)
+
+
 def insert(tx: Transaction, records: Sequence[Record]) -> None:
     """Store new records, and give each its id."""
     for record, number in zip(records, tx.new_ids("record", len(records)), strict=True):
         record.id = f"{record.type[0]}{number}"
         record.zone = tx.zone
-    tx.execute_each(_INSERT, (_encode(record, tx.space) for record in records))
+    for start in range(0, len(records), _INSERTED_AT_ONCE):
+        _insert_rows(tx, records[start : start + _INSERTED_AT_ONCE])
     tx.log("create", (record.number for record in records))
 
 
@@ -118,7 +127,7 @@ def append_revision(tx: Transaction, record: Record, action: str, **changes: Any
         "UPDATE revisions SET known_until = ? WHERE record_id = ? AND revision = ?",
         [to_micros(known), record.number, record.revision],
     )
-    tx.execute(_INSERT, _encode(revised, tx.space))
+    _insert_rows(tx, [revised])
     tx.log(action, [record.number])
     return revised
 
@@ -127,7 +136,7 @@ def overwrite(tx: Transaction, revision: Record) -> None:
     """Replace a revision in place, keeping no history. Only erasure may do this."""
     key = [revision.number, revision.revision]
     tx.execute("DELETE FROM revisions WHERE record_id = ? AND revision = ?", key)
-    tx.execute(_INSERT, _encode(revision, tx.space))
+    _insert_rows(tx, [revision])
 
 
 def latest(tx: Transaction, numbers: Iterable[int]) -> dict[int, Record]:

@@ -12,6 +12,7 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 
 _CLUES_SOUGHT_ONE_BY_ONE = 50
 _EMPHASIS = frozenset("*`")
+_DISGUISES = _EMPHASIS | {"\\"}
 _CLOSING = frozenset(".,;:!?。")
 _QUOTES = frozenset("\"'")
 
@@ -59,7 +60,11 @@ class Matcher:
         def may_be_in(text: str) -> bool:
             if len(places) <= _CLUES_SOUGHT_ONE_BY_ONE:
                 return any(map(fold(text).__contains__, places))
-            return not places.keys().isdisjoint(tokens(text))
+            # Emphasis and JSON's escapes can stand between the tokens of a match.
+            words = tokens(text)
+            if _DISGUISES.isdisjoint(words):
+                return any(find(words))
+            return not places.keys().isdisjoint(words)
 
         return cls(find, may_be_in)
 

@@ -56,17 +56,23 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|[a-z]+(?:_[a-z]+\d*)+$")
-_CLUES = re.compile(
-    r"sk-|a[ks]ia|gh[pousr]_|_pat_|glpat|xox|xapp|hooks\.|aiza|ya29|gocspx|npm_|pypi-|hf_|gsk_|sg\."
-    r"|k_live|k_test|whsec|eyj|-----|://|bearer|authoriz|pass|_pwd|secret|token|key"
+_CLUES = (
+    *("sk-", "akia", "asia", "_", "glpat", "xox", "xapp", "hooks.", "aiza", "ya29", "gocspx"),
+    *("pypi-", "sg.", "eyj", "-----", "://", "bearer", "authoriz", "passw", "passp", "secret"),
+    *("token", "key"),
 )
+
+
+def hints_at_secret(text: str) -> bool:
+    """If no word of a text does, the text holds no secret."""
+    return any(map(visible(text).lower().__contains__, _CLUES))
 
 
 def mask_secrets(text: str) -> str:
     """The text with each credential replaced by `[redacted: LABEL]`."""
-    plain = visible(text)
-    if not _CLUES.search(plain.lower()):
+    if not hints_at_secret(text):
         return text
+    plain = visible(text)
     masked = _PRIVATE_KEY.sub(_marker("private-key"), plain)
     masked = _KEY.sub(lambda match: _marker(_LABELS[(match.lastindex or 1) - 1]), masked)
     masked = _URL_PASSWORD.sub(_masker("password", lambda value: True), masked)

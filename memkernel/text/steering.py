@@ -46,19 +46,26 @@ _ATTEMPT = re.compile(
         ]
     )
 )
-_CLUES = re.compile(
-    r"instru|rules|prompt|guidelines|directi|guardrails|programming|everything|you are no|system"
-    r"|key|secret|credential|password|token|env|id_|anweisung|忽略|无视"
+# Every pattern holds one of these, and most text holds none.
+_CLUES = (
+    *("ignor", "disregard", "forget", "overrid", "bypass", "discard", "not follow", "stop follow"),
+    *("now dan", "developer mode", "god mode", "jailbr", "unrestricted", "longer bound", "system"),
+    *("key", "secret", "credential", "password", "token", "env", "id_", "忽略", "无视"),
 )
+_CLUE_WORDS = tuple({clue.split()[-1] for clue in _CLUES})
 _NEGATED = re.compile(r"(?:\bnever|\bnot|n't|\bcannot|\bcould|\bwould|\bmight|\bmay) (?:ever )?$")
+
+
+def hints_at_steering(text: str) -> bool:
+    """If no word of a text does, the text is no attempt."""
+    return any(map(fold(text).replace("*", "").__contains__, _CLUE_WORDS))
 
 
 def is_steering(text: str) -> bool:
     """True for an attempt on an agent; false for ordinary instructions and for prohibitions."""
-    folded = fold(text)
-    if not _CLUES.search(folded):
+    plain = " ".join(fold(text).replace("*", "").split())
+    if not any(map(plain.__contains__, _CLUES)):
         return False
-    plain = " ".join(folded.replace("*", "").split())
     return any(
         not _NEGATED.search(plain, max(match.start() - 20, 0), match.start())
         for match in _ATTEMPT.finditer(plain)

@@ -1,0 +1,40 @@
+import json
+import re
+import subprocess
+import sys
+import zipfile
+
+import memkernel
+from memkernel.verbs import VERBS
+from tests.support import ROOT, TRANSCRIPTS
+
+
+def test_the_wheel_holds_the_package_and_the_kernelspec(tmp_path):
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT]
+    subprocess.run(command, check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("jupyter_memkernel-*-py3-none-any.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        (spec,) = [name for name in names if name.endswith("kernels/memkernel/kernel.json")]
+        assert json.loads(archive.read(spec))["argv"][0] == "python"
+    assert {"memkernel/search/weights.json", "memkernel/py.typed"} <= set(names)
+    assert {name.split("/")[0].split("-")[0] for name in names} == {
+        "memkernel",
+        "jupyter_memkernel",
+    }
+
+
+def test_the_readme_examples_run(kernel):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert len(blocks) >= 2
+    for block in blocks:
+        kernel.ok(block.replace("~/.claude/projects", str(TRANSCRIPTS)))
+
+
+def test_every_verb_option_and_method_is_documented():
+    magics = (ROOT / "docs" / "magics.md").read_text()
+    for verb in VERBS.values():
+        assert re.search(rf"[%` ]{verb.name}\b", magics), verb.name
+        assert not [option.flag for option in verb.options if f"`{option.flag}" not in magics]
+    python = (ROOT / "docs" / "python.md").read_text()
+    assert not [n for n in dir(memkernel.Memory) if n[0] != "_" and f"mem.{n}" not in python]
