@@ -153,7 +153,7 @@ class Memory(_Handle):
 
     def __init__(self, access: Access, searcher: Searcher) -> None:
         super().__init__(access, searcher)
-        self.witnesses: list[erasure.Witness] = []
+        self._witnesses: list[erasure.Witness] = []
 
     def __enter__(self) -> Self:
         return self
@@ -324,7 +324,7 @@ class Memory(_Handle):
 
     def confirm(self, code: str) -> Receipt:
         """Apply the plan that has this code."""
-        receipt = erasure.apply(self._access, code, self.witnesses)
+        receipt = erasure.apply(self._access, code, self._witnesses)
         self._searcher.drop()
         return receipt
 

@@ -159,7 +159,7 @@ def demo_in_browser(folder, theme="JupyterLab Light"):
         file = settings / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
-    options = "--no-browser --ip=127.0.0.1 --port=0 --IdentityProvider.token=test"
+    options = "--no-browser --ip=127.0.0.1 --port=0"
     command = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
     command += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
     log = folder.with_suffix(".log")
@@ -171,7 +171,7 @@ def demo_in_browser(folder, theme="JupyterLab Light"):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium())
             page = browser.new_page(viewport={"width": 1200, "height": 900})
-            page.set_default_timeout(90_000)
+            page.set_default_timeout(45_000)
             outside = []
             page.route(
                 re.compile(r"https?://(?!127\.0\.0\.1)"),

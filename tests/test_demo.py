@@ -21,7 +21,7 @@ def test_run_all_is_repeatable_and_erases_nothing(tmp_path, open_store):
 def test_the_demo_in_a_browser(tmp_path):
     with demo_in_browser(tmp_path / "demo") as page:
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         confirm = page.locator(".mk-command").inner_text()
         assert "gauge" in page.locator(".mk mark").all_inner_texts()
 

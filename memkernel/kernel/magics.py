@@ -168,8 +168,8 @@ class MemoryMagics(Magics):
             memory = memkernel.open(
                 location, create=create, embedder=self.embedder, zone=zone, folder=folder
             )
-        if self._history_copies not in memory.witnesses:
-            memory.witnesses.append(self._history_copies)
+        if self._history_copies not in memory._witnesses:
+            memory._witnesses.append(self._history_copies)
         self.opened, self._path, self._folder = memory, memory.path, folder
         return memory
 
