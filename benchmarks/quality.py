@@ -138,7 +138,7 @@ def _with_vectors_missing(case: Case, work: Path) -> list[tuple[bool, ...]]:
 
 
 def ablation(examples: Mapping[str, list[fitting.Example]]) -> str:
-    context = ("nearby words", "passage", "session meaning", "answers")
+    context = ("nearby words", "passage", "among closest", "answers")
     removals = {"nothing": (), **{name: (name,) for name in weights.WITH_MODEL}}
     rows = []
     for label, removed in (removals | {"all four from neighbours": context}).items():

@@ -121,6 +121,8 @@ def test_a_phrase_reaches_every_match_status_and_revision(mem, path, clock):
         ("zq42", "code ＺＱ４２", "code zq421"),
         ("secret word", "the sec\u200bret\n  word", "the secret password"),
         ("Ines Silva", "ask **Ines** Silva", "Ines and Silva"),
+        ("Ines", "log: \x1b[32mInes\x1b[0m", "log: mines"),
+        ("Ines", '{"to": "Dear\\nInes"}', "dressed to the nines"),
         ("o'neil", "O’Neil called", "Neil called"),
         ('"green tea".', "likes green tea, mostly", "green teapot"),
         ("100%", "100% sure", "100 items"),
@@ -307,7 +309,7 @@ def test_forgetting_a_rival_settles_its_key_and_leaves_no_edge(mem, path):
         assert db.execute("SELECT * FROM edges").fetchall() == []
 
 
-ALPHABET = "abAB1 \n.!?*'é\u0301小王ß\u200b-"
+ALPHABET = "abAB1 \n.!?*'é\u0301小王ß\u200b-\\n"
 
 
 @given(st.text(ALPHABET + "。,\r", max_size=120))

@@ -140,6 +140,12 @@ def test_the_other_verbs(shell):
     assert "writer" in shell.ok("%memory recall --deep who looks at the writer?").text
 
 
+def test_a_long_import_shows_a_progress_bar(shell):
+    shell.ok("import memkernel.model.progress as p; p._DELAY_SECONDS = 0")
+    (bar,) = shell.ok(f"%memory import {TRANSCRIPTS}").displays
+    assert "Importing" in bar["text/plain"] and "application/vnd.jupyter.widget-view+json" in bar
+
+
 def test_an_interrupted_cell_leaves_nothing_half_written(shell):
     code = "print('go', flush=True)\nmem.capture(f'turn number {n}' for n in range(400_000))"
     reply = shell.run(code, on_stdout=lambda _: shell.interrupt())

@@ -70,6 +70,12 @@ def test_meaning_finds_what_shares_no_word(hybrid):
     assert not hybrid.recall("where does our pet rest?", mode="keyword")
 
 
+def test_a_script_that_the_model_cannot_read_is_ranked_by_keyword(hybrid):
+    hybrid.remember("ฉันชอบกาแฟ")
+    hybrid.remember("小王下周搬到杭州工作")
+    assert not hybrid.recall("รถไฟ") and not hybrid.recall("量子力学")
+
+
 def test_off_topic_questions_are_weak_and_answerable_ones_are_not(hybrid):
     questions = ROOT / "benchmarks" / "questions"
     rows = [line.split("\t") for line in (questions / "small_store.tsv").read_text().splitlines()]

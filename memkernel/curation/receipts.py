@@ -40,18 +40,20 @@ class Receipt(Shown):
 
     def view(self) -> View:
         done = [
-            f"erased {counted(len(self.erased), 'record')}",
-            f"cut sentences from {len(self.redacted):,}" if self.redacted else "",
-            f"replaced labels of {self.relabelled:,}" if self.relabelled else "",
+            f"erased {counted(len(self.erased), 'record')}" if self.erased else "",
+            f"cut sentences from {counted(len(self.redacted), 'record')}" if self.redacted else "",
+            f"replaced labels of {counted(self.relabelled, 'record')}" if self.relabelled else "",
         ]
         state = "complete" if self.complete else "incomplete"
         if self.store_clean and not self.complete:
             state = "store clean, incomplete elsewhere"
-        notes = ["No trace of them is left in the store's files."] if self.store_clean else []
+        notes = ["No trace of it is left in the store's files."] if self.store_clean else []
         notes += self.remaining
         if self.agents:
             notes.append(f"Already given to: {', '.join(self.agents)}.")
-        headline = f"Receipt {self.code} ({state}): {', '.join(filter(None, done))}"
+        headline = (
+            f"Receipt {self.code} ({state}): {', '.join(filter(None, done)) or 'nothing to erase'}"
+        )
         return View(headline, notes=[*notes, _UNCHECKED])
 
 

@@ -15,6 +15,7 @@ STYLESHEET = "".join(
 .mk.mk.mk th{color:var(--quiet);font-size:11px;font-weight:500;white-space:nowrap}
 .mk.mk.mk .mk-label{white-space:nowrap;font-variant-numeric:tabular-nums}
 .mk.mk.mk .mk-label:first-child{color:var(--quiet)}
+.mk.mk.mk .mk-bar+.mk-label{white-space:normal}
 .mk.mk.mk .mk-passage{width:100%;min-width:16em}
 .mk .mk-text{white-space:pre-line;overflow-wrap:anywhere;unicode-bidi:plaintext}
 .mk .mk-detail{color:var(--quiet);font-size:11.5px;overflow-wrap:anywhere}
@@ -26,7 +27,7 @@ STYLESHEET = "".join(
 .mk .mk-number{display:inline-block;width:3em;text-align:right;margin-right:8px;
   font-variant-numeric:tabular-nums}
 .mk .mk-track{display:inline-block;width:64px}
-.mk table:not(:has(.mk-text mark,.mk-detail)) .mk-track{width:180px}
+.mk table:not(:has(.mk-text mark,.mk-detail)) .mk-track{width:130px}
 .mk .mk-track span{display:block;height:8px;border-radius:2px}
 .mk .mk-plus{background:var(--jp-brand-color1,#1976d2)}
 .mk .mk-minus{background:var(--jp-warn-color1,#e80)}

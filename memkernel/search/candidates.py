@@ -51,7 +51,7 @@ class RoughScores:
         scores[answers] += likeness[asks] * (self._weights["answers"] * _NEXT_ROW_PULL)
         # Of several leads for one row the last is kept, so the greatest goes last.
         around = row.take(place[meaning.leaders[::-1], None] + _SESSION_PLACES, mode="clip")
-        scores[around] += meaning.leads[::-1, None] * self._weights["session meaning"]
+        scores[around] += meaning.leads[::-1, None] * self._weights["among closest"]
 
 
 class Shortlister:

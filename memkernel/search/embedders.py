@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import ArrayLike, NDArray
 
 from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.search import onnx
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_LATIN = regex.compile(r"\p{Latin}")
+_OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
 
 Vectors = NDArray[np.float32]
 
@@ -31,6 +35,12 @@ class Embedder(ABC):
 
     def fetch(self) -> None:  # noqa: B027
         """Download whatever is missing."""
+
+    def reads(self, text: str) -> bool:
+        """False for text in a script that the default model turns into near-identical vectors."""
+        if self.name != DEFAULT_MODEL or text.isascii():
+            return True
+        return len(_LATIN.findall(text)) >= len(_OTHER_LETTER.findall(text))
 
     @abstractmethod
     def _embed(self, texts: list[str]) -> ArrayLike: ...

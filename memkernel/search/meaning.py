@@ -34,7 +34,8 @@ class Meaning:
         else:
             self.nearest = np.arange(len(index)) if embedded is None else np.flatnonzero(embedded)
         cosines = self.cosines(self.nearest)
-        self.scale = max(float(cosines.max(initial=0)), _LEAST_BEST)
+        self.best = float(cosines.max(initial=0))
+        self.scale = max(self.best, _LEAST_BEST)
         self.nearest_likeness = cosines / np.float32(self.scale)
         top = np.argsort(-cosines)[:_NEAREST]
         self._floor = self.nearest_likeness[top].min(initial=1)

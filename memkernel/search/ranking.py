@@ -18,7 +18,9 @@ _KEYWORD_CANDIDATES = 384
 _CANDIDATES_PER_HIT = 8
 # A row is a hit only if one of these signals reaches its bar. Priors alone find nothing.
 _BARS = {"words": 1e-6, "nearby words": 0.02, "speaker": 1, "date": 0.3, "exact": 1e-6}
-_LEAST_COSINE = 0.18
+# Meaning alone makes a hit if it is near the best cosine. The bar stays within this range.
+_SHARE_OF_BEST = 0.6
+_COSINES = (0.08, 0.18)
 
 
 @dataclass
@@ -77,7 +79,8 @@ def _order(signals: Signals, weights: Mapping[str, float], rows: Rows) -> tuple[
 def _matches(signals: Signals, table: Table, rows: Rows) -> Mask:
     matches = np.zeros(len(rows), bool)
     if signals.meaning:
-        close = table["meaning"] >= _LEAST_COSINE / signals.meaning.scale
+        least = min(max(_SHARE_OF_BEST * signals.meaning.best, _COSINES[0]), _COSINES[1])
+        close = table["meaning"] >= least / signals.meaning.scale
         # The likeness of a row with no vector is only a guess from its words.
         matches = close & signals.index.vectors.present.values[rows]
     for name in _BARS.keys() & table.keys():

@@ -131,7 +131,9 @@ class Searcher:
         indexer = self._indexer
         reranker = self._reranker() if request.deep else None
         model, vector = indexer.known_model, None
-        if request.mode == "hybrid":
+        embedder = indexer.embedder if request.mode == "hybrid" else None
+        by_meaning = embedder is not None and embedder.reads(request.text)
+        if by_meaning:
             if (held := self._loaded) is None or len(held.index) <= _WAITS_UP_TO_ROWS:
                 indexer.settle()
             del held
@@ -144,7 +146,7 @@ class Searcher:
             loaded = self._caught_up(tx, model)
             selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
             query = parse(request.text, selection.names, self._store.clock, selection.years)
-            with_model = request.mode == "hybrid" and self._mostly_embedded(selection)
+            with_model = by_meaning and self._mostly_embedded(selection)
             shortlister = loaded.shortlister(request, with_model=with_model)
             shortlister.catch_up()
 

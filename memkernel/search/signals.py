@@ -20,7 +20,7 @@ DESCRIPTIONS = {
     "nearby words": "the query's other words, in the turns around it",
     "passage": "how densely it and its neighbours use the query's words",
     "meaning": "how close its embedding is to the query's",
-    "session meaning": "its session holds one of the closest embeddings",
+    "among closest": "it, or a turn of its session, has one of the closest embeddings",
     "answers": "it follows a question that is like the query",
     "speaker": "it is by, or about, the person whom the query names",
     "date": "it is from, or mentions, the date that the query names",
@@ -104,9 +104,7 @@ class Signals:
         table["answers"] = self._answers(rows, neighbours, pull)
         if self.meaning:
             table["meaning"] = likeness = self.likeness(rows)
-            table["session meaning"] = self.meaning.session_lead(
-                index.session.values[rows], likeness
-            )
+            table["among closest"] = self.meaning.session_lead(index.session.values[rows], likeness)
         if query.speakers:
             named = self.spoken_by_named(rows) | _among(rows, self.mentioning_speaker)
             table["speaker"] = named.astype(np.float32)

@@ -14,7 +14,7 @@ UNSPACED = (
 )
 WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
 
-_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}|\x1b\[[0-9;]{0,30}[mK]")
 _TOKEN = regex.compile(rf"{WORD}|\S", regex.V1)
 # The same rule, for the standard library's faster engine.
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S", re.ASCII)
@@ -30,14 +30,14 @@ _TYPOGRAPHY = str.maketrans(
 
 
 def visible(text: str) -> str:
-    """Drop zero-width and other invisible characters."""
-    return text if text.isascii() else _INVISIBLE.sub("", text)
+    """Drop zero-width and other invisible characters, and a terminal's colour codes."""
+    return text if text.isascii() and "\x1b" not in text else _INVISIBLE.sub("", text)
 
 
 def fold(text: str) -> str:
     """Remove differences of case, Unicode form and typography. Accents are kept."""
     if text.isascii():
-        return text.lower()
+        return visible(text).lower()
     plain = unicodedata.normalize("NFKC", visible(text).translate(_TYPOGRAPHY))
     # Case folding gives the Turkish İ a combining dot that nobody types.
     return unicodedata.normalize("NFKC", plain.casefold()).replace("i\u0307", "i")

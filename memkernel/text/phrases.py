@@ -11,8 +11,7 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
 _CLUES_SOUGHT_ONE_BY_ONE = 50
-_EMPHASIS = frozenset("*`")
-_DISGUISES = _EMPHASIS | {"\\"}
+_DISGUISES = frozenset("*`\\")
 _CLOSING = frozenset(".,;:!?。")
 _QUOTES = frozenset("\"'")
 
@@ -60,11 +59,8 @@ class Matcher:
         def may_be_in(text: str) -> bool:
             if len(places) <= _CLUES_SOUGHT_ONE_BY_ONE:
                 return any(map(fold(text).__contains__, places))
-            # Emphasis and JSON's escapes can stand between the tokens of a match.
             words = tokens(text)
-            if _DISGUISES.isdisjoint(words):
-                return any(find(words))
-            return not places.keys().isdisjoint(words)
+            return not _DISGUISES.isdisjoint(words) or any(find(words))
 
         return cls(find, may_be_in)
 
@@ -90,10 +86,20 @@ class Matcher:
 
     def _matches(self, words: list[str]) -> Iterator[tuple[int, int]]:
         yield from self._find(words)
-        if not _EMPHASIS.isdisjoint(words):
-            kept = [n for n, word in enumerate(words) if word not in _EMPHASIS]
-            for start, end in self._find([words[n] for n in kept]):
-                yield kept[start], kept[end - 1] + 1
+        if not _DISGUISES.isdisjoint(words):
+            bare = dict(_undisguised(words))
+            places = list(bare)
+            for start, end in self._find(list(bare.values())):
+                yield places[start], places[end - 1] + 1
+
+
+def _undisguised(words: list[str]) -> Iterator[tuple[int, str]]:
+    """Tokens and their places, less Markdown emphasis and the escapes of pasted JSON."""
+    for place, word in enumerate(words):
+        if place and words[place - 1] == "\\" and word[0] in "nrt":
+            word = word[1:]
+        if word and word not in _DISGUISES:
+            yield place, word
 
 
 def _join_without(pieces: list[str], cut: set[int]) -> str:
