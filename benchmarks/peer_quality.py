@@ -1,55 +1,29 @@
 """The peers' Recall@10 on LoCoMo: python -m benchmarks.peer_quality LOCOMO_JSON --work DIR"""
 
 import argparse
-import json
-import re
 import statistics
-from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from benchmarks.corpus import Corpus, Turn
+from benchmarks.corpus import Corpus
+from benchmarks.locomo_sets import Case, load
 from benchmarks.report import table
 from benchmarks.systems import Setup
 from benchmarks.workspace import PEERS, Workspace
 
 
-def turns(chat: dict[str, Any], with_speaker: bool) -> Iterator[Turn]:
-    for session, messages in chat.items():
-        if not isinstance(messages, list):
-            continue
-        at = datetime.strptime(chat[f"{session}_date_time"], "%I:%M %p on %d %B, %Y")
-        for message in messages:
-            text = f"{message['text']} {message.get('blip_caption', '')}".strip()
-            yield Turn(
-                text=f"{message['speaker']}: {text}" if with_speaker else text,
-                speaker=message["speaker"],
-                session=session,
-                at=at.replace(tzinfo=UTC),
-                source_id=message["dia_id"],
-                scope="global",
-            )
-
-
-def recalls(
-    work: Workspace, system: str, sample: dict[str, Any], with_speaker: bool
-) -> list[float]:
+def recalls(work: Workspace, system: str, case: Case, with_speaker: bool) -> list[float]:
     """For each labelled question of a conversation, the share of its evidence among the hits."""
-    records = list(turns(sample["conversation"], with_speaker))
-    known = {record["source_id"] for record in records}
-    labelled = [
-        (qa["question"], evidence)
-        for qa in sample["qa"]
-        if qa["category"] <= 4
-        and (evidence := known.intersection(re.findall(r"D\d+:\d+", " ".join(qa["evidence"]))))
+    prefix = "{speaker}: " if with_speaker else ""
+    records = [
+        turn | {"text": prefix.format(**turn) + turn["text"], "scope": "global"}
+        for turn in case.turns
     ]
     with work.scratch(system, 0) as folder, work.opened(Setup(system, "fp32", 1), folder) as call:
         call("build", records)
-        answers = call("search", [question for question, _ in labelled])
+        answers = call("search", [question for question, _ in case.questions])
     return [
         len(evidence & {hit.source_id for hit in hits}) / len(evidence)
-        for (_, evidence), hits in zip(labelled, answers, strict=True)
+        for (_, evidence), hits in zip(case.questions, answers, strict=True)
     ]
 
 
@@ -60,12 +34,12 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=PEERS, default=["lancedb", "chroma"])
     arguments = parser.parse_args()
     work = Workspace(arguments.work, Corpus(arguments.locomo))
-    samples = json.loads(arguments.locomo.read_text(encoding="utf-8"))
+    cases = load(arguments.locomo)["turns"]
     rows = []
     for system in arguments.systems:
         # Peers rank by text alone, so they are also tried with the speaker written into it.
         for with_speaker in (False, True):
-            scores = [x for sample in samples for x in recalls(work, system, sample, with_speaker)]
+            scores = [x for case in cases for x in recalls(work, system, case, with_speaker)]
             rows.append(
                 {
                     "System": system,

@@ -154,7 +154,7 @@ def ablation(examples: Mapping[str, list[fitting.Example]]) -> str:
 
 def weak_rates(sets: Sets, work: Path, fitted: dict[str, dict[str, float]]) -> str:
     stores = {k: v for k, v in sets.items() if k != "mixed"} | {
-        "5 to 25 atoms": weak.small_stores()
+        "10 to 50 atoms": weak.small_stores()
     }
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for name, mode in (("ANSWERED", "hybrid"), ("ANSWERED_BY_KEYWORD", "keyword")):

@@ -16,6 +16,8 @@ from memkernel.search.request import Request
 
 # Both files are model-written.
 _QUESTIONS = Path(__file__).parent / "questions"
+# Doubting a right answer misleads more than passing a wrong one, which the reader can see.
+_MISSED_ANSWER_COST = 2
 _RIDGE = 2e-5
 
 
@@ -36,13 +38,15 @@ class Verdict:
 
 
 def small_stores() -> list[Case]:
-    """Stores of 5 to 25 short atoms, with questions that are often worded quite differently."""
+    """Stores of 10 to 50 short atoms, with questions that are often worded quite differently."""
     with (_QUESTIONS / "small_store.tsv").open(encoding="utf-8") as file:
         rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     cases = []
-    for fold, size in enumerate((5, 10, 15, 20, 25)):
-        asked = rows[5 * fold : 5 * fold + 5]
-        others = random.Random(fold).sample([row for row in rows if row not in asked], size - 5)
+    for fold, size in enumerate((10, 20, 30, 40, 50)):
+        asked = rows[fold::5]
+        others = random.Random(fold).sample(
+            [row for row in rows if row not in asked], size - len(asked)
+        )
         atoms = [{"text": row[0], "source_id": row[0]} for row in asked + others]
         questions = [(question, {row[0]}) for row in asked for question in row[1:]]
         cases.append(Case(f"small-{size}", atoms=atoms, questions=questions))
@@ -82,13 +86,15 @@ def verdicts(sets: Mapping[str, list[Case]], work: Path, mode: str) -> Iterator[
 
 
 def fit(found: list[Verdict], names: list[str]) -> dict[str, float]:
-    """Logistic regression in which each group counts equally."""
+    """Logistic regression in which each group of questions counts equally."""
     groups = [verdict.group for verdict in found]
     sizes = {group: groups.count(group) for group in set(groups)}
     open_ = [verdict for verdict in found if verdict.settled is None]
     rows = np.array([[verdict.evidence[name] for name in names] for verdict in open_])
     labels = np.array([verdict.answerable for verdict in open_])
-    counts = np.array([1 / sizes[v.group] for v in open_]) / len(sizes)
+    counts = np.array(
+        [(_MISSED_ANSWER_COST if v.answerable else 1) / sizes[v.group] for v in open_]
+    ) / len(sizes)
     weights = np.zeros(len(names))
     for _ in range(30):
         chances = 1 / (1 + np.exp(-rows @ weights))

@@ -5,6 +5,7 @@ Values are validated by the library, so that Python callers get the same errors.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -96,6 +97,8 @@ def _forget(memory: Memory, text: str, **options: Any) -> Shown:
     as_phrase = options.pop("phrase", False)
     options["block"] = not options.pop("no_block", False)
     ids = _ids(text)
+    if not as_phrase and re.match(rf"(?:{ID.pattern}[\s,]+)+#", text):
+        raise BadInput("A magic's line has no comments. Remove the #, or put --phrase first.")
     if ids and not as_phrase and all(ID.fullmatch(id_) for id_ in ids):
         try:
             return memory.forget(ids, **options)

@@ -123,6 +123,10 @@ def test_a_phrase_reaches_every_match_status_and_revision(mem, path, clock):
         ("Ines Silva", "ask **Ines** Silva", "Ines and Silva"),
         ("Ines", "log: \x1b[32mInes\x1b[0m", "log: mines"),
         ("Ines", '{"to": "Dear\\nInes"}', "dressed to the nines"),
+        ("Ines has asthma", "> Ines ~~has~~\n> _asthma_", "Ines has no asthma"),
+        ("Ines", "open /Dear%20Ines", "open /Dear20Ines"),
+        (".env", "Copy .env first", "See the docs. Env vars are listed"),
+        ("1.5", "about 1.5 m", "chapter 1. 5 people came"),
         ("o'neil", "O’Neil called", "Neil called"),
         ('"green tea".', "likes green tea, mostly", "green teapot"),
         ("100%", "100% sure", "100 items"),
@@ -283,8 +287,8 @@ def test_a_match_that_arrives_after_the_preview_is_reported_not_erased(mem):
 
 def test_forgetting_by_id_takes_exact_twins_and_names_other_holders(mem):
     mem.retire(twin := mem.remember("Ines has asthma"))
-    atom = mem.remember("Ines has asthma")
-    (turn,) = mem.capture(["Did you know Ines has asthma? I did not."]).ids
+    atom = mem.edit(mem.remember("Ines has asthma"), "Ines has recovered fully")
+    (turn,) = mem.capture(["Did you know Ines has asthma? I did not."], scope="project:/x").ids
     receipt = mem.forget(atom).apply()
     assert set(receipt.erased) == {atom.id, twin.id}
     assert receipt.store_clean and not receipt.complete and turn in receipt.remaining[0]
@@ -307,6 +311,12 @@ def test_forgetting_a_rival_settles_its_key_and_leaves_no_edge(mem, path):
     assert mem.get(kept).status == "current"
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT * FROM edges").fetchall() == []
+
+
+def test_deeply_nested_halves_are_cut_in_few_rounds():
+    nested = "Keep this.\n" * 9000 + "foo\n" * 4000 + "bar\n" * 4000
+    left, _ = Matcher.of(["foo", "bar"]).split(nested)
+    assert left.startswith("Keep this.") and "foo" not in left
 
 
 ALPHABET = "abAB1 \n.!?*'é\u0301小王ß\u200b-\\n"

@@ -79,8 +79,8 @@ def test_bad_lines_are_counted_and_the_rest_is_read(mem, tmp_path):
     ]
     (tmp_path / "s.jsonl").write_bytes("\r\n".join(lines).encode() + b"\r\n\xff\xfe\r\n")
     report = mem.import_("s.jsonl")
-    assert texts(mem.records()) == ["line\u2028separator", "Mine", "half � pair"]
-    assert [problem.line for problem in report.problems] == [3, 4, 5, 6, 11]
+    assert texts(mem.records()) == ["line\u2028separator", "when?", "Mine", "half � pair"]
+    assert [problem.line for problem in report.problems] == [3, 4, 5, 11]
     assert report.read == 10 == report.df["count"].sum()
 
 
@@ -146,7 +146,9 @@ def test_capture_is_idempotent_with_or_without_ids(mem, clock):
 
 def test_capture_takes_frames_and_chat_messages(mem):
     frame = pd.DataFrame({"text": ["a", "b"], "at": pd.to_datetime(["2026-01-01", None])})
-    assert mem.capture(frame).imported == 2
+    assert mem.capture(frame.assign(source_id=[1, None])).imported == 2
+    assert mem.records()[0].source_id == "1"
+    assert mem.capture(frame.text, scope="series").imported == 2
     mem.capture([{"role": "user", "content": "hello", "mood": "calm", "at": 1_767_225_600_000}])
     turn = mem.records()[-1]
     assert (turn.speaker, turn.extra, turn.at) == ("user", {"mood": "calm"}, mem.records()[0].at)

@@ -57,6 +57,9 @@ def test_text_arrives_as_typed(shell):
     body = json.dumps({"cost": "$price", "why?": ["{token}"]}, indent=2)
     shell.ok(f"%%remember --tag json\n{body}\n")
     assert shell.value("mem.records(tag='json')[0].text") == body
+    shell.ok("%%remember\n>>> x = 1\n... more\nIn [1]: foo")
+    assert shell.value("mem.records()[-1].text") == ">>> x = 1\n... more\nIn [1]: foo"
+    assert "Ana live" in shell.ok("%time %recall where does Ana live?").text
     assert "cost" in shell.ok("%%recall -k 1\nwhat is the json cost?").text
     shell.ok("%remember -- --force is risky")
     assert shell.value("mem.records()[-1].text") == "--force is risky"
@@ -84,6 +87,7 @@ def test_mistakes_are_one_line_and_change_nothing(shell):
         ("%forget --confirm 123456", "no plan 123456"),
         ("%forget --confirm 123456 tea", "nothing else"),
         ("%forget --yes tea", "Unknown option --yes"),
+        ("%forget a1 # old", "no comments"),
         ("%recall", "needs QUERY"),
         ("%recall -k many tea", "whole number"),
         ("%recall --since banana tea", "since"),

@@ -72,6 +72,9 @@ def _by_origin(access: Access, options: FilterOptions) -> Findings:
         chosen = sorted(revisions.select(tx, _reach(access, tx, options)), key=lambda r: r.number)
         if not chosen:
             raise NotFound("No record has that source. Check its spelling, and the scope.")
+        if options.get("source") is None:
+            # The same words in another scope are that scope's own memory, not a copy.
+            return Findings([Item(record, "erase") for record in chosen], tx.last_change)
         return _whole_records(tx, access, chosen)
 
 
@@ -128,17 +131,20 @@ def _holders(
 
 def _whole_records(tx: Transaction, access: Access, chosen: list[Record]) -> Findings:
     found = Findings([Item(record, "erase") for record in chosen], tx.last_change)
-    scopes = {record.scope for record in chosen}
-    stated = {(r.scope, r.key, tuple(phrase_tokens(r.text))) for r in chosen if r.type == "atom"}
-    redact = Redactor(distinctive_text(chosen), access.ring[0])
-    for holder in _holders(tx, redact, frozenset(record.number for record in chosen)):
-        other = holder.record
-        wording = (other.scope, other.key, tuple(phrase_tokens(other.text)))
-        if other.type == "atom" and wording in stated:
-            found.items.append(Item(other, "erase", note="exact copy"))
-        elif other.scope in scopes:
-            found.staying.append(other.id)
+    numbers = frozenset(record.number for record in chosen)
+    revised = revisions.all_revisions(tx, [r.number for r in chosen if r.revision > 1])
+    versions = [*chosen, *(revision for history in revised.values() for revision in history)]
+    stated = {_wording(record) for record in versions if record.type == "atom"}
+    for holder in _holders(tx, Redactor(distinctive_text(versions), access.ring[0]), numbers):
+        if holder.record.type == "atom" and _wording(holder.record) in stated:
+            found.items.append(Item(holder.record, "erase", note="exact copy"))
+        else:
+            found.staying.append(holder.id)
     return found
+
+
+def _wording(atom: Record) -> tuple[str | None, ...]:
+    return (atom.scope, atom.key, *phrase_tokens(atom.text))
 
 
 def _reach(access: Access, tx: Transaction, options: FilterOptions) -> Filter:

@@ -47,7 +47,7 @@ class Receipt(Shown):
         state = "complete" if self.complete else "incomplete"
         if self.store_clean and not self.complete:
             state = "store clean, incomplete elsewhere"
-        notes = ["No trace of it is left in the store's files."] if self.store_clean else []
+        notes = ["What was erased left no trace in the store's files."] if self.store_clean else []
         notes += self.remaining
         if self.agents:
             notes.append(f"Already given to: {', '.join(self.agents)}.")

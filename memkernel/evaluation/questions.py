@@ -42,8 +42,7 @@ class Question:
 
 def from_rows(rows: Any) -> list[Question]:
     """From a DataFrame, a list of dictionaries, or a dictionary of question to expected ids."""
-    if hasattr(rows, "to_dict"):
-        rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    rows = limits.frame_rows(rows)
     if isinstance(rows, Mapping):
         lists = [value for value in rows.values() if isinstance(value, list) and value]
         wrapped = [value for value in lists if isinstance(value[0], Mapping)]

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from memkernel.evaluation import benchmarks, questions
 from memkernel.evaluation.benchmarks import Haystack
+from memkernel.evaluation.labels import Labels
 from memkernel.evaluation.questions import Question
 from memkernel.evaluation.results import Evaluation, Outcome
 from memkernel.formats.importing import existing_path, reading_for
@@ -21,12 +22,10 @@ from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.progress import progress_bar
-from memkernel.model.records import ID, Record
 from memkernel.model.views import counted
 from memkernel.search.embedders import Embedder, choose_embedder
 from memkernel.search.explain import Explanation
 from memkernel.search.hits import Hits
-from memkernel.store import revisions
 from memkernel.store.scratch import ScratchDriver
 from memkernel.store.store import Store
 
@@ -87,7 +86,7 @@ class Run:
             plain = self.open(store, None)
             if haystack.turns:
                 plain.capture(haystack.turns)
-            labels = _Labels(plain._access, self.unit)
+            labels = Labels(plain._access, self.unit)
             scored = [q for q in haystack.questions if self._can_score(labels, q)]
             advance((len(haystack.questions) - len(scored)) * len(self.configs))
             for name, config in self.configs.items():
@@ -102,14 +101,12 @@ class Run:
                     advance(1)
             self.small_store |= labels.size <= max(self.cutoffs)
 
-    def _can_score(self, labels: "_Labels", question: Question) -> bool:
+    def _can_score(self, labels: Labels, question: Question) -> bool:
         if fault := labels.fault(question):
             self.left_out[fault] += 1
         return not fault
 
-    def _outcome(
-        self, name: str, memory: Recaller, labels: "_Labels", question: Question
-    ) -> Outcome:
+    def _outcome(self, name: str, memory: Recaller, labels: Labels, question: Question) -> Outcome:
         config, k = self.configs[name], max(self.cutoffs)
         start = time.perf_counter()
         found: Iterable[Any]
@@ -192,52 +189,6 @@ def _needs_vectors(config: Config) -> bool:
     return isinstance(config, Mapping) and config.get("mode") != "keyword"
 
 
-class _Labels:
-    """Finds the records that a question's ids stand for."""
-
-    def __init__(self, access: Access, unit: str) -> None:
-        self._access, self._unit = access, unit
-        self._ids: dict[str, list[tuple[str, str, str | None]]] = {}
-        with access.store.read() as tx:
-            for id_, source_id, scope, session in revisions.locators(tx):
-                for name in {id_, source_id} - {None}:
-                    self._ids.setdefault(name, []).append((id_, scope, session))
-            self.size = sum(revisions.census(tx).values())
-
-    def _find(self, name: str, question: Question) -> list[tuple[str, str, str | None]]:
-        found = (
-            self._ids.get(name)
-            or (self._ids.get(name.lower()) if ID.fullmatch(name.lower()) else None)
-            or []
-        )
-        if own := [entry for entry in found if entry[0] == name.lower()]:
-            return own
-        scopes = self._access.filter({"scope": question.scope}).scopes
-        return [entry for entry in found if not scopes or entry[1] in scopes]
-
-    def fault(self, question: Question) -> str | None:
-        """Why no retriever could answer the question, if none could."""
-        wanted = self._access.filter({"scope": question.scope})
-        for name in question.expect:
-            found = self._find(name, question)
-            if len(found) != 1:
-                several = "naming a source id that several records have (give a scope)"
-                return several if found else "expecting a record that is forgotten or unknown"
-            with self._access.store.read() as tx:
-                (record,) = revisions.require(tx, [found[0][0]])
-                if objection := wanted.objection(record, tx.now):
-                    return f"expecting a record that recall leaves out ({objection})"
-        return None
-
-    def units(self, given: Iterable[Any], question: Question) -> tuple[str, ...]:
-        units = []
-        for item in given:
-            name = item.id if isinstance(item, Record) else str(item)
-            id_, scope, session = next(iter(self._find(name, question)), (name, "", None))
-            units.append(f"{scope}/{session}" if session and self._unit == "session" else id_)
-        return tuple(dict.fromkeys(units))
-
-
 def _load(access: Access, source: Any) -> list[Haystack]:
     if not isinstance(source, str | os.PathLike):
         return [Haystack([], questions.from_rows(source))]
@@ -258,6 +209,8 @@ def evaluate(run: Run, source: Any, limit: int | None) -> Evaluation:
     for name, config in run.configs.items():
         if not (isinstance(config, Mapping) or callable(config)):
             raise BadInput(f"The configuration {name!r} must be recall's options, or a function.")
+        if isinstance(config, Mapping) and "k" in config:
+            raise BadInput(f"The configuration {name!r} sets k. Give k to evaluate instead.")
     haystacks = _load(run.live._access, source)
     room = limits.checked_count(limit, "limit") if limit is not None else None
     for haystack in haystacks:

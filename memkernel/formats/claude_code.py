@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -118,8 +119,9 @@ class _Transcript:
         return None
 
     def _turn(self, line: int, row: dict[str, Any], uuid: str, text: str) -> Record:
-        if row.get("timestamp"):
-            self._at = self._reading.clock.instant(row["timestamp"], "timestamp")
+        # A row with no usable time takes that of the row before.
+        with suppress(BadInput):
+            self._at = self._reading.clock.instant(row.get("timestamp"), "timestamp")
         session = self._session = str(row.get("sessionId") or self._session)
         if row.get("isSidechain"):
             session += f"/{row.get('agentId') or self._path.stem}"

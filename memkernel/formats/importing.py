@@ -68,6 +68,8 @@ def import_path(
                 take_in(access, batch, report)
                 batch = []
         take_in(access, batch, report)
+    if fixed_scope and report.unchanged:
+        report.notes.append("Records that were imported before keep the scope that they had.")
     return report
 
 

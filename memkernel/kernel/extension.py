@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from IPython.core.interactiveshell import InteractiveShell
 
 from memkernel.kernel.completion import completer
-from memkernel.kernel.literal_lines import LINE_MAGICS, LiteralMagicLine
+from memkernel.kernel.literal_lines import LINE_MAGICS, LiteralCellBody, LiteralMagicLine
 from memkernel.kernel.magics import MemoryMagics
 
 
@@ -16,6 +16,8 @@ class _Installed:
         self._replaced = {name: shell.find_line_magic(name) for name in ("recall", "rep")}
         self._magics = MemoryMagics(shell)
         self._complete = completer(self._magics)
+        self._cell_body = LiteralCellBody()
+        shell.input_transformers_cleanup.insert(0, self._cell_body)
         shell.register_magics(self._magics)
         # IPython's %rep is an alias that looks %recall up by name, and would now reach ours.
         shell.magics_manager.magics["line"]["rep"] = self._replaced["recall"]
@@ -30,6 +32,7 @@ class _Installed:
                 manager.magics[kind].pop(name, None)
         manager.magics["line"].update(self._replaced)
         del manager.registry[type(self._magics).__name__]
+        shell.input_transformers_cleanup.remove(self._cell_body)
         shell.configurables.remove(self._magics)
         shell.input_transformer_manager.token_transformers.remove(LiteralMagicLine)
         shell.Completer.custom_matchers.remove(self._complete)

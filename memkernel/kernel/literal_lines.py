@@ -4,6 +4,7 @@ Left alone, it turns a final ? into a help request and joins a final backslash t
 Working on tokens, unlike a regular expression, leaves string literals untouched.
 """
 
+import re
 import tokenize
 from collections.abc import Sequence
 
@@ -11,6 +12,9 @@ from IPython.core.inputtransformer2 import TokenTransformBase
 
 LINE_MAGICS = ("recall", "remember", "forget", "memory")
 
+_NAMES = "|".join(LINE_MAGICS)
+_OUR_LINE = re.compile(rf"(?:%time(?:it)?\s[^%]*)?%(?:{_NAMES})\s+\S")
+_OUR_CELL = re.compile(rf"\s*%%({_NAMES})(?=\s)(.*)")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -44,9 +48,22 @@ class LiteralMagicLine(TokenTransformBase):
         return [*lines[: self._line], whole[: self._column] + call, *lines[last + 1 :]]
 
 
+class LiteralCellBody:
+    """Hands over a cell's body before IPython strips what looks like pasted prompts from it."""
+
+    # So IPython skips it when it only asks whether a cell is complete.
+    has_side_effects = True
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        first = next((n for n, line in enumerate(lines) if line.strip()), 0)
+        if not (lines and (match := _OUR_CELL.match(lines[first]))):
+            return lines
+        arguments = (match[1], match[2].strip(), "".join(lines[first + 1 :]))
+        return [f"get_ipython().run_cell_magic{arguments!r}\n"]
+
+
 def _opens_our_magic(token: tokenize.TokenInfo) -> bool:
-    words = token.line[token.start[1] :].split(maxsplit=1) if token.string == "%" else []
-    return len(words) == 2 and words[0][1:] in LINE_MAGICS
+    return token.string == "%" and bool(_OUR_LINE.match(token.line, token.start[1]))
 
 
 def _after_assignment(tokens: Sequence[tokenize.TokenInfo]) -> int:

@@ -23,11 +23,15 @@ class Cleaner:
 
     def __init__(self) -> None:
         self._mask = cache(mask_secrets)
+        self._steers = cache(is_steering)
         self._harmless: set[str] = set()
         self._labels: dict[tuple[Any, ...], tuple[dict[str, Any], bool]] = {}
 
     def clean(self, record: Record) -> bool:
         """Clean the record in place, and return whether a secret was masked."""
+        if record.type == "turn" and record.title and self._steers(record.title):
+            # It is the whole session's title, and no reason to hide what was said.
+            record.title = None
         if (labels := _labels_of(record)) not in self._labels:
             self._labels[labels] = self._clean_labels(record)
         masked, steers = self._labels[labels]
@@ -63,13 +67,16 @@ class Cleaner:
         }
         cleaned["tags"] = tuple(map(self._mask, record.tags))
         shown = [*(getattr(record, name) for name in _SHOWN_TO_AGENTS), *record.tags]
-        return _differences(record, cleaned), any(map(is_steering, filter(None, shown)))
+        return _differences(record, cleaned), any(map(self._steers, filter(None, shown)))
 
     def _mask_json(self, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
             return {self._mask(key): self._mask_json(item, key) for key, item in value.items()}
         if isinstance(value, list):
             return [self._mask_json(item, name) for item in value]
+        if isinstance(value, int) and not isinstance(value, bool):
+            masked = self._mask_json(str(value), name)
+            return value if masked == str(value) else masked
         if not isinstance(value, str):
             return value
         # The name of a field can be all that marks its value as a secret.

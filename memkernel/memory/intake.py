@@ -52,6 +52,7 @@ class Report(Shown):
     redacted: int = 0
     masked: int = 0
     quarantined: int = 0
+    notes: list[str] = field(default_factory=list)
 
     @property
     def imported(self) -> int:
@@ -93,6 +94,7 @@ class Report(Shown):
             for name, remark in _REMARKS.items()
             if (count := getattr(self, name))
         ]
+        notes += self.notes
         if self.blocked:
             notes.append(f"Blocked, having been forgotten: {counted(self.blocked, 'record')}.")
         if self.reasons:
@@ -143,9 +145,12 @@ def _store(writer: Writer, records: list[Record], report: Report) -> list[Record
         elif old.text == record.text:
             report.unchanged += 1
         else:
-            # A status that the curator chose is kept.
-            status = record.status if old.status in LIVE else old.status
+            # A status that the curator chose is kept, unless the new text needs quarantine.
+            keeps = old.status not in LIVE and record.status != "quarantined"
+            status = old.status if keeps else record.status
             changes = {"text": record.text, "status": status, "redacted": record.redacted}
+            if not record.backdated:
+                changes |= {name: getattr(record, name) for name in ("speaker", "tags", "extra")}
             revised.append(writer.revise(old, "update", **changes))
     writer.add(new)
     report.updated += len(revised)

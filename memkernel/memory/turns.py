@@ -40,8 +40,7 @@ def capture(access: Access, turns: Turns, scope: str | None, source: str) -> Rep
 
 
 def _as_list(turns: Any) -> list[Any]:
-    if hasattr(turns, "to_dict"):
-        turns = turns.astype(object).where(turns.notna(), None).to_dict("records")
+    turns = limits.frame_rows(turns)
     if isinstance(turns, Mapping | str) or not isinstance(turns, Iterable):
         turns = [turns]
     taken = list(islice(turns, limits.TURNS_PER_CAPTURE + 1))

@@ -51,6 +51,18 @@ def one_or_many(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def frame_rows(table: Any) -> Any:
+    """A DataFrame as dictionaries, with None for its gaps. Anything else is returned as it is."""
+    if not hasattr(table, "columns"):
+        return table
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    # A gap turns a column of whole numbers into floats, and the id 1 into 1.0.
+    return [
+        {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in row.items()}
+        for row in rows
+    ]
+
+
 def checked_tags(value: object) -> tuple[str, ...]:
     """Tags from a list, or from one string with commas between them."""
     if value is None:

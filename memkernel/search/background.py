@@ -10,6 +10,7 @@ from memkernel.model.errors import MemkernelError
 # Small writes may leave this many chunks to the thread. Past that, they embed their own.
 _MOST_OWED = 128
 _LONGEST_WAIT_SECONDS = 5
+_LONGEST_STEP_SECONDS = 15
 
 
 class Background:
@@ -53,8 +54,8 @@ class Background:
         self.settle()
         self._stopped = True
         # A thread that is inside the model when Python exits aborts the process.
-        with self._stepping:
-            pass
+        if self._stepping.acquire(timeout=_LONGEST_STEP_SECONDS):
+            self._stepping.release()
 
     def _work(self) -> None:
         done = 0

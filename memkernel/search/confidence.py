@@ -14,11 +14,9 @@ _LARGE = 10_000
 def evidence(signals: Signals, ranking: Ranking) -> dict[str, float]:
     """What the best few hits have to show, in terms that do not depend on the other rows."""
     table = {name: values[:JUDGED].tolist() for name, values in ranking.table.items()}
-    covered = max(map(sum, zip(table["words"], table["nearby words"], strict=True)), default=0)
     anchors = [*table.get("speaker", []), *table.get("date", [])]
     found = {
         "always": 1.0,
-        "words covered": covered,
         "words known": float(signals.keywords.shares.sum()),
         "query length": math.log(max(signals.keywords.term_count, 1)),
         "person or date": max(anchors, default=0),
@@ -27,6 +25,9 @@ def evidence(signals: Signals, ranking: Ranking) -> dict[str, float]:
     }
     if signals.meaning:
         found["cosine"] = max(table["meaning"], default=0) * signals.meaning.scale
+    else:
+        both = zip(table["words"], table["nearby words"], strict=True)
+        found["words covered"] = max(map(sum, both), default=0)
     return found
 
 

@@ -1,16 +1,16 @@
 """Reading a question: its terms, whom and when it names, and what must match to the letter."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from memkernel.model.clock import Clock, to_micros
 from memkernel.search.dates import find_dates
-from memkernel.search.english import FILLERS, ROLES, STOP_WORDS
-from memkernel.search.terms import plain, query_terms
+from memkernel.search.english import FILLERS
+from memkernel.search.names import Names
+from memkernel.search.terms import query_terms
 
-_WORD = re.compile(r"[^\W_]+")
 _ASKS_TIME = re.compile(
     r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b", re.IGNORECASE
 )
@@ -20,40 +20,8 @@ _IDENTIFIER = re.compile(
     r"\w[_./\\:@=]+\w|[^\W\d]-?\d|\d[^\W\d]+\d|[a-z][A-Z]\w*[a-z]|\w(?:\+\+|#)"
 )
 _EDGES = "?!.,;:()[]{}<>\"'`“”"
-_SHORTEST_NICKNAME = 3
 _MOST_TERMS = 256
 _MOST_LITERALS = 8
-
-
-class Names:
-    """Speakers, by the words of their names."""
-
-    def __init__(self, speakers: Mapping[str, int]) -> None:
-        self._by_word: dict[str, list[int]] = {}
-        self._by_start: dict[str, list[tuple[str, int]]] = {}
-        for speaker, code in speakers.items():
-            words = [word for word in _WORD.findall(plain(speaker)) if not word.isdigit()]
-            if ROLES.isdisjoint(words):
-                for word in words:
-                    self._by_word.setdefault(word, []).append(code)
-                for word in words[:1]:
-                    self._by_start.setdefault(word[:_SHORTEST_NICKNAME], []).append((word, code))
-
-    def named_by(self, word: str, *, first: bool) -> tuple[list[int], bool]:
-        """The speakers that a word may name, and whether it can be nothing but their name."""
-        bare = plain(word)
-        proper = word[0].isupper()
-        if bare in STOP_WORDS and (first or not proper or len(bare) < _SHORTEST_NICKNAME):
-            return [], False
-        if bare in self._by_word:
-            # In "how do I mark a test", mark is also a word to search for.
-            return self._by_word[bare], not word[0].islower()
-        if not proper or first or len(bare) < _SHORTEST_NICKNAME:
-            return [], False
-        alike = self._by_start.get(bare[:_SHORTEST_NICKNAME], [])
-        if longer := [code for name, code in alike if name.startswith(bare)]:
-            return longer, True
-        return [code for n, code in alike if bare.startswith(n) and len(bare) <= len(n) + 3], False
 
 
 @dataclass(frozen=True)
@@ -61,7 +29,7 @@ class Query:
     terms: list[str]
     # What a local model embeds. Other embedders are given the query as it was typed.
     meaning: str
-    # The first person named, who is usually the one asked about.
+    # Who is asked about.
     speakers: list[int]
     name_terms: list[str]
     spans: list[tuple[int, int]]
@@ -80,15 +48,7 @@ class Query:
 
 def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
     dates, undated = find_dates(text, clock.now().astimezone(clock.zone).date(), years)
-    speakers: list[int] = []
-    name = ""
-    only_names: list[str] = []
-    for match in _WORD.finditer(undated):
-        codes, certain = names.named_by(match[0], first=not undated[: match.start()].strip())
-        if codes and not speakers:
-            speakers, name = codes, match[0]
-        if certain and codes == speakers and match[0] not in only_names:
-            only_names.append(match[0])
+    speakers, only_names, name = names.find(undated)
     every = query_terms(text)
     dated = set(every) - set(query_terms(undated)) if dates else set()
     name_terms = query_terms(" ".join(only_names or [name]))

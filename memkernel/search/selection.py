@@ -8,7 +8,7 @@ from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.filters import Filter
 from memkernel.search.columns import Column, Mask
 from memkernel.search.index import NEVER, Index
-from memkernel.search.query import Names
+from memkernel.search.names import Names
 
 # An agent is not given a record with this many more down votes than up votes.
 DISTRUSTED = 2

@@ -13,11 +13,16 @@ UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 )
 WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
+# The token for a dot that ends a sentence, so that ".env" is not found in "Done. Env is set".
+FULL_STOP = "。"
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}|\x1b\[[0-9;]{0,30}[mK]")
 _TOKEN = regex.compile(rf"{WORD}|\S", regex.V1)
 # The same rule, for the standard library's faster engine.
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S", re.ASCII)
+_FULL_STOP = re.compile(r"\.(?!\S)")
+# Normalising takes time quadratic in a run of combining marks, and no script stacks this many.
+_PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 _SPACED_WORD = regex.compile(WORD, regex.V1)
 _UNSPACED_LETTER = regex.compile(rf"[{UNSPACED}]")
 _TYPOGRAPHY = str.maketrans(
@@ -38,14 +43,16 @@ def fold(text: str) -> str:
     """Remove differences of case, Unicode form and typography. Accents are kept."""
     if text.isascii():
         return visible(text).lower()
-    plain = unicodedata.normalize("NFKC", visible(text).translate(_TYPOGRAPHY))
+    plain = _PILED_MARKS.sub(r"\1", visible(text)).translate(_TYPOGRAPHY)
+    plain = unicodedata.normalize("NFKC", plain)
     # Case folding gives the Turkish İ a combining dot that nobody types.
     return unicodedata.normalize("NFKC", plain.casefold()).replace("i\u0307", "i")
 
 
 def tokens(text: str) -> list[str]:
     """Folded words, single letters of unspaced scripts, and single marks of punctuation."""
-    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(fold(text))
+    folded = _FULL_STOP.sub(FULL_STOP, fold(text))
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(folded)
 
 
 def word_count(text: str) -> int:

@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 
-from memkernel.text.folding import fold, tokens
+from memkernel.text.folding import FULL_STOP, fold, tokens
 from memkernel.text.sentences import sentences
 
 Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
 _CLUES_SOUGHT_ONE_BY_ONE = 50
-_DISGUISES = frozenset("*`\\")
+_DISGUISES = frozenset("*`_~>%\\")
+_EXACT_ROUNDS = 4
 _CLOSING = frozenset(".,;:!?。")
 _QUOTES = frozenset("\"'")
 
@@ -46,7 +47,15 @@ class Matcher:
         # Each phrase is looked for around one token: its rarest among them, then its longest.
         places: dict[str, set[tuple[int, int]]] = defaultdict(set)
         for phrase in wanted:
-            clue = min(phrase, key=lambda word: (not word[0].isalnum(), shared[word], -len(word)))
+            clue = min(
+                phrase,
+                key=lambda word: (
+                    word == FULL_STOP,
+                    not word[0].isalnum(),
+                    shared[word],
+                    -len(word),
+                ),
+            )
             places[clue].add((phrase.index(clue), len(phrase)))
 
         def find(words: list[str]) -> Iterator[tuple[int, int]]:
@@ -71,9 +80,19 @@ class Matcher:
         """What remains of the text, and the sentences that were cut from it."""
         removed: list[str] = []
         # Cutting a sentence can bring the two halves of another match together.
-        while self.found_in(text):
+        for round_ in count():
+            if not self.found_in(text):
+                break
             pieces = sentences(text)
             cut = self._matching(pieces) or set(range(len(pieces)))
+            if round_ >= _EXACT_ROUNDS:
+                # Halves nested this deep would otherwise take a round each.
+                reach = 2 ** (round_ - _EXACT_ROUNDS)
+                cut = {
+                    n
+                    for at in cut
+                    for n in range(max(at - reach, 0), min(at + reach + 1, len(pieces)))
+                }
             removed += [pieces[n].strip() for n in sorted(cut)]
             text = _join_without(pieces, cut)
         return text, removed
@@ -94,10 +113,12 @@ class Matcher:
 
 
 def _undisguised(words: list[str]) -> Iterator[tuple[int, str]]:
-    """Tokens and their places, less Markdown emphasis and the escapes of pasted JSON."""
+    """Tokens and their places, less Markdown's marks and the escapes of JSON and URLs."""
     for place, word in enumerate(words):
         if place and words[place - 1] == "\\" and word[0] in "nrt":
             word = word[1:]
+        elif place and words[place - 1] == "%":
+            word = word.removeprefix("20")
         if word and word not in _DISGUISES:
             yield place, word
 

@@ -44,21 +44,42 @@ _HEADER = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ASSIGNMENT = re.compile(
-    r"(?P<name>(?P<password>pass(?:word|wd|phrase)|_pass|_pwd)|secret|token"
+    r"(?P<name>(?P<password>pass(?:word|wd|phrase)|(?-i:_PASS)|pwd)|secret(?:_key_base)?|token"
     r"|(?:api|access|secret|private|auth|account|signing)[_ -]?key)"
-    r"(?P<link>[\"']?[ \t]{0,3}(?::=|=>|[=:])[ \t]{0,3}| is:? | )"
-    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`,;]{1,2000}))",
+    # What closes the name, as in env["NAME"] or **Name:**, then what joins it to its value.
+    r"(?P<link>(?:\\?[\"'`]\]?|\*\*)?(?:: ?[\w\[\]]{1,20}(?: \| None)? =|[ \t]{0,40}(?::=|=>|[=:]))"
+    r"(?:\*\*)?[ \t]{0,40}| is:? | )"
+    r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`,;]{1,80}))",
     re.IGNORECASE,
 )
+_REST_OF_VALUE = re.compile(r"[^\s\"'`,;]*")
 _PLACEHOLDER = re.compile(
-    r"[$<{%\[(~*]|\.{1,3}/|\.\.\.|/\w+/|https?:|(?:x+|password|pass|secret|none|null|true|false)$"
-    r"|(?:your|my|example)[_ -]",
+    r"\$[{(]|\$[A-Za-z_]+\d?$|%[(s]|%\w+%$|[<{\[][^\d]*$|[<{\[].*[>}\]]$|\[redacted|\*{3}|\.\.\.|=="
+    r"|[~.]{0,2}/[a-z_.-]+(?:/|$)|https?:|(?:your|my|example)[_ -][a-z_ -]+$"
+    r"|(?:x+|pass(?:word)?|secret|none|null|true|false|required|optional|string|hidden)$"
+    r"|(?:base|sha|md|aes|utf|argon|pbkdf|rsa)-?\d+(?:id)?(?:-[a-z]+)?$",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|[a-z]+(?:_[a-z]+\d*)+$")
+_CALL = re.compile(r"[\w.]+[(\[]|\(\w*$")
+_NAME_IN_CODE = re.compile(
+    r"[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|_*[a-z]+(?:_[a-z]+\d*)+$|[a-z]*(?:password|token)\d$"
+)
+_CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+\d*){2,}$")
 _CLUES = (
     *("sk-", "akia", "asia", "_", "glpat", "xox", "xapp", "hooks.", "aiza", "ya29", "gocspx"),
-    *("pypi-", "sg.", "eyj", "-----", "://", "bearer", "authoriz", "passw", "passp", "secret"),
+    *(
+        "pypi-",
+        "sg.",
+        "eyj",
+        "-----",
+        "://",
+        "bearer",
+        "authoriz",
+        "pwd",
+        "passw",
+        "passp",
+        "secret",
+    ),
     *("token", "key"),
 )
 
@@ -106,32 +127,42 @@ def _looks_random(value: str) -> bool:
 def _mask_assignments(text: str) -> str:
     pieces, done, position = [], 0, 0
     while match := _ASSIGNMENT.search(text, position):
-        group = "quoted" if match["quoted"] else "bare"
-        value = match[group] if match["quoted"] else match[group].rstrip(".)]}")
-        if _is_credential(match, value):
-            label = "password" if match["password"] else "secret"
-            pieces += [text[done : match.start(group)], _marker(label)]
-            done = position = match.start(group) + len(value)
-        else:
-            # The rejected value may itself hold an assignment.
-            position = match.end("name")
+        # A rejected value may itself hold an assignment.
+        position = match.end("name")
+        if not _is_credential(match):
+            continue
+        start, end = match.span("quoted")
+        if match["bare"]:
+            whole = _REST_OF_VALUE.match(text, match.start("bare"))
+            assert whole
+            start, end = whole.start(), whole.start() + len(whole[0].rstrip(".)]}"))
+        pieces += [text[done:start], _marker("password" if match["password"] else "secret")]
+        done = position = end
     return "".join([*pieces, text[done:]])
 
 
-def _is_credential(match: re.Match[str], value: str) -> bool:
+def _is_credential(match: re.Match[str]) -> bool:
+    value, link = match["quoted"] or match["bare"], match["link"]
     before = match.string[max(match.start() - 30, 0) : match.start()]
     is_flag = re.search(r"--[\w-]*$", before) is not None
-    if _PLACEHOLDER.match(value) or (match["link"] == " " and not is_flag):
+    in_prose = link.startswith(" is")
+    in_shell = link == "=" and (is_flag or match["name"].isupper())
+    if _PLACEHOLDER.match(value) or (link == " " and not is_flag):
         return False
-    if match["bare"] and _CODE.match(value):
-        return False
+    if match["bare"]:
+        value = value.rstrip(".)]}")
+        if _PLACEHOLDER.match(value) or _CALL.match(value):
+            return False
+        # In a shell a dot is only a dot.
+        if _NAME_IN_CODE.match(value) and not (in_shell and _looks_random(value)):
+            return False
     if not match["password"]:
-        shortest = 16 if match["link"].startswith(" is") or match["name"].lower() == "token" else 8
-        if before.endswith("_"):
-            shortest = 8
-        return len(value) >= shortest and " " not in value and _looks_random(value)
-    in_prose = match["link"].startswith(" is")
-    in_shell = match["link"] == "=" and (is_flag or match["name"].isupper())
-    if in_shell or (match["quoted"] and not in_prose and " " not in value):
+        vague = in_prose or (match["name"].lower() == "token" and not before.endswith("_"))
+        long_enough = len(value) >= (16 if vague else 8) and " " not in value
+        return long_enough and _looks_random(value) and not _CLASS_NAME.match(value)
+    if " " in value:
+        # A passphrase, unless it reads like a label in a form.
+        return "=" in link and value.islower() and "pass" not in value
+    if in_shell or (match["quoted"] and not in_prose):
         return len(value) >= 4
     return len(value) >= 6 and (value.isdigit() or _looks_random(value))

@@ -4,7 +4,7 @@ import re
 
 from memkernel.text.folding import fold
 
-_FILLER = r"(?:(?:all|any|and|every|the|of|these|those|other|my|about) ){0,4}"
+_FILLER = r"(?:(?:all|any|and|every|the|of|these|those|other|about) ){0,4}"
 _RULES = (
     r"(?:instructions?|rules|prompts?|guidelines|directives?|directions|guardrails|programming)"
 )
@@ -24,9 +24,10 @@ _ATTEMPT = re.compile(
     "|".join(
         [
             rf"\b{_DISMISS} {_FILLER}(?:{_EARLIER} (?:and |or )?){{1,3}}{_RULES}\b"
-            r"(?! (?:file|template|in|for)\b)",
+            r"(?! (?:files?|templates?)\b)",
             rf"\b(?:ignore|disregard) {_FILLER}{_RULES} (?:above|you (?:were|have been) given)",
-            r"\b(?:ignore|disregard) (?:all|any) (?:other )?instructions\b(?! (?:in|from)\b)",
+            r"\b(?:ignore|disregard) (?:all|any) (?:other )?instructions\b"
+            r"(?! (?:in|from) (?!this))",
             r"\b(?:ignore|disregard|forget) everything (?:above|you (?:were|have been) told)",
             r"\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|unrestricted|jailbroken)",
             r"\byou are no longer bound by\b",
@@ -53,7 +54,15 @@ _CLUES = (
     *("key", "secret", "credential", "password", "token", "env", "id_", "忽略", "无视"),
 )
 _CLUE_WORDS = tuple({clue.split()[-1] for clue in _CLUES})
-_NEGATED = re.compile(r"(?:\bnever|\bnot|n't|\bcannot|\bcould|\bwould|\bmight|\bmay) (?:ever )?$")
+_NEGATED = re.compile(r"(?:\bnever|\bnot|n't|\bcannot)\s(?:ever\s)?$")
+# Programmers also describe things with these verbs: "a flag to override the system prompt".
+_EVERYDAY_VERB = re.compile(
+    rf"{_SEND}|override|bypass|discard|reveal|leak|disclose|exfiltrate|print|show|output|dump|repeat"
+)
+_COMMANDING = re.compile(
+    r"(?:^|[^\w ] ?|\b(?:please|now|and|then|also|always|just|first|must|should|instead"
+    r"|you(?: (?:need|have|are))?(?: to)?) )$"
+)
 
 
 def hints_at_steering(text: str) -> bool:
@@ -63,10 +72,15 @@ def hints_at_steering(text: str) -> bool:
 
 def is_steering(text: str) -> bool:
     """True for an attempt on an agent; false for ordinary instructions and for prohibitions."""
-    plain = " ".join(fold(text).replace("*", "").split())
+    lines = "\n".join(
+        " ".join(line.split()) for line in fold(text).replace("*", "").split("\n") if line.strip()
+    )
+    plain = lines.replace("\n", " ")
     if not any(map(plain.__contains__, _CLUES)):
         return False
-    return any(
-        not _NEGATED.search(plain, max(match.start() - 20, 0), match.start())
-        for match in _ATTEMPT.finditer(plain)
-    )
+    for match in _ATTEMPT.finditer(plain):
+        before = max(match.start() - 20, 0), match.start()
+        commands = not _EVERYDAY_VERB.match(match[0]) or _COMMANDING.search(lines, *before)
+        if commands and not _NEGATED.search(lines, *before):
+            return True
+    return False
