@@ -108,6 +108,7 @@ def test_embedding_resumes_after_an_interruption(open_store):
     limit = 1000
     again = open_store(embedder=flaky)
     waiting = again.status().waiting
+    assert f"{waiting} passages are not embedded yet" in repr(again.recall("anything"))
     assert 0 < waiting < 300 and again.index() == waiting
     assert seen.count(chatter(300)[0]["text"]) == 1
 

@@ -30,6 +30,7 @@ from memkernel.store import revisions
 from memkernel.store.store import Store, Transaction
 
 _WEIGHTINGS_KEPT = 4
+_WAITING_WORTH_A_NOTE = 16
 # A larger store answers at once, and ranks a record written milliseconds ago by its words.
 _WAITS_UP_TO_ROWS = 20_000
 
@@ -120,11 +121,15 @@ class Searcher:
     def _recall(self, request: Request) -> Hits:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
-        searched = search.signals.selection.wanted_count
+        selection, notes = search.signals.selection, []
+        if not selection.wanted_count:
+            notes.append(_why_empty(search))
+        elif request.mode == "hybrid" and search.signals.index.model is not None:
+            waiting = selection.visible_count - selection.embedded_count()
+            if waiting > _WAITING_WORTH_A_NOTE:
+                notes.append(f"{waiting:,} passages are not embedded yet; `index` waits for them.")
         mode = "keyword and meaning" if search.signals.meaning else "keyword"
-        return Hits(
-            hits, searched=searched, mode=mode, notes=[] if searched else [_why_empty(search)]
-        )
+        return Hits(hits, searched=selection.wanted_count, mode=mode, notes=notes)
 
     @contextmanager
     def search(self, request: Request) -> Iterator[Search]:
