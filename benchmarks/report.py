@@ -13,6 +13,7 @@ from benchmarks.systems import Setup
 from benchmarks.workspace import PEERS, ROOT, Workspace
 
 COMPACTED = "LanceDB is compacted and reindexed between rounds, off the clock."
+DEFERRED = "memkernel embeds after its write returns; the peers embed before."
 UNSYNCED = "LanceDB does not call fsync on a write; Chroma and mem0 do."
 _NAMES = {"lancedb": "LanceDB", "chroma": "Chroma", "mempalace": "MemPalace"}
 _MIN_FOR_P95 = 20

@@ -56,6 +56,19 @@ def pauses(work: Workspace) -> str:
     )
 
 
+def sustained_writes(work: Workspace) -> str:
+    """Writes with no pause between them, until the last one has its vector."""
+    texts = [turn["text"] for turn in work.corpus.turns(1_000, "write")]
+    with work.scratch("memkernel", 1_000) as folder:
+        with memkernel.open(folder / "memory.db") as memory:
+            memory.recall("load the model")
+            start = time.perf_counter()
+            for text in texts:
+                memory.remember(text)
+        each = 1000 * (time.perf_counter() - start) / len(texts)
+    return f"{len(texts):,} writes in a row take {each:.1f} ms each, embedding included."
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("locomo", type=Path)
@@ -65,6 +78,7 @@ def main() -> None:
     work = Workspace(arguments.work, Corpus(arguments.locomo))
     print(f"Approximation at {arguments.size:,} records\n\n{approximation(work, arguments.size)}\n")
     print(pauses(work))
+    print(sustained_writes(work))
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ def _remember(run: Run, setups: list[Setup], size: int) -> Result:
             os.sync()  # so that no system's commit waits for another's unflushed files
             return list(times)[WARM_UP:]
 
-        remark = f"{report.UNSYNCED} {report.COMPACTED}"
+        remark = f"{report.DEFERRED} {report.UNSYNCED} {report.COMPACTED}"
         result = Result(f"One write at {size:,} records", remark=remark)
         return alternate(result, setups, run.rounds, step)
 

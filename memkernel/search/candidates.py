@@ -12,6 +12,9 @@ from memkernel.search.meaning import Meaning
 from memkernel.search.signals import Signals, priors
 
 _EVERY = slice(None)
+# Meaning is added only to the rows that lead without it, and to those nearest in meaning.
+_CONTENDERS = 2_000
+_CONTENDERS_PER_CANDIDATE = 5
 # Context is estimated for blocks of neighbouring rows. A term reaches its own block by this share,
 # then the block after, then the one before.
 _SAME, _AFTER, _BEFORE = 0.75, 0.45, 0.3
@@ -26,32 +29,45 @@ _NEXT_ROW_PULL = 0.7
 class RoughScores:
     def __init__(self, signals: Signals, weights: Mapping[str, float], scores: Scores) -> None:
         self._signals, self._weights, self._scores = signals, weights, scores
+        selection = signals.selection
+        self._wanted = selection.wanted if selection.wanted_count < len(scores) else None
+        self._contenders = highest(scores, _CONTENDERS, self._wanted)
 
     def best(self, count: int) -> Rows:
-        selection = self._signals.selection
-        everything = selection.wanted_count == len(self._scores)
-        return highest(self._scores, count, None if everything else selection.wanted)
+        """By these scores and, once the query has been embedded, by its meaning."""
+        rows = self._contenders
+        if count > _CONTENDERS // _CONTENDERS_PER_CANDIDATE:
+            rows = highest(self._scores, count * _CONTENDERS_PER_CANDIDATE, self._wanted)
+        if meaning := self._signals.meaning:
+            rows, scores = self._with_meaning(rows, meaning)
+        else:
+            scores = self._scores[rows]
+        return rows if len(rows) <= count else rows[np.argpartition(-scores, count)[:count]]
 
-    def add(self, meaning: Meaning) -> None:
-        index, weight, scores = self._signals.index, self._weights["meaning"], self._scores
+    def _with_meaning(self, contenders: Rows, meaning: Meaning) -> tuple[Rows, Scores]:
+        index, weights = self._signals.index, self._weights
         assert meaning.distances is not None
         nearest, likeness = meaning.nearest, meaning.nearest_likeness
-        slope = _COSINE_PER_SIGNS / len(meaning.vector) / meaning.scale
-        # The estimate from signs is made to agree, on average, with the rows that were rescored.
-        level = float((likeness + slope * meaning.distances[nearest]).sum()) / len(nearest)
-        loss = np.multiply(meaning.distances, np.float32(slope * weight), dtype=np.float32)
-        loss[nearest] = (level - likeness) * weight
-        if index.vectors.count < len(index):
-            waiting = np.flatnonzero(~index.vectors.present.values)
-            loss[waiting] = (level - self._signals.likeness_without_vector(waiting)) * weight
-        scores -= loss
         row, place = index.layout.row.values, index.layout.place.values
         asks = index.traits.values[nearest] & ASKS > 0
         answers = row.take(place[nearest[asks]] + 1, mode="clip")
-        scores[answers] += likeness[asks] * (self._weights["answers"] * _NEXT_ROW_PULL)
-        # Of several leads for one row the last is kept, so the greatest goes last.
         around = row.take(place[meaning.leaders[::-1], None] + _SESSION_PLACES, mode="clip")
-        scores[around] += meaning.leads[::-1, None] * self._weights["among closest"]
+        rows: Rows = np.sort(np.concatenate([contenders, nearest, answers, around.ravel()]))
+        rows = rows[np.diff(rows, prepend=-1) > 0]
+        slope = _COSINE_PER_SIGNS / len(meaning.vector) / meaning.scale
+        # The estimate from signs is made to agree, on average, with the rows that were rescored.
+        level = float((likeness + slope * meaning.distances[nearest]).sum()) / len(nearest)
+        estimate = level - slope * meaning.distances[rows]
+        estimate[rows.searchsorted(nearest)] = likeness
+        if index.vectors.count < len(index):
+            waiting = ~index.vectors.present.values[rows]
+            estimate[waiting] = self._signals.likeness_without_vector(rows[waiting])
+        scores: Scores = self._scores[rows] + estimate.astype(np.float32) * weights["meaning"]
+        scores[rows.searchsorted(answers)] += likeness[asks] * (weights["answers"] * _NEXT_ROW_PULL)
+        # Of several leads for one row the last is kept, so the greatest goes last.
+        scores[rows.searchsorted(around)] += meaning.leads[::-1, None] * weights["among closest"]
+        kept = slice(None) if self._wanted is None else self._wanted[rows]
+        return rows[kept], scores[kept]
 
 
 class Shortlister:

@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta
 from memkernel.model.clock import Clock, to_micros
 from memkernel.search.dates import find_dates
 from memkernel.search.english import FILLERS
-from memkernel.search.names import Names
+from memkernel.search.names import Named
 from memkernel.search.terms import query_terms
 
 _ASKS_TIME = re.compile(
@@ -46,9 +46,9 @@ class Query:
         return [*self.terms, *self.name_terms, *self.date_terms]
 
 
-def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
+def parse(text: str, named: Named, clock: Clock, years: Sequence[int]) -> Query:
     dates, undated = find_dates(text, clock.now().astimezone(clock.zone).date(), years)
-    speakers, only_names, name = names.find(undated)
+    speakers, only_names, name = named
     every = query_terms(text)
     dated = set(every) - set(query_terms(undated)) if dates else set()
     name_terms = query_terms(" ".join(only_names or [name]))
@@ -59,7 +59,7 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
 
     return Query(
         terms=(terms or every)[:_MOST_TERMS],
-        meaning=_to_embed(text, only_names if terms else []),
+        meaning=to_embed(text, named),
         speakers=speakers,
         name_terms=name_terms,
         spans=[
@@ -79,9 +79,10 @@ def parse(text: str, names: Names, clock: Clock, years: Sequence[int]) -> Query:
     )
 
 
-def _to_embed(text: str, names: list[str]) -> str:
+def to_embed(text: str, named: Named) -> str:
     """People do not speak of themselves by name; and each token dropped saves the model time."""
     words: list[str] = []
+    names = named.certain
     for word in text.split():
         bare = word.strip("?!.,;:")
         if names and bare in names:
@@ -94,7 +95,8 @@ def _to_embed(text: str, names: list[str]) -> str:
             words.pop()
         if bare and bare.lower() not in FILLERS:
             words.append(bare)
-    return " ".join(words) or text
+    # A query that is only a name is about that name.
+    return " ".join(words) if set(words) - {"you", "your"} else text
 
 
 def _literals(text: str) -> list[str]:

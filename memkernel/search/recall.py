@@ -1,11 +1,8 @@
 """Answering a query from the index, brought up to date first."""
 
-import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput
@@ -13,15 +10,15 @@ from memkernel.model.filters import Filter
 from memkernel.search import confidence, deep, weights
 from memkernel.search.candidates import RoughScores, Shortlister
 from memkernel.search.chunking import heading
-from memkernel.search.columns import Scores
 from memkernel.search.embedders import OnnxEmbedder
+from memkernel.search.helper import together
 from memkernel.search.hits import Hit, Hits
 from memkernel.search.index import Index
 from memkernel.search.indexer import Indexer
 from memkernel.search.keywords import Keywords
 from memkernel.search.literals import exact_matches
 from memkernel.search.meaning import Meaning
-from memkernel.search.query import parse
+from memkernel.search.query import parse, to_embed
 from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
@@ -150,27 +147,30 @@ class Searcher:
         with self._lock, self._store.read() as tx:
             loaded = self._caught_up(tx, model)
             selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
-            query = parse(request.text, selection.names, self._store.clock, selection.years)
+            named = selection.names.find(request.text)
             with_model = by_meaning and self._mostly_embedded(selection)
             shortlister = loaded.shortlister(request, with_model=with_model)
             shortlister.catch_up()
 
             def by_words() -> Search:
+                query = parse(request.text, named, self._store.clock, selection.years)
                 keywords = Keywords(loaded.index, selection, query.terms)
                 exact = exact_matches(tx, loaded.index, selection, query, keywords)
                 signals = Signals(loaded.index, selection, query, keywords, exact)
                 return Search(tx, request, signals, shortlister, reranker)
 
             if with_model and vector is None:
-                search, vector = _together(by_words, lambda: indexer.embed_query(query.meaning))
+                # The model lets go of the GIL, so the keyword work costs nothing while it runs.
+                search, vector = together(
+                    by_words, lambda: indexer.embed_query(to_embed(request.text, named))
+                )
             else:
                 search = by_words()
             if with_model and vector is not None:
                 scan = not request.exact and selection.visible_count > EXACT_UP_TO
-                meaning = Meaning(loaded.index, selection, vector, indexer.baseline, scan=scan)
-                search.signals.meaning = meaning
-                if search.rough:
-                    search.rough.add(meaning)
+                search.signals.meaning = Meaning(
+                    loaded.index, selection, vector, indexer.baseline, scan=scan
+                )
             yield search
 
     def _caught_up(self, tx: Transaction, model: int | None) -> _Loaded:
@@ -195,25 +195,6 @@ class Searcher:
             raise BadInput("A deep recall reads an ONNX model's token vectors. Drop deep.")
         embedder.fetch()
         return embedder
-
-
-@cache
-def _helper(process: int) -> ThreadPoolExecutor:
-    """One for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(1, "memkernel-recall")
-
-
-def _together(by_words: Callable[[], Search], embed: Callable[[], Scores]) -> tuple[Search, Scores]:
-    """The model lets go of the GIL, so the keyword work costs nothing while it runs."""
-    try:
-        pending = _helper(os.getpid()).submit(by_words)
-    except RuntimeError:  # The interpreter is shutting down, and starts no more work.
-        return by_words(), embed()
-    try:
-        vector = embed()
-    finally:
-        search = pending.result()
-    return search, vector
 
 
 def _why_empty(search: Search) -> str:

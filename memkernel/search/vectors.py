@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkernel.search.columns import Column, Rows, Scores
+from memkernel.search.helper import together
 
+_SHARED_FROM_ROWS = 200_000
 _SAMPLE = 4_096
 _SIGNED_AT_ONCE = 16_384
 
@@ -46,8 +48,18 @@ class VectorTable:
         bits, wanted = self._bits.values, self._pack(query[None] > 0)
         distances = np.empty(len(bits), np.int32)
         pointer = faiss.swig_ptr
-        scan = faiss.hammings  # type: ignore[attr-defined]
-        scan(pointer(wanted), pointer(bits), 1, *bits.shape, pointer(distances))
+        hammings = faiss.hammings  # type: ignore[attr-defined]
+
+        def scan(part: slice) -> None:
+            hammings(
+                pointer(wanted), pointer(bits[part]), 1, *bits[part].shape, pointer(distances[part])
+            )
+
+        if len(bits) < _SHARED_FROM_ROWS:
+            scan(slice(None))
+        else:
+            cut = len(bits) // 2
+            together(lambda: scan(slice(cut)), lambda: scan(slice(cut, None)))
         return distances
 
     def _sign_new_rows(self) -> None:
