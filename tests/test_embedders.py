@@ -11,6 +11,7 @@ import memkernel
 from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.search import onnx
 from memkernel.search.embedders import DEFAULT_MODEL
+from memkernel.search.weights import WITH_MODEL
 from tests.support import chatter, eventually, output_of, store_bytes, texts, word_embedder
 
 
@@ -187,7 +188,9 @@ def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, serve
     server.statuses = [503]
     assert memory.index() == 20
     hit = memory.recall(turns[3]["text"])[0]
-    assert hit.text == turns[3]["text"] and hit.parts["meaning"] > 3
+    assert hit.text == turns[3]["text"] and hit.parts["meaning"] == pytest.approx(
+        WITH_MODEL["meaning"]
+    )
     assert set(server.seen) == {("/v1/embeddings", "Bearer zqkey", "tiny")}
     assert b"zqkey" not in store_bytes(path) and b"127.0.0.1" not in store_bytes(path)
     server.statuses = [401]
