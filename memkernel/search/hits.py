@@ -38,8 +38,10 @@ class Hit(Record):
 
     def highlighted(self, *, badge: bool = True) -> Passage:
         start, end = self.span
-        marks = matching_spans(self.text[start:end], self.terms)
-        shown = excerpt(self.text, start + _densest(marks))
+        shown = self.text
+        if len(shown) > EXCERPT_CHARACTERS:
+            marks = matching_spans(self.text[start:end], self.terms)
+            shown = excerpt(self.text, start + _densest(marks))
         badges = ["weak"] if self.weak and badge else []
         return self.passage(shown, matching_spans(shown, self.terms), badges)
 

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import cache
 from hashlib import blake2b
 from typing import Any, TypeVar
 
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
-from memkernel.model.filters import Filter
-from memkernel.model.records import STATUSES, Record
+from memkernel.model.filters import Filter, Labels
+from memkernel.model.records import Record
 from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
 
@@ -213,14 +214,19 @@ def _atoms_with(tx: Transaction, scope: str, column: str, text: str) -> list[Rec
 
 def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
     """The latest revisions that pass a filter, in no particular order."""
-    sql, values = _LATEST, list[Any]([tx.space])
-    statuses = frozenset() if wanted.statuses.issuperset(STATUSES) else wanted.statuses
-    for column, allowed in (("type", wanted.types), ("status", statuses), ("scope", wanted.scopes)):
-        if allowed:
-            sql += f" AND {column} IN ({placeholders(len(allowed))})"
-            values += allowed
-    for rows in tx.batches(sql, values):
-        yield from (r for r in _records(tx, rows) if not wanted.objection(r, tx.now))
+    sql = f"SELECT record_id, {', '.join(Labels._fields)} FROM revisions WHERE space_id = ?"
+    sql, values = f"{sql} AND known_until IS NULL", list[Any]([tx.space])
+    if wanted.types:
+        sql += f" AND type IN ({placeholders(len(wanted.types))})"
+        values += wanted.types
+
+    @cache
+    def passes(*stored: Any) -> bool:
+        return not wanted.label_objection(Labels._make([*stored[:-1], decode_tags(stored[-1])]))
+
+    # Labels are read first, because decoding a whole record takes much longer.
+    numbers = [row[0] for rows in tx.batches(sql, values) for row in rows if passes(*row[1:])]
+    return (r for r in latest(tx, numbers).values() if not wanted.objection(r, tx.now))
 
 
 def written_text(tx: Transaction) -> Iterator[Row]:
