@@ -1,1 +1,1 @@
-"""Plans, forgetting and evaluation."""
+"""Plans, erasure and receipts."""

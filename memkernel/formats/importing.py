@@ -47,7 +47,7 @@ def import_path(
     report = Report("Imported")
     files = _recognise(root, format, report)
     names = " and ".join(sorted({reader.NAME for _, reader in files}))
-    report.label = f"{counted(len(files), f'{names} file')}"
+    report.label = counted(len(files), f"{names} file")
     reading = reading_for(access, subagents=subagents)
     batch: list[Record] = []
     total = sum(file.stat().st_size for file, _ in files)

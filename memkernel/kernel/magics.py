@@ -20,6 +20,7 @@ from traitlets import Int, Unicode, observe
 import memkernel
 from memkernel.kernel.parsing import parse_line
 from memkernel.model.errors import BadInput, MemkernelError
+from memkernel.model.records import checked_ids
 from memkernel.model.views import Message
 from memkernel.verbs import VERBS, Option, Verb
 
@@ -148,8 +149,6 @@ class MemoryMagics(Magics):
         if verb is OPEN:
             return value
         if "ID" in verb.operand and not isinstance(value, str):
-            from memkernel.model.records import checked_ids
-
             if ids := checked_ids(value):
                 return " ".join(ids)
         elif isinstance(value, str) or hasattr(value, "__fspath__"):

@@ -88,9 +88,7 @@ def _checked(access: Access, options: AtomOptions) -> dict[str, Any]:
         "at": clock.instant,
         "expires": lambda value, name: clock.instant(value, name, future=True, day_end=True),
     }
-    if unknown := sorted(options.keys() - AtomOptions.__annotations__.keys()):
-        known = ", ".join(AtomOptions.__annotations__)
-        raise BadInput(f"Unknown option {unknown[0]!r}. Use one of: {known}.")
+    limits.refuse_unknown(options, "option", AtomOptions.__annotations__)
     given = {
         name: checks.get(name, limits.optional_text)(value, name)
         for name, value in options.items()
@@ -154,9 +152,8 @@ def _quarantine(writer: Writer, draft: Record) -> Outcome:
 
 def _observe(writer: Writer, draft: Record, given: dict[str, Any]) -> Outcome:
     tx = writer.tx
-    rivals = keys.rivals(tx, draft)
     twin = _live_twin(tx, draft)
-    if twin is None and "at" in given and (newer := _observed_later(tx, rivals, draft)):
+    if twin is None and "at" in given and (newer := _observed_later(tx, draft)):
         return _keep_as_history(writer, draft, newer), "stale", [newer]
     atom, outcome = _store_once(writer, draft, twin, given)
     rivals = keys.rivals(tx, atom)
@@ -212,8 +209,8 @@ def _store_once(
     return twin, "confirmed" if draft.key else "known"
 
 
-def _observed_later(tx: Transaction, rivals: list[Record], draft: Record) -> Record | None:
-    for rival in rivals:
+def _observed_later(tx: Transaction, draft: Record) -> Record | None:
+    for rival in keys.rivals(tx, draft):
         if max([rival.at, *standing.confirmations(tx, [rival.number])]) > draft.at:
             return rival
     return None

@@ -89,9 +89,7 @@ EVERYTHING = Filter(statuses=frozenset(STATUSES), expired=True)
 def build_filter(
     options: FilterOptions, clock: Clock, scopes_named: Callable[[str], Iterable[str]]
 ) -> Filter:
-    if unknown := sorted(options.keys() - FilterOptions.__annotations__.keys()):
-        known = ", ".join(FilterOptions.__annotations__)
-        raise BadInput(f"Unknown filter {unknown[0]!r}. Use one of: {known}.")
+    limits.refuse_unknown(options, "filter", FilterOptions.__annotations__)
 
     def given(name: str) -> list[str]:
         if (value := options.get(name)) is None:

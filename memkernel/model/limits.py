@@ -41,6 +41,11 @@ def checked_choice(value: object, name: str, choices: Collection[str]) -> str:
     return choice
 
 
+def refuse_unknown(given: Iterable[str], name: str, known: Collection[str]) -> None:
+    if unknown := sorted(set(given).difference(known)):
+        raise BadInput(f"Unknown {name} {unknown[0]!r}. Use one of: {', '.join(known)}.")
+
+
 def checked_count(value: Any, name: str) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
         raise BadInput(f"{name} must be a whole number of at least 1, not {value!r}.")

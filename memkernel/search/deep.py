@@ -9,14 +9,12 @@ from itertools import accumulate
 import numpy as np
 
 from memkernel.search import weights
-from memkernel.search.chunking import passage
 from memkernel.search.columns import Scores
 from memkernel.search.embedders import OnnxEmbedder
 from memkernel.search.onnx import CORES
 from memkernel.search.ranking import Ranking, total
 from memkernel.search.signals import Signals, pull_of
 from memkernel.search.terms import query_terms, term_hash
-from memkernel.store import revisions
 from memkernel.store.store import Transaction
 
 CANDIDATES = 50
@@ -49,10 +47,7 @@ def rerank(
 def token_match(tx: Transaction, signals: Signals, ranking: Ranking, model: OnnxEmbedder) -> Scores:
     """For the first candidates: how well each query token is matched in them or next to them."""
     index, rows = signals.index, ranking.rows[:CANDIDATES]
-    numbers = index.record.values[rows].tolist()
-    records = revisions.latest(tx, numbers)
-    spans = index.span.values[rows].tolist()
-    texts = [passage(records[n], *span) for n, span in zip(numbers, spans, strict=True)]
+    texts = index.passages(tx, rows)
     fitting = sum(size <= _MOST_TOKENS for size in accumulate(map(model.token_count, texts)))
     rows, query = rows[:fitting], signals.query.meaning[:_LONGEST_QUERY]
     with ThreadPoolExecutor(CORES) as pool:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from memkernel.model.records import Record
-from memkernel.model.views import Bar, Cell, Cells, Shown, View
+from memkernel.model.views import Shown, View
+from memkernel.search.hits import score_rows
 from memkernel.search.ranking import Ranking
 from memkernel.search.recall import Search, Searcher
 from memkernel.search.request import Request
 from memkernel.search.selection import DISTRUSTED
-from memkernel.search.signals import DESCRIPTIONS
 from memkernel.search.terms import matching_spans
 from memkernel.store import revisions, standing
 
@@ -61,12 +61,6 @@ class Explanation(Shown):
             why = _SENTENCES.get(self.reason, f"does not pass the filter ({self.reason})")
             return View(f"{self.record.id} {why.format(record=self.record)}", lead=lead)
         sides = [self.parts, self.bar] if self.bar else [self.parts]
-        names = sorted({n for side in sides for n in side}, key=lambda n: -self.parts.get(n, 0))
-        scale = max(abs(part) for side in sides for part in side.values())
-        rows: Cells = []
-        for name in names:
-            bars: list[Cell] = [Bar(side.get(name, 0), scale) for side in sides]
-            rows.append([name, *bars, DESCRIPTIONS[name]])
         totals = [
             f"{self.record.id}: {self.score:.2f}",
             f"hit {self.k}: {sum(self.bar.values()):.2f}",
@@ -75,7 +69,7 @@ class Explanation(Shown):
         return View(
             f"{self.record.id} {outcome} rank {self.rank:,} with k={self.k}",
             ["signal", *totals[: len(sides)], "what it measures"],
-            rows,
+            score_rows(*sides),
             [self.note] if self.note else [],
             lead=lead,
         )

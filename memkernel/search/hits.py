@@ -9,7 +9,7 @@ from memkernel.model.views import (
     EXCERPT_CHARACTERS,
     ROWS_SHOWN,
     Bar,
-    Cell,
+    Cells,
     Listing,
     Passage,
     View,
@@ -36,13 +36,12 @@ class Hit(Record):
         own = {"rank": self.rank, "score": self.score, "weak": self.weak}
         return own | Record.data(self) | {"parts": dict(self.parts)}
 
-    def highlighted(self, *, badge: bool = True) -> Passage:
+    def highlighted(self, badges: Sequence[str] = ()) -> Passage:
         start, end = self.span
         shown = self.text
         if len(shown) > EXCERPT_CHARACTERS:
             marks = matching_spans(self.text[start:end], self.terms)
             shown = excerpt(self.text, start + _densest(marks))
-        badges = ["weak"] if self.weak and badge else []
         return self.passage(shown, matching_spans(shown, self.terms), badges)
 
     def view(self) -> View:
@@ -50,14 +49,18 @@ class Hit(Record):
             f"{self.id} is hit {self.rank}, with a score of {self.score:.2f}",
             ["signal", "part", "what it measures"],
             score_rows(self.parts),
-            lead=self.highlighted(),
+            lead=self.highlighted(["weak"] if self.weak else []),
         )
 
 
-def score_rows(parts: Mapping[str, float]) -> list[list[Cell]]:
-    scale = max(map(abs, parts.values()), default=0)
-    ordered = sorted(parts.items(), key=lambda part: -part[1])
-    return [[name, Bar(value, scale), DESCRIPTIONS[name]] for name, value in ordered]
+def score_rows(*sides: Mapping[str, float]) -> Cells:
+    """A row for each signal, with a bar for each side, in the order of the first."""
+    scale = max((abs(part) for side in sides for part in side.values()), default=0)
+    names = dict.fromkeys(name for side in sides for name in side)
+    return [
+        [name, *(Bar(side.get(name, 0), scale) for side in sides), DESCRIPTIONS[name]]
+        for name in sorted(names, key=lambda name: -sides[0].get(name, 0))
+    ]
 
 
 def _densest(marks: list[tuple[int, int]]) -> int:
@@ -88,9 +91,8 @@ class Hits(Listing[Hit]):
     def view(self) -> View:
         searched = f"{counted(self._searched, 'passage')} searched by {self.mode}"
         scale = max((hit.score for hit in self), default=0)
-        rows: list[list[Cell]] = [
-            [hit.id, hit.highlighted(badge=not self.weak), Bar(hit.score, scale)]
-            for hit in self[:ROWS_SHOWN]
+        rows: Cells = [
+            [hit.id, hit.highlighted(), Bar(hit.score, scale)] for hit in self[:ROWS_SHOWN]
         ]
         found = counted(len(self), "weak hit" if self.weak else "hit") if self else "No match"
         advice = ": nothing here looks like an answer" if self and self.weak else ""

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from memkernel.model.filters import Labels
+from memkernel.search.chunking import passage
 from memkernel.search.columns import Column, Rows
 from memkernel.search.layout import Layout
 from memkernel.search.postings import Postings
 from memkernel.search.vectors import VectorTable
-from memkernel.store import chunks, standing
+from memkernel.store import chunks, revisions, standing
 from memkernel.store.store import Row, Transaction
 
 NEVER = np.iinfo(np.int64).max
@@ -74,6 +75,12 @@ class Index:
 
     def rows_of(self, records: Iterable[int]) -> Rows:
         return np.flatnonzero(np.isin(self.record.values, list(records)) & self.alive.values)
+
+    def passages(self, tx: Transaction, rows: Rows) -> list[str]:
+        """The text of these rows, which only the store holds."""
+        numbers, spans = self.record.values[rows].tolist(), self.span.values[rows].tolist()
+        records = revisions.latest(tx, set(numbers))
+        return [passage(records[n], *span) for n, span in zip(numbers, spans, strict=True)]
 
     def catch_up(self, tx: Transaction) -> None:
         """Follow the change log to the transaction's snapshot."""

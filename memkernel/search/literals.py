@@ -5,13 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from memkernel.search.chunking import passage
 from memkernel.search.index import Index
 from memkernel.search.keywords import Keywords
 from memkernel.search.query import Query
 from memkernel.search.selection import Selection
 from memkernel.search.terms import analyse, plain, term_hash
-from memkernel.store import revisions
 from memkernel.store.store import Transaction
 
 _MOST_ROWS_READ = 200
@@ -42,14 +40,8 @@ def _rows_holding(tx: Transaction, index: Index, selection: Selection, literal: 
     if not len(rows):
         return []
     needle = " ".join(plain(literal).split()).rstrip("?.!") or literal
-    numbers = index.record.values[rows].tolist()
-    records = revisions.latest(tx, set(numbers))
-    spans = index.span.values[rows].tolist()
-    return [
-        row
-        for row, number, span in zip(rows.tolist(), numbers, spans, strict=True)
-        if _holds(" ".join(plain(passage(records[number], *span)).split()), needle)
-    ]
+    texts = zip(rows.tolist(), index.passages(tx, rows), strict=True)
+    return [row for row, text in texts if _holds(" ".join(plain(text).split()), needle)]
 
 
 def _holds(text: str, needle: str) -> bool:

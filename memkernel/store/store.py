@@ -17,6 +17,7 @@ _PERSONAL_SPACE = 1
 _VALUES_PER_QUERY = 500
 # Rewriting a file that does not fit its disk is slow to fail, so it is not tried on every call.
 _RETRY_AFTER_FAILURE_SECONDS = 60
+_NO_ROOM = "the file could not be rewritten; check free disk space"
 
 
 class SpaceState(NamedTuple):
@@ -67,7 +68,7 @@ class Store:
                     not wait
                     and time.monotonic() < self._rewrite_failed_at + _RETRY_AFTER_FAILURE_SECONDS
                 ):
-                    return "the file could not be rewritten; check free disk space"
+                    return _NO_ROOM
                 self.driver.rewrite_pages(wait)
                 self._mark("vacuumed", state.erased)
             if state.erasure_pending:
@@ -79,7 +80,7 @@ class Store:
             if isinstance(problem, StoreBusy):
                 return "another connection holds the lock"
             self._rewrite_failed_at = time.monotonic()
-            return "the file could not be rewritten; check free disk space"
+            return _NO_ROOM
         return None
 
     def _mark(self, step: str, change: int) -> None:
