@@ -217,6 +217,15 @@ def test_a_short_text_is_blocked_only_by_its_source(mem):
     assert mem.capture([turn | {"source_id": "m2"}]).imported == 1
 
 
+def test_a_short_atom_is_blocked_by_its_source_id(mem):
+    mem.forget(mem.edit(mem.remember("likes tea", source_id="m1"), "likes chai")).apply()
+    for text in ("Likes tea.", "likes chai"):
+        with pytest.raises(Blocked):
+            mem.remember(text, source_id="m1")
+    assert mem.remember("likes cake", source_id="m1").outcome == "stored"
+    assert mem.remember("likes tea", source_id="m2").outcome == "stored"
+
+
 def test_one_scope_is_forgotten_and_no_other(mem):
     mem.remember("likes green tea", scope="ana")
     ben = mem.remember("likes green tea", scope="ben")

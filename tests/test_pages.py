@@ -39,3 +39,14 @@ def test_a_page_loses_its_matching_sentences_in_every_revision(mem, clock, path)
     assert "in an earlier revision" in repr(plan) and plan.apply().store_clean
     assert texts(mem.history(page)) == ["", "Ines leads QA.", versions[2], versions[2]]
     assert b"asthma" not in store_bytes(path)
+
+
+def test_a_commitment_is_recalled_and_forgotten_whole(either, clock, path):
+    times = {"at": clock(), "known_from": clock()}
+    promise = Record(
+        type="commitment", text="Call Zqname. Bring the gauge.", scope="global", **times
+    )
+    either._access.write_text([promise], lambda writer: writer.add([promise]))
+    assert either.recall("bring gauge", type="commitment")[0].id == "c1"
+    assert either.forget(phrase="zqname").apply().erased == ["c1"]
+    assert b"Zqname" not in store_bytes(path)

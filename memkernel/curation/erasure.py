@@ -99,8 +99,8 @@ class _Erasure:
         ]
 
     def _block(self, history: list[Record], *, whole: bool) -> None:
-        self._tombstones += guard.source_tombstones(self._key, history[-1], self._plan.code)
         for revision in history:
+            self._tombstones += guard.source_tombstones(self._key, revision, self._plan.code)
             if whole or self._redact.matcher.found_in(revision.text):
                 self._tombstones += guard.text_tombstones(self._key, revision, self._plan.code)
 

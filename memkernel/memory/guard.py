@@ -9,9 +9,10 @@ from memkernel.model.errors import Blocked
 from memkernel.model.records import Record
 from memkernel.model.scopes import BOUND_PREFIXES, GLOBAL
 from memkernel.store import tombstones
+from memkernel.store.revisions import source_identity
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
-from memkernel.text.folding import word_count
+from memkernel.text.folding import statement, word_count
 from memkernel.text.phrases import Matcher, phrase_tokens
 
 # Blocking "yes" or "likes tea" for ever would stop far more than the one memory.
@@ -50,10 +51,18 @@ def text_tombstones(key: Key, revision: Record, plan: str) -> list[Tombstone]:
     ]
 
 
+def _identity(record: Record) -> bytes | None:
+    if record.identity or not record.source_id:
+        return record.identity
+    # Several atoms can cite one message, and forgetting one must not block the others.
+    cited = f"{record.source_id}\0{statement(record.text)}"
+    return source_identity(record.source or "", record.scope, cited)
+
+
 def source_tombstones(key: Key, record: Record, plan: str) -> list[Tombstone]:
-    if record.identity is None:
+    if (identity := _identity(record)) is None:
         return []
-    return [Tombstone("source", key.digest("source", record.identity), EVERY_SCOPE, key.id, plan)]
+    return [Tombstone("source", key.digest("source", identity), EVERY_SCOPE, key.id, plan)]
 
 
 def tombstones_against(tx: Transaction, text: str) -> list[Tombstone]:
@@ -132,7 +141,8 @@ class Guard:
     def _digests(self, kind: str, record: Record) -> list[bytes]:
         if kind == "text":
             return [_text_digest(key, text) for key in self._ring for text in _wordings(record)]
-        return [key.digest(kind, record.identity) for key in self._ring] if record.identity else []
+        identity = _identity(record)
+        return [key.digest(kind, identity) for key in self._ring] if identity else []
 
     def _cut(self, record: Record) -> Record | Tombstone:
         for phrases, redact in self._redactors(record.scope):
