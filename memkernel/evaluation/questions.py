@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.formats.reading import json_lines
-from memkernel.memory.intake import Skip
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -119,7 +118,7 @@ def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]
 
 
 def _question(row: object) -> Iterator[Question]:
-    if isinstance(row, Skip) or not isinstance(row, Mapping):
+    if not isinstance(row, Mapping):
         raise BadInput('it must be an object such as {"question": "...", "expect": "a17"}.')
     given = {_column(name): value for name, value in row.items()}
     if not any(str(value or "").strip() for value in row.values()):

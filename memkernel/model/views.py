@@ -156,8 +156,8 @@ class Listing(Shown, Sequence[T]):
         return [f"Showing {ROWS_SHOWN} of {len(self):,}. All of them are in .df."] if cut else []
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def local_time(moment: datetime, zone: tzinfo) -> str:
