@@ -4,12 +4,13 @@ import random
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
 import zlib
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def store_bytes(path):
     """Every file of a store, read by another process: closing it here would drop our locks."""
     files = sorted(path.parent.glob(f"{path.name}*"))
     return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql).fetchall()
 
 
 def texts(records):

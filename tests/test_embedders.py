@@ -12,7 +12,7 @@ from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.search import onnx
 from memkernel.search.embedders import DEFAULT_MODEL
 from memkernel.search.weights import WITH_MODEL
-from tests.support import chatter, eventually, output_of, store_bytes, texts, word_embedder
+from tests.support import chatter, eventually, output_of, query, store_bytes, texts, word_embedder
 
 
 def test_without_the_model_recall_uses_keywords_and_says_so_once(path, tmp_path):
@@ -124,8 +124,7 @@ def test_a_record_forgotten_while_it_is_embedded_gets_no_vector(open_store, mem,
         return embed(batch)
 
     open_store(embedder=racing).index()
-    connection = mem._access.store.driver.connection()
-    assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
+    assert query(path, "SELECT count(*) FROM vectors") == [(0,)]
 
 
 def test_a_model_can_come_from_a_folder(open_store, tmp_path):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from memkernel.model.errors import BadInput
-from tests.support import store_bytes, word_embedder
+from tests.support import query, store_bytes, word_embedder
 
 FACTS = ["The cat sleeps on the sofa", "Taxes are due in April", "Marco is allergic to peanuts"]
 GOLD = [
@@ -62,9 +62,7 @@ def test_another_embedder_leaves_the_store_alone(facts, path, tmp_path):
     assert runs.method["configs"]["other"]["embedder"] == "embed"
     assert "covers the whole store" in repr(runs)
     assert store_bytes(path)[: path.stat().st_size] == before[: path.stat().st_size]
-    assert facts._access.store.driver.connection().execute("SELECT id FROM models").fetchall() == [
-        (1,)
-    ]
+    assert query(path, "SELECT id FROM models") == [(1,)]
     assert [file.name for file in tmp_path.iterdir()] == ["store"]
 
 

@@ -14,7 +14,7 @@ from memkernel.store.tombstones import Key
 from memkernel.text.folding import fold, tokens
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
-from tests.support import TRANSCRIPTS, chatter, output_of, store_bytes, texts, word_embedder
+from tests.support import TRANSCRIPTS, chatter, output_of, query, store_bytes, texts, word_embedder
 
 
 def test_a_preview_changes_nothing_and_applies_once(mem):
@@ -206,8 +206,7 @@ def test_forgotten_text_does_not_return_until_a_person_lifts_the_block(mem, path
     assert mem.unblock(text="Ines has asthma") == 1
     assert mem.remember("Ines has asthma").outcome == "stored"
     assert mem.unblock(mem.forget(phrase="asthma").apply().code) == 2
-    with closing(sqlite3.connect(path)) as db:
-        assert db.execute("SELECT count(*) FROM changes WHERE action='unblock'").fetchone() == (2,)
+    assert query(path, "SELECT count(*) FROM changes WHERE action='unblock'") == [(2,)]
 
 
 def test_a_short_text_is_blocked_only_by_its_source(mem):
@@ -318,8 +317,7 @@ def test_forgetting_a_rival_settles_its_key_and_leaves_no_edge(mem, path):
     rival = mem.remember("JSON", key="format")
     mem.forget(old, rival).apply()
     assert mem.get(kept).status == "current"
-    with closing(sqlite3.connect(path)) as db:
-        assert db.execute("SELECT * FROM edges").fetchall() == []
+    assert query(path, "SELECT * FROM edges") == []
 
 
 def test_deeply_nested_halves_are_cut_in_few_rounds():

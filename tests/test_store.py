@@ -14,12 +14,7 @@ import memkernel
 from memkernel.model.errors import NotFound, StoreBusy, StoreError
 from memkernel.store import sqlite
 from memkernel.store.migrations import migrations
-from tests.support import chatter, output_of, python, texts
-
-
-def query(path, sql):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(sql).fetchall()
+from tests.support import chatter, output_of, python, query, texts
 
 
 def snapshot(folder):
