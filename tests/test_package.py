@@ -32,9 +32,11 @@ def test_the_readme_examples_run(kernel):
 
 
 def test_every_verb_option_and_method_is_documented():
-    magics = (ROOT / "docs" / "magics.md").read_text()
+    pages = [page.read_text() for page in (ROOT / "docs").glob("*.md")]
     for verb in VERBS.values():
-        assert re.search(rf"[%` ]{verb.name}\b", magics), verb.name
-        assert not [option.flag for option in verb.options if f"`{option.flag}" not in magics]
-    python = (ROOT / "docs" / "python.md").read_text()
-    assert not [n for n in dir(memkernel.Memory) if n[0] != "_" and f"mem.{n}" not in python]
+        own = [page for page in pages if re.search(rf"[%` ]{verb.name}\b", page)]
+        assert own, verb.name
+        assert not [o.flag for o in verb.options if f"`{o.flag}" not in "".join(own)]
+    assert not [
+        n for n in dir(memkernel.Memory) if n[0] != "_" and f"mem.{n}" not in "".join(pages)
+    ]

@@ -13,7 +13,7 @@ import click
 import memkernel
 from memkernel.model.errors import EmbedderError, MemkernelError
 from memkernel.model.views import Shown
-from memkernel.verbs import VERBS, Option, Verb
+from memkernel.verbs import VERBS, Option, Verb, verbs_of
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -66,6 +66,7 @@ def _command(verb: Verb) -> click.Command:
                 result = verb.run(memory, text, options)
                 _print(result, settings)
                 _follow_up(verb, memory, result, settings, index=not no_index)
+            sys.exit(verb.exit_status(result, options))
         except MemkernelError as error:
             if settings["json"]:
                 click.echo(json.dumps({"error": type(error).__name__, "message": str(error)}))
@@ -76,7 +77,7 @@ def _command(verb: Verb) -> click.Command:
         parameters.append(click.Argument(["words"], nargs=-1, metavar=verb.operand))
     if verb.name == "import":
         parameters.append(click.Option(["--no-index"], is_flag=True, help="Do not embed it now."))
-    return click.Command(verb.name, callback=run, params=parameters, help=verb.summary)
+    return click.Command(verb.name.split()[-1], callback=run, params=parameters, help=verb.summary)
 
 
 def _standard_input() -> str:
@@ -117,5 +118,24 @@ def _follow_up(
             click.echo(f"Imported, and searchable by keyword. {error}", err=True)
 
 
-for _verb in VERBS.values():
-    main.add_command(_command(_verb))
+class _Family(click.Group):
+    """The verbs that share a first word. Without a second, the first is itself the verb."""
+
+    def __init__(self, name: str) -> None:
+        commands = [_command(verb) for verb in verbs_of(name).values()]
+        self._plain = _command(VERBS[name]) if name in VERBS else None
+        super().__init__(name, commands, help=", ".join(verbs_of(name)).capitalize() + ".")
+        if self._plain:
+            self.help = self._plain.help
+            self._plain.epilog = f"Also: memkernel {name} {' | '.join(self.commands)}"
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any
+    ) -> click.Context:
+        if self._plain and not (args and args[0] in self.commands):
+            return self._plain.make_context(info_name, args, parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
+
+
+for _name in dict.fromkeys(name.split()[0] for name in VERBS):
+    main.add_command(_Family(_name) if verbs_of(_name) else _command(VERBS[_name]))

@@ -8,8 +8,9 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
 from memkernel.kernel.literal_lines import LINE_MAGICS
-from memkernel.kernel.magics import SUBCOMMANDS, MemoryMagics, options_of
+from memkernel.kernel.magics import FIRST_WORDS, SUBCOMMANDS, MemoryMagics, options_of
 from memkernel.model.errors import MemkernelError
+from memkernel.verbs import verbs_of
 
 _OUR_LINE = re.compile(rf"\s*(?:[^=%]*=\s*)?%%?({'|'.join(LINE_MAGICS)})\s(.*)")
 _ID_PREFIX = re.compile(r"(?:[tapc]\d*)?")
@@ -43,8 +44,10 @@ def completer(magics: MemoryMagics) -> Any:
 def _offers(magics: MemoryMagics, words: list[str], typed: str) -> Iterable[str] | None:
     """What may come next, or None where IPython's own completion of paths and names is right."""
     if not words:
-        return SUBCOMMANDS
-    if (verb := SUBCOMMANDS.get(words[0])) is None:
+        return FIRST_WORDS
+    if len(words) == 1 and not typed.startswith("-") and (group := verbs_of(words[0])):
+        return group
+    if (verb := SUBCOMMANDS.get(" ".join(words[:2])) or SUBCOMMANDS.get(words[0])) is None:
         return []
     options = {option.flag: option for option in options_of(verb)}
     expects = verb.operand

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from IPython.core.inputtransformer2 import TokenTransformBase
 
-LINE_MAGICS = ("recall", "remember", "forget", "memory")
+LINE_MAGICS = ("recall", "remember", "forget", "memory", "commitments", "wiki", "graph", "audit")
 
 _NAMES = "|".join(LINE_MAGICS)
 _OUR_LINE = re.compile(rf"(?:%time(?:it)?\s[^%]*)?%(?:{_NAMES})\s+\S")

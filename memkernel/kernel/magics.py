@@ -1,16 +1,15 @@
-"""%recall, %remember, %forget and %memory."""
+"""The magics. Each is a verb, and %memory takes any verb as its first word."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import (
     Magics,
-    line_cell_magic,
     magics_class,
     needs_local_scope,
     no_var_expand,
@@ -18,17 +17,17 @@ from IPython.core.magic import (
 from traitlets import Int, Unicode, observe
 
 import memkernel
+from memkernel.kernel.literal_lines import LINE_MAGICS
 from memkernel.kernel.parsing import parse_line
 from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.records import checked_ids
 from memkernel.model.views import Message
-from memkernel.verbs import VERBS, Option, Verb
+from memkernel.verbs import VERBS, Option, Verb, verbs_of
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
     from memkernel.text.phrases import Matcher
 
-Magic = TypeVar("Magic", bound=Callable[..., Any])
 Scope = dict[str, Any] | None
 
 FROM = Option("from", "Take the text from this Python variable.", "NAME")
@@ -40,6 +39,7 @@ OPEN = Verb(
     (Option("create", "Make the store if there is none."),),
 )
 SUBCOMMANDS = {"open": OPEN} | VERBS
+FIRST_WORDS = tuple(dict.fromkeys(name.split()[0] for name in SUBCOMMANDS))
 
 
 def options_of(verb: Verb) -> list[Option]:
@@ -54,21 +54,18 @@ def usage(verb: Verb, prefix: str = "%") -> str:
         lines.append(f"    {f'{option.flag} {option.value}':<20} {option.help}{choices}")
     if verb.takes_prose:
         lines += ["", "Options come first. The rest is taken as typed; -- ends the options."]
+    if others := verbs_of(verb.name):
+        lines += ["", *_summaries(others.values())]
     return "\n".join(lines)
 
 
+def _summaries(verbs: Iterable[Verb]) -> list[str]:
+    return [f"    {f'{verb.name} {verb.operand}':<28} {verb.summary}" for verb in verbs]
+
+
 def _overview() -> str:
-    lines = [f"    {f'{v.name} {v.operand}':<22} {v.summary}" for v in SUBCOMMANDS.values()]
+    lines = _summaries(SUBCOMMANDS.values())
     return "\n".join(["Work with the store.", "", *lines, "", "%memory VERB --help lists options."])
-
-
-def _magic(documentation: str) -> Callable[[Magic], Magic]:
-    def register(method: Magic) -> Magic:
-        method.__doc__ = documentation
-        line_cell_magic(needs_local_scope(no_var_expand(method)))
-        return method
-
-    return register
 
 
 @magics_class
@@ -89,24 +86,24 @@ class MemoryMagics(Magics):
     _path: str | None = None
     _folder: Path | None = None
 
-    @_magic(usage(VERBS["recall"]))
-    def recall(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
-        return self._run("recall", line, cell, local_ns)
+    def __init__(self, shell: Any) -> None:
+        super().__init__(shell)
+        for name in (name for name in LINE_MAGICS if name in ("memory", *VERBS)):
+            self.magics["line"][name] = self.magics["cell"][name] = self._magic(name)
 
-    @_magic(usage(VERBS["remember"]))
-    def remember(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
-        return self._run("remember", line, cell, local_ns)
+    def _magic(self, name: str) -> Callable[..., Any]:
+        def magic(line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
+            if name != "memory":
+                return self._run(name, line, cell, local_ns)
+            first, *rest = line.split(maxsplit=1) or ["status"]
+            if first in ("help", "--help", "-h"):
+                return print(_overview())
+            return self._run(first, "".join(rest), cell, local_ns)
 
-    @_magic(usage(VERBS["forget"]))
-    def forget(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
-        return self._run("forget", line, cell, local_ns)
-
-    @_magic(_overview())
-    def memory(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
-        name, *rest = line.split(maxsplit=1) or ["status"]
-        if name in ("help", "--help", "-h"):
-            return print(_overview())
-        return self._run(name, "".join(rest), cell, local_ns)
+        magic.__name__ = name
+        magic.__doc__ = _overview() if name == "memory" else usage(VERBS[name])
+        needs_local_scope(no_var_expand(magic))
+        return magic
 
     def current(self) -> Memory:
         """The store that the magics use, opened when it is first needed."""
@@ -122,7 +119,7 @@ class MemoryMagics(Magics):
 
     def _run(self, name: str, line: str, cell: str | None, local_ns: Scope) -> Any:
         try:
-            verb = _verb_named(name)
+            verb, line = _verb_named(name, line)
             if line.strip() in ("--help", "-h"):
                 return print(usage(verb, "%memory "))
             options, text = parse_line(line, options_of(verb), prose=verb.takes_prose)
@@ -183,9 +180,16 @@ class MemoryMagics(Magics):
             )
 
 
-def _verb_named(name: str) -> Verb:
+def _verb_named(name: str, line: str) -> tuple[Verb, str]:
+    """The verb that a name and perhaps the line's first word make, and the rest of the line."""
+    group = verbs_of(name)
+    second, *rest = line.split(maxsplit=1) or [""]
+    if second in group:
+        return group[second], "".join(rest)
     if name in SUBCOMMANDS:
-        return SUBCOMMANDS[name]
-    close = get_close_matches(name, SUBCOMMANDS, n=1)
-    advice = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(SUBCOMMANDS)}."
+        return SUBCOMMANDS[name], line
+    if group:
+        raise BadInput(f"{name} needs a verb. Use one of: {', '.join(group)}.")
+    close = get_close_matches(name, FIRST_WORDS, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(FIRST_WORDS)}."
     raise BadInput(f"%memory has no verb {name!r}. {advice}")

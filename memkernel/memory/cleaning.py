@@ -5,6 +5,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
+from memkernel.memory.redaction import strings_in
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import PERSON, Record
@@ -44,6 +45,9 @@ class Cleaner:
         if record.extra:
             record.extra = _as_json(record.extra, 0)
             cleaned["extra"] = self._mask_json(record.extra)
+        if record.details:
+            cleaned["details"] = self._mask_json(record.details)
+            steers = steers or any(map(self._steers, strings_in(record.details)))
         masked = masked | _differences(record, cleaned)
         for name, value in masked.items():
             setattr(record, name, value)

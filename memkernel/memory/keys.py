@@ -16,16 +16,20 @@ def is_live(tx: Transaction, record: Record) -> bool:
     return record.status in LIVE and not record.is_expired(tx.now)
 
 
+def is_keyed(record: Record) -> bool:
+    return record.type == "atom" and bool(record.key)
+
+
 def rivals(tx: Transaction, atom: Record) -> list[Record]:
     """Live atoms that give another value for this atom's key."""
-    holders = revisions.atoms_keyed(tx, atom.scope, atom.key) if atom.key else []
+    holders = revisions.atoms_keyed(tx, atom.scope, atom.key or "") if is_keyed(atom) else []
     value = statement(atom.text)
     return [r for r in holders if is_live(tx, r) and statement(r.text) != value]
 
 
 def settle(writer: Writer, touched: Iterable[Record]) -> None:
     """Mark the values of these records' keys contested if they disagree, and current if not."""
-    for scope, key in {(r.scope, r.key) for r in touched if r.key}:
+    for scope, key in {(r.scope, r.key or "") for r in touched if is_keyed(r)}:
         live = [r for r in revisions.atoms_keyed(writer.tx, scope, key) if is_live(writer.tx, r)]
         status = "contested" if len({statement(r.text) for r in live}) > 1 else "current"
         for atom in live:

@@ -49,7 +49,7 @@ def release(access: Access, ids: object) -> Records:
 
 def pick(access: Access, id_: object) -> Records:
     def change(writer: Writer, record: Record) -> None:
-        if not (record.key and keys.is_live(writer.tx, record)):
+        if not (keys.is_keyed(record) and keys.is_live(writer.tx, record)):
             raise BadInput(f"{record.id} is not a live value of a key. Pick a contested atom.")
         keys.supersede(writer, replace(record, at=writer.tx.now), keys.rivals(writer.tx, record))
 

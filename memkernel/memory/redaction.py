@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from memkernel.model.records import Record
+from memkernel.model.records import CODED_DETAILS, Record
 from memkernel.model.scopes import BOUND_PREFIXES, GLOBAL
 from memkernel.store.tombstones import Key
 from memkernel.text.phrases import Matcher
@@ -16,13 +16,13 @@ PROSE = ("title", "key", "why", "quote")
 LABELS = ("speaker", "session", "source", "source_id", "file")
 
 
-def _strings_in(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> Iterator[str]:
     """Every key and value of a JSON-like structure, as text."""
     if isinstance(value, Mapping):
         value = list(value.items())
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _strings_in(item)
+            yield from strings_in(item)
     elif value is not None and not isinstance(value, bool):
         yield str(value)
 
@@ -75,7 +75,20 @@ class Redactor:
             changes["tags"] = tuple(tag for tag in record.tags if not self._holds(tag))
         if record.extra and len(kept := _without(record.extra, self._holds)) < len(record.extra):
             changes["extra"] = kept
+        if record.details and (kept := self._cut_details(record.details)) != record.details:
+            changes["details"] = kept
         return changes
+
+    def _cut_details(self, details: Mapping[str, Any]) -> dict[str, Any]:
+        kept = {}
+        for name, value in details.items():
+            if name in CODED_DETAILS:
+                kept[name] = value
+            elif isinstance(value, list):
+                kept[name] = [item for item in value if not any(map(self._holds, strings_in(item)))]
+            elif not any(map(self._holds, strings_in(value))):
+                kept[name] = value
+        return kept
 
     def _rename_labels(self, record: Record) -> dict[str, Any]:
         changes: dict[str, Any] = {
@@ -95,4 +108,4 @@ class Redactor:
 
 
 def _without(extra: Mapping[str, Any], holds: Callable[[str], bool]) -> dict[str, Any]:
-    return {name: v for name, v in extra.items() if not any(map(holds, _strings_in([name, v])))}
+    return {name: v for name, v in extra.items() if not any(map(holds, strings_in([name, v])))}

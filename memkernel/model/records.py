@@ -26,6 +26,9 @@ STATUSES = ("current", "contested", "superseded", "retired", "quarantined")
 LIVE = ("current", "contested")
 STATED_BY = ("person", "agent", "inferred", "external")
 
+# These details hold our own codes and times. Every other detail is somebody's words.
+CODED_DETAILS = frozenset(("state", "owner", "due", "closed_at", "commit", "tree", "folded"))
+
 PERSON = "person"
 IMPORT = "import"
 
@@ -43,12 +46,15 @@ class Record(Shown):
     scope: str
     revision: int = 1
     title: str | None = None
+    # A page's kind is its page type, and its key is its path.
     kind: str | None = None
     key: str | None = None
     why: str | None = None
     tags: tuple[str, ...] = ()
     speaker: str | None = None
     session: str | None = None
+    # The fields that only a page or a commitment has.
+    details: Mapping[str, Any] = field(default_factory=dict)
     # When it was true.
     at: datetime
     valid_until: datetime | None = None

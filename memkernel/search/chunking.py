@@ -27,12 +27,16 @@ def searchable(record: Record) -> str:
     if record.type == "turn" and not record.tags:
         return record.text
     parts = [heading(record) + record.text, record.why, ", ".join(record.tags)]
+    parts += [record.details.get(name) for name in ("waiting_on", "trigger", "project")]
+    parts += record.details.get("aliases", ())
     return "\n".join(filter(None, parts))
 
 
 def heading(record: Record) -> str:
     """What stands before the text. A turn's title is its session's, so it is left out."""
-    name = record.key or (record.title if record.type != "turn" else None)
+    name = None if record.type == "turn" else record.title
+    if record.type == "atom":
+        name = record.key or name
     return f"{name}: " if name else ""
 
 

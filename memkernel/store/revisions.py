@@ -19,7 +19,7 @@ from memkernel.text.folding import statement
 R = TypeVar("R", bound=Record)
 
 _TEXT_COLUMNS = (
-    *("text", "title", "key", "why", "quote", "tags", "extra"),
+    *("text", "title", "key", "why", "quote", "tags", "extra", "details"),
     *("scope", "speaker", "session", "source", "source_id", "file"),
 )
 _READ = (
@@ -66,7 +66,7 @@ def _encode(r: Record, space: int) -> Row:
         *(r.number, r.revision, r.type, r.status, r.kind, to_micros(r.at), _micros(r.valid_until)),
         *(_micros(r.expires), to_micros(r.known_from), _micros(r.known_until), int(r.backdated)),
         *(int(r.redacted), r.actor, r.stated_by, r.line, r.identity),
-        *(r.text, r.title, r.key, r.why, r.quote, _json(r.tags), _json(r.extra)),
+        *(r.text, r.title, r.key, r.why, r.quote, _json(r.tags), _json(r.extra), _json(r.details)),
         *(r.scope, r.speaker, r.session, r.source, r.source_id, r.file, space),
         statement_hash(r.text) if r.type == "atom" else None,
         statement_hash(r.key) if r.key else None,
@@ -76,8 +76,8 @@ def _encode(r: Record, space: int) -> Row:
 def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
     number, revision, type_, status, kind, at, valid_until, expires = row[:8]
     known_from, known_until, backdated, redacted, actor, stated_by, line, identity = row[8:16]
-    text, title, key, why, quote, tags, extra = row[16:23]
-    scope, speaker, session, source, source_id, file = row[23:]
+    text, title, key, why, quote, tags, extra, details = row[16:24]
+    scope, speaker, session, source, source_id, file = row[24:]
     # fmt: off
     return make(
         id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
@@ -86,6 +86,7 @@ def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
         backdated=bool(backdated), redacted=bool(redacted), actor=actor, stated_by=stated_by,
         line=line, identity=identity, text=text, title=title, key=key, why=why, quote=quote,
         tags=decode_tags(tags), extra=json.loads(extra) if extra else {}, scope=scope,
+        details=json.loads(details) if details else {},
         speaker=speaker, session=session, source=source, source_id=source_id, file=file, zone=zone,
     )
     # fmt: on
@@ -198,16 +199,21 @@ def by_identity(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes | No
 
 
 def atoms_saying(tx: Transaction, scope: str, text: str) -> list[Record]:
-    return _atoms_with(tx, scope, "statement_hash", text)
+    return _hashed(tx, "atom", scope, "statement_hash", text)
 
 
 def atoms_keyed(tx: Transaction, scope: str, key: str) -> list[Record]:
-    return _atoms_with(tx, scope, "key_hash", key)
+    return _hashed(tx, "atom", scope, "key_hash", key)
 
 
-def _atoms_with(tx: Transaction, scope: str, column: str, text: str) -> list[Record]:
+def pages_at(tx: Transaction, scope: str, path: str) -> list[Record]:
+    return _hashed(tx, "page", scope, "key_hash", path)
+
+
+def _hashed(tx: Transaction, type_: str, scope: str, column: str, text: str) -> list[Record]:
     rows = tx.rows(
-        f"{_LATEST} AND {column} = ? AND scope = ?", [tx.space, statement_hash(text), scope]
+        f"{_LATEST} AND {column} = ? AND +type = ? AND scope = ?",
+        [tx.space, statement_hash(text), type_, scope],
     )
     return _records(tx, sorted(rows))
 

@@ -1,4 +1,4 @@
-"""The objects that users hold. They check who may do what, and pass the work on."""
+"""Opening a store, and the object that a person then holds."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from memkernel.curation import erasure, forgetting
-from memkernel.curation.plans import Plan
-from memkernel.curation.receipts import Receipt, read_receipt
-from memkernel.formats import importing
-from memkernel.memory import atoms, lifecycle, turns, votes
+from memkernel.front.auditing import Auditing
+from memkernel.front.curating import Curating
+from memkernel.front.exporting import Exporting
+from memkernel.front.forgetting import Forgetting
+from memkernel.front.handle import Agent
+from memkernel.front.importing import Importing
+from memkernel.memory import atoms, lifecycle
 from memkernel.memory.access import Access
-from memkernel.memory.atoms import AtomOptions, Remembered
-from memkernel.memory.intake import Report
+from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
 from memkernel.model.clock import Clock, user_zone, utc_now
@@ -25,20 +26,16 @@ from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import GLOBAL, Place
 from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
-from memkernel.search.hits import Hits
 from memkernel.search.indexer import Indexer
 from memkernel.search.recall import Searcher
-from memkernel.search.request import SETTINGS, RecallOptions, Request
-from memkernel.store import revisions, standing, tombstones
+from memkernel.search.request import RecallOptions
+from memkernel.store import revisions, tombstones
 from memkernel.store.sqlite import SqliteDriver
 from memkernel.store.store import Store
 
 if TYPE_CHECKING:
     from memkernel.evaluation.results import Evaluation
     from memkernel.evaluation.running import Config
-
-# Tells an argument that was left out from one that is None by mistake.
-_NOT_GIVEN: Any = object()
 
 
 def open(
@@ -83,77 +80,8 @@ def _assemble(
     return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))
 
 
-class _Handle:
-    """What people and agents can both do."""
-
-    def __init__(self, access: Access, searcher: Searcher) -> None:
-        self._access = access
-        self._searcher = searcher
-
-    def remember(
-        self,
-        text: str,
-        *,
-        supersedes: Ids | None = None,
-        correct: bool = False,
-        **options: Unpack[AtomOptions],
-    ) -> Remembered:
-        """Store a statement, or return the atom that already says it.
-
-        Options: kind, key, why, tags, scope, at, expires, stated_by, quote, source, source_id.
-        Another value for a key is a conflict, unless `correct` or `supersedes` replaces the old.
-        """
-        return atoms.remember(self._access, text, options, supersedes=supersedes, correct=correct)
-
-    def capture(
-        self, said: turns.Turns, /, *, scope: str | None = None, source: str = "capture"
-    ) -> Report:
-        """Store turns, all or none. Each has text, and may have speaker, session, at, source_id,
-        scope and tags. Capturing the same turns again adds nothing.
-        """
-        return turns.capture(self._access, said, scope, source)
-
-    def recall(self, query: str, k: int = 10, **options: Unpack[RecallOptions]) -> Hits:
-        """The `k` records that best answer the query, among those that pass the filters.
-
-        Filters: type, kind, scope, tag, speaker, source, status, since, until.
-        Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
-        """
-        access = self._access
-        hits = self._searcher.recall(self._request(query, k, options))
-        if access.bound and hits:
-            with access.write() as tx:
-                agent = access.actor.removeprefix("agent:")
-                standing.note_served(tx, agent, [hit.number for hit in hits])
-        return hits
-
-    def _request(self, query: str, k: int, options: Any) -> Request:
-        settings = {name: options.pop(name) for name in SETTINGS if name in options}
-        access = self._access
-        return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
-
-    def retire(self, *ids: Ids) -> Records:
-        """Hide records from recall, reversibly."""
-        return lifecycle.retire(self._access, ids)
-
-    def vote(self, id: str | Record, direction: str | int) -> votes.Tally:
-        """Vote a record "up" or "down". Two more downs than ups hide it from agents."""
-        return votes.vote(self._access, id, direction)
-
-
-class Agent(_Handle):
-    """A store as one agent has it: its own scopes, and nothing quarantined or voted down."""
-
-    def __repr__(self) -> str:
-        return f"<{self._access.actor} in {', '.join(self._access.bound)}>"
-
-
-class Memory(_Handle):
+class Memory(Importing, Exporting, Auditing, Curating, Forgetting):
     """A store, as a person has it. Safe to share between threads."""
-
-    def __init__(self, access: Access, searcher: Searcher) -> None:
-        super().__init__(access, searcher)
-        self._witnesses: list[erasure.Witness] = []
 
     def __enter__(self) -> Self:
         return self
@@ -195,20 +123,6 @@ class Memory(_Handle):
             raise BadInput("An agent needs at least one scope. Give one, or leave scopes out.")
         actor = f"agent:{limits.checked_text(name, 'The name', 200).strip()}"
         return Agent(replace(access, actor=actor, bound=bound), self._searcher)
-
-    def import_(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        format: str | None = None,
-        scope: str | None = None,
-        subagents: bool = False,
-        progress: bool = True,
-    ) -> Report:
-        """Import a file or folder of Claude Code transcripts or LoCoMo conversations."""
-        return importing.import_path(
-            self._access, path, format=format, scope=scope, subagents=subagents, progress=progress
-        )
 
     def index(self, *, progress: bool = True, adopt: bool = True) -> int:
         """Fetch the model if need be, and embed all that waits. Returns how many passages.
@@ -294,45 +208,3 @@ class Memory(_Handle):
     def release(self, *ids: Ids) -> Records:
         """Let records out of quarantine."""
         return lifecycle.release(self._access, ids)
-
-    def forget(
-        self,
-        ids: Ids = _NOT_GIVEN,
-        *more_ids: Ids,
-        phrase: str = _NOT_GIVEN,
-        scope: Names = _NOT_GIVEN,
-        source: Names = _NOT_GIVEN,
-        block: bool = True,
-    ) -> Plan:
-        """Preview an erasure: of `ids`, of a `phrase`, or of all in a `scope` or from a `source`.
-
-        Nothing changes until the plan is applied. `scope` also narrows a phrase. With `block`,
-        the phrase is kept out of later writes too.
-        """
-        given = {"ids": ids, "phrase": phrase, "scope": scope, "source": source}
-        selector: dict[str, Any] = {
-            name: value for name, value in given.items() if value is not _NOT_GIVEN
-        }
-        if "ids" in selector:
-            selector["ids"] = None if ids is None else list[object]([ids, *more_ids])
-        found = forgetting.find(self._access, selector)
-        code = forgetting.save(self._access, found, block=block)
-        by_phrase = bool(found.phrase)
-        return Plan(
-            found.items, code, self.confirm, staying=found.staying, by_phrase=by_phrase, block=block
-        )
-
-    def confirm(self, code: str) -> Receipt:
-        """Apply the plan that has this code."""
-        receipt = erasure.apply(self._access, code, self._witnesses)
-        self._searcher.drop()
-        return receipt
-
-    def receipt(self, code: str) -> Receipt:
-        """The receipt of an applied plan, after another try at cleaning the store's files."""
-        store = self._access.store
-        return read_receipt(store, code, obstacle=store.finish_erasure())
-
-    def unblock(self, code: str | None = None, *, text: str | None = None) -> int:
-        """Lift a plan's tombstones, or those of one text or phrase. Returns how many."""
-        return erasure.unblock(self._access, code, text)

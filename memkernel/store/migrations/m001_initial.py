@@ -1,21 +1,10 @@
-"""The schema, as numbered steps. Append only: a released step never changes.
-
-Times are microseconds since 1970 in UTC. Ids come from `counters` and are never reused.
-"""
+"""Records with their revisions, chunks and edges; the change log; tombstones and plans."""
 
 import secrets
-import sqlite3
 
-from sqlite_utils import Database, Migrations
-
-migrations = Migrations("memkernel")
+from sqlite_utils import Database
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    migrations.apply(Database(connection, execute_plugins=False))
-
-
-@migrations()
 def m001_initial(db: Database) -> None:
     db.executescript(
         """

@@ -1,0 +1,7 @@
+"""Auditing."""
+
+from memkernel.front.handle import Handle
+
+
+class Auditing(Handle):
+    pass

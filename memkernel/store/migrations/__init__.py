@@ -1,0 +1,23 @@
+"""The schema, as numbered steps. Append only: a released step never changes.
+
+Times are microseconds since 1970 in UTC. Ids come from `counters` and are never reused.
+"""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+from memkernel.store.migrations.m001_initial import m001_initial
+from memkernel.store.migrations.m002_details import m002_details
+from memkernel.store.migrations.m003_imports import m003_imports
+from memkernel.store.migrations.m004_exports import m004_exports
+from memkernel.store.migrations.m005_audits import m005_audits
+from memkernel.store.migrations.m006_batches import m006_batches
+
+migrations = Migrations("memkernel")
+for _step in (m001_initial, m002_details, m003_imports, m004_exports, m005_audits, m006_batches):
+    migrations()(_step)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    migrations.apply(Database(connection, execute_plugins=False))

@@ -1,0 +1,5 @@
+"""Auditing."""
+
+from memkernel.verbs.spec import Verb
+
+VERBS: tuple[Verb, ...] = ()

@@ -1,0 +1,5 @@
+"""Changing records in bulk, and looking at the past."""
+
+from memkernel.verbs.spec import Verb
+
+VERBS: tuple[Verb, ...] = ()

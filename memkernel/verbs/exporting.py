@@ -1,0 +1,5 @@
+"""Taking memory out."""
+
+from memkernel.verbs.spec import Verb
+
+VERBS: tuple[Verb, ...] = ()
