@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import Reading, imported_turn, json_lines
+from memkernel.formats.reading import Reader, Reading, Source, imported, json_lines
 from memkernel.memory.intake import Skip
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 
 NAME = "claude-code"
-SUFFIXES: tuple[str, ...] = (".jsonl",)
 
-_LINES_SAMPLED = 200
 _FLAGS = {
     "isMeta": "added by Claude Code",
     "isCompactSummary": "compaction summary",
@@ -31,11 +28,11 @@ _INJECTED = re.compile(
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 
 
-def recognises(path: Path) -> bool:
+def recognises(file: Source) -> bool:
     return any(
         isinstance(row, dict)
         and (_is_message(row) or (row.get("type") == "summary" and "leafUuid" in row))
-        for _, row in islice(json_lines(path), _LINES_SAMPLED)
+        for row in file.first_rows
     )
 
 
@@ -43,7 +40,8 @@ def _is_message(row: dict[str, Any]) -> bool:
     return row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Record | Skip]:
+def read(file: Source, reading: Reading) -> Iterator[Record | Skip]:
+    path = file.path
     transcript = _Transcript(path, reading)
     for line, row in json_lines(path):
         try:
@@ -126,10 +124,11 @@ class _Transcript:
         if row.get("isSidechain"):
             session += f"/{row.get('agentId') or self._path.stem}"
         extra = {"branch": row.get("gitBranch"), "model": row["message"].get("model")}
-        return imported_turn(
+        return imported(
             NAME,
             session,
             uuid,
+            type="turn",
             text=text,
             at=self._at,
             file=self._path,
@@ -148,3 +147,6 @@ class _Transcript:
         for turn in self._turns:
             turn.title, turn.scope = title, self._scope or NAME
         return self._turns
+
+
+READER = Reader(name=NAME, suffixes=(".jsonl",), recognises=recognises, read=read)

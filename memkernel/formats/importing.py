@@ -1,25 +1,22 @@
-"""Importing a file or folder: find the readers, then store whole files in batches."""
+"""Importing a path or a DataFrame: find the readers, then store what they yield."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from memkernel.formats import claude_code, locomo
-from memkernel.formats.reading import Reader, Reading
+from memkernel.formats import finding
+from memkernel.formats.reading import Item, Reader, Reading, Source
+from memkernel.formats.registry import readers
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, take_in
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
-from memkernel.model.progress import progress_bar
 from memkernel.model.records import IMPORT, Record
 from memkernel.model.scopes import project_scope
 from memkernel.model.views import counted
-
-READERS: dict[str, Reader] = {claude_code.NAME: claude_code, locomo.NAME: locomo}
-
-# Other writers wait for the lock while a batch is stored.
-_RECORDS_PER_BATCH = 5_000
 
 
 def reading_for(access: Access, *, subagents: bool = False) -> Reading:
@@ -32,45 +29,69 @@ def reading_for(access: Access, *, subagents: bool = False) -> Reading:
     return Reading(access.clock, subagents, project_of)
 
 
-def import_path(
+def import_(
     access: Access,
-    path: str | os.PathLike[str],
+    given: Any,
     *,
     format: str | None,
     scope: str | None,
+    columns: Mapping[str, str] | None,
     subagents: bool,
+    dry_run: bool,
     progress: bool,
 ) -> Report:
     access = replace(access, actor=IMPORT)
-    fixed_scope = None if scope is None else access.scope(scope)
-    root = existing_path(path)
-    report = Report("Imported")
-    files = _recognise(root, format, report)
-    names = " and ".join(sorted({reader.NAME for _, reader in files}))
-    report.label = counted(len(files), f"{names} file")
-    reading = reading_for(access, subagents=subagents)
-    batch: list[Record] = []
-    total = sum(file.stat().st_size for file, _ in files)
-    with progress_bar("Importing", total, "B", shown=progress) as advance:
-        for file, reader in files:
-            try:
-                items = list(reader.read(file, reading))
-                advance(file.stat().st_size)
-            except (OSError, BadInput) as error:
-                items = [_unreadable(root, file, error)]
-            for item in items:
-                if isinstance(item, Skip):
-                    report.skip(item)
-                else:
-                    item.scope = fixed_scope or item.scope
-                    batch.append(item)
-            if len(batch) >= _RECORDS_PER_BATCH:
-                take_in(access, batch, report)
-                batch = []
-        take_in(access, batch, report)
-    if fixed_scope and report.unchanged:
-        report.notes.append("Records that were imported before keep the scope that they had.")
+    reading = replace(
+        reading_for(access, subagents=subagents),
+        columns=columns or {},
+        scope=None if scope is None else access.scope(scope),
+        dry_run=dry_run,
+        progress=progress,
+    )
+    asked = _asked(format, for_table=bool(columns) or hasattr(given, "columns"))
+    if hasattr(given, "columns") and asked[0].read_frame:
+        report = Report("DataFrame")
+        _store(access, asked[0].read_frame(given, reading), reading, report)
+        return report
+    path = existing_path(given)
+    survey = finding.survey(Source(path, path), asked, named=bool(format or columns))
+    if not survey.found:
+        raise BadInput(
+            f"Nothing in {path} is in a known format ({', '.join(readers())}). "
+            "Check the path, or name the format to see what is wrong with the file."
+        )
+    source, reader = survey.found[0]
+    if reader.take_over and source.path == path:
+        return reader.take_over(access, source, reading)
+    names = " and ".join(sorted({reader.name for _, reader in survey.found}))
+    report = Report(counted(len(survey.found), f"{names} file"))
+    _store(access, survey.skipped, reading, report)
+    for source, reader in survey.found:
+        try:
+            items = list(reader.read(source, reading))
+        except (OSError, BadInput) as error:
+            items = [finding.unreadable(source, error)]
+        _store(access, items, reading, report)
     return report
+
+
+def _asked(format: str | None, *, for_table: bool) -> list[Reader]:
+    known = readers()
+    asked = [known[limits.checked_choice(format, "format", known)]] if format else known.values()
+    if chosen := [reader for reader in asked if reader.read_frame or not for_table]:
+        return chosen
+    raise BadInput("Columns and DataFrames are for tables. Leave out the format.")
+
+
+def _store(access: Access, items: Iterable[Item], reading: Reading, report: Report) -> None:
+    records = []
+    for item in items:
+        if isinstance(item, Skip):
+            report.skip(item)
+        elif isinstance(item, Record):
+            item.scope = reading.scope or item.scope
+            records.append(item)
+    take_in(access, records, report)
 
 
 def existing_path(path: object) -> Path:
@@ -80,47 +101,3 @@ def existing_path(path: object) -> Path:
         return Path(path).expanduser().resolve(strict=True)
     except (OSError, ValueError, RuntimeError):
         raise NotFound(f"There is nothing to read at {path}. Check the path.") from None
-
-
-def _recognise(root: Path, format: str | None, report: Report) -> list[tuple[Path, Reader]]:
-    chosen = READERS[limits.checked_choice(format, "format", READERS)] if format else None
-    if chosen and root.is_file():
-        return [(root, chosen)]
-    found: list[tuple[Path, Reader]] = []
-    for file in _files(root):
-        readers = [chosen] if chosen else READERS.values()
-        if file != root:
-            readers = [reader for reader in readers if file.suffix.lower() in reader.SUFFIXES]
-        try:
-            reader = next((reader for reader in readers if reader.recognises(file)), None)
-        except (OSError, BadInput) as error:
-            report.skip(_unreadable(root, file, error))
-            continue
-        if reader:
-            found.append((file, reader))
-        elif readers:
-            report.skip(Skip("file in no known format", str(file)))
-    if not found:
-        raise BadInput(
-            f"Nothing in {root} is in a known format ({', '.join(READERS)}). "
-            "Check the path, or name the format to see what is wrong with the file."
-        )
-    return found
-
-
-def _files(root: Path) -> list[Path]:
-    if root.is_file():
-        return [root]
-    # A link inside a source must not lead the import outside it.
-    paths = (Path(folder, name) for folder, _, names in os.walk(root) for name in names)
-    return sorted(path for path in paths if not path.is_symlink() and path.is_file())
-
-
-def _unreadable(root: Path, file: Path, error: OSError | BadInput) -> Skip:
-    """One bad file in a folder is skipped. The only file asked for is an error."""
-    if isinstance(error, OSError):
-        error = BadInput(f"Cannot read {file}: {error.strerror}. Check its permissions.")
-    if file == root:
-        raise error from None
-    reason = str(error).replace(str(file), "the file").split(". ")[0]
-    return Skip(reason, str(file), problem=True)

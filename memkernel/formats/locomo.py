@@ -7,25 +7,21 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import Reading, imported_turn, json_document
+from memkernel.formats.reading import Reader, Reading, Source, imported
 from memkernel.memory.intake import Skip
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 
 NAME = "locomo"
-SUFFIXES: tuple[str, ...] = (".json",)
 
 _SESSION = re.compile(r"session_(\d{1,9})")
 _OWN_FIELDS = ("speaker", "dia_id", "text", "blip_caption")
 
 
-def recognises(path: Path) -> bool:
-    try:
-        return bool(samples_in(json_document(path), path))
-    except BadInput:
-        # A damaged file is ours to report if it began like one of ours.
-        with path.open("rb") as file:
-            return b'"dia_id"' in file.read(2**20)
+def recognises(file: Source) -> bool:
+    first = file.preview[0] if isinstance(file.preview, list) and file.preview else file.preview
+    talk = first.get("conversation", first) if isinstance(first, dict) else None
+    return isinstance(talk, dict) and bool(_sessions(talk))
 
 
 def samples_in(document: Any, path: Path) -> list[dict[str, Any]]:
@@ -49,9 +45,9 @@ def _sessions(talk: dict[str, Any]) -> list[str]:
     return sorted(names, key=lambda name: int(name.removeprefix("session_")))
 
 
-def read(path: Path, reading: Reading) -> Iterator[Record | Skip]:
-    for sample in samples_in(json_document(path), path):
-        yield from read_sample(sample, path, reading)
+def read(file: Source, reading: Reading) -> Iterator[Record | Skip]:
+    for sample in samples_in(file.document(), file.path):
+        yield from read_sample(sample, file.path, reading)
 
 
 def read_sample(sample: dict[str, Any], path: Path, reading: Reading) -> Iterator[Record | Skip]:
@@ -70,10 +66,11 @@ def read_sample(sample: dict[str, Any], path: Path, reading: Reading) -> Iterato
             if dia_id in seen:
                 raise BadInput(f"{path}: {name} has two turns with the id {dia_id}. Rename one.")
             seen.add(dia_id)
-            yield imported_turn(
+            yield imported(
                 NAME,
                 name,
                 dia_id,
+                type="turn",
                 text=text,
                 at=at,
                 file=path,
@@ -88,3 +85,6 @@ def _text(turn: object) -> str:
     """What was said, then the caption of any image that came with it."""
     parts = [turn.get("text"), turn.get("blip_caption")] if isinstance(turn, dict) else []
     return "\n".join(part.strip() for part in parts if isinstance(part, str) and part.strip())
+
+
+READER = Reader(name=NAME, suffixes=(".json",), recognises=recognises, read=read)

@@ -1,0 +1,5 @@
+"""LongMemEval files."""
+
+from memkernel.formats.reading import Reader
+
+READER = Reader(name="longmemeval")

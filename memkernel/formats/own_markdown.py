@@ -1,0 +1,5 @@
+"""Our own Markdown export."""
+
+from memkernel.formats.reading import Reader
+
+READER = Reader(name="memkernel-markdown")

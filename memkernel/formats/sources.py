@@ -1,0 +1,161 @@
+"""A file or folder that is being imported, and the ways to read one. Nothing here writes."""
+
+import io
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from memkernel.memory.intake import Skip
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+
+TEXT_FILE_BYTES = 16 * 2**20
+
+_HEAD_BYTES = 2**20
+_DEEPEST_PREVIEW = 100
+_ROWS_SAMPLED = 200
+_ITEMS_PREVIEWED = 20
+_BUFFER_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    # The file or folder that is being imported. Nothing outside it may be imported.
+    root: Path
+    # For what was unpacked to a temporary folder: that folder, and the archive.
+    unpacked: tuple[Path, Path] | None = None
+    # Told the number of bytes read, for the progress bar.
+    advance: Callable[[int], object] = field(default=lambda done: None, compare=False)
+
+    def at(self, path: Path) -> "Source":
+        """Another path of the same import, with nothing cached."""
+        return replace(self, path=path)
+
+    @property
+    def location(self) -> Path:
+        """The path as the user knows it. Inside an archive, it continues the archive's path."""
+        if self.unpacked and self.path.is_relative_to(self.unpacked[0]):
+            return self.unpacked[1] / self.path.relative_to(self.unpacked[0])
+        return self.path
+
+    @cached_property
+    def modified(self) -> datetime:
+        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+
+    @cached_property
+    def head(self) -> bytes:
+        with open_bytes(self.path) as file:
+            return file.read(_HEAD_BYTES)
+
+    @cached_property
+    def preview(self) -> Any:
+        """The file's first JSON value, cut short if long or damaged. None if it has none."""
+        import ijson  # type: ignore[import-untyped]
+
+        builder, items = ijson.ObjectBuilder(), 0
+        text = self.head.decode(json.detect_encoding(self.head), "replace")
+        with suppress(ijson.JSONError, ValueError):
+            for prefix, event, value in ijson.parse(io.BytesIO(text.encode()), use_float=True):
+                builder.event(event, value)
+                items += prefix == "item" and event == "end_map"
+                if items == _ITEMS_PREVIEWED or len(builder.containers) > _DEEPEST_PREVIEW:
+                    break
+        return getattr(builder, "value", None)
+
+    @cached_property
+    def first_rows(self) -> list[dict[str, Any]]:
+        """The objects among the first lines, for recognising JSON Lines."""
+        rows = islice(json_lines(self.path), _ROWS_SAMPLED)
+        return [row for _, row in rows if isinstance(row, dict)]
+
+    def document(self) -> Any:
+        return json_document(self.path)
+
+    def rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
+        return json_lines(self.path, self.advance)
+
+    def text(self) -> str:
+        """A UTF-8 text file, with any line ends as \\n."""
+        if self.path.stat().st_size > TEXT_FILE_BYTES:
+            raise BadInput(f"{self.path} is over {TEXT_FILE_BYTES >> 20} MB. Split it.")
+        try:
+            return self.path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise BadInput(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
+
+    def files(self, pattern: str = "*") -> list["Source"]:
+        """This folder's files, at any depth, whose path ends in the pattern. Links are left out."""
+        paths = (Path(folder, name) for folder, _, names in os.walk(self.path) for name in names)
+        return [self.at(path) for path in sorted(paths) if path.match(pattern) and is_plain(path)]
+
+
+def is_plain(path: Path) -> bool:
+    """A link inside a source must not lead the import outside it, nor a pipe hold it up."""
+    return not path.is_symlink() and path.is_file()
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    if path.suffix.lower() != ".zst":
+        return path.open("rb", _BUFFER_BYTES)
+    from memkernel.formats.archives import Decompressed
+
+    return io.BufferedReader(Decompressed(path), _BUFFER_BYTES)
+
+
+def numbered_lines(
+    path: Path, advance: Callable[[int], object] = lambda done: None
+) -> Iterator[tuple[int, bytes]]:
+    unreported = 0
+    with open_bytes(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(limits.LINE_BYTES), b""), 1):
+            if len(line) == limits.LINE_BYTES and not line.endswith(b"\n"):
+                raise BadInput(
+                    f"{path}, line {number} is over {limits.LINE_BYTES >> 20} MB long. Remove it."
+                )
+            if (unreported := unreported + len(line)) > _BUFFER_BYTES:
+                advance(unreported)
+                unreported = 0
+            yield number, line
+
+
+def json_value(written: bytes | str) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(written)
+    except (ValueError, RecursionError):
+        return None
+
+
+def json_lines(
+    path: Path, advance: Callable[[int], object] = lambda done: None
+) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
+    """Each line's number, and its object or the reason that it has none."""
+    for number, line in numbered_lines(path, advance):
+        if line.isspace():
+            continue
+        if isinstance(row := json_value(line), dict):
+            yield number, row
+        else:
+            # A last line with no newline is usually still being written.
+            reason = "not a JSON object" if line.endswith(b"\n") else "unfinished last line"
+            yield number, Skip(reason, str(path), number, problem=True)
+
+
+def json_document(path: Path) -> Any:
+    if path.stat().st_size > limits.JSON_BYTES:
+        raise BadInput(f"{path} is over {limits.JSON_BYTES >> 20} MB. Split it into smaller files.")
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise BadInput(
+            f"{path} is not valid UTF-8 JSON{where}. Repair it, or get a fresh copy."
+        ) from None
