@@ -5,7 +5,7 @@ from typing import Any
 from memkernel.curation import erasure, forgetting
 from memkernel.curation.plans import Plan
 from memkernel.curation.receipts import Receipt, read_receipt
-from memkernel.front.handle import Handle
+from memkernel.front.confirming import Confirming, applies
 from memkernel.memory.access import Access
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids
@@ -15,7 +15,7 @@ from memkernel.search.recall import Searcher
 _NOT_GIVEN: Any = object()
 
 
-class Forgetting(Handle):
+class Forgetting(Confirming):
     def __init__(self, access: Access, searcher: Searcher) -> None:
         super().__init__(access, searcher)
         self._witnesses: list[erasure.Witness] = []
@@ -44,11 +44,11 @@ class Forgetting(Handle):
         code = forgetting.save(self._access, found, block=block)
         by_phrase = bool(found.phrase)
         return Plan(
-            found.items, code, self.confirm, staying=found.staying, by_phrase=by_phrase, block=block
+            found.items, code, self._erase, staying=found.staying, by_phrase=by_phrase, block=block
         )
 
-    def confirm(self, code: str) -> Receipt:
-        """Apply the plan that has this code."""
+    @applies("forget")
+    def _erase(self, code: str) -> Receipt:
         receipt = erasure.apply(self._access, code, self._witnesses)
         self._searcher.drop()
         return receipt

@@ -14,7 +14,7 @@ from memkernel.model.scopes import Place
 from memkernel.search.chunking import Cutter
 from memkernel.search.indexer import Indexer
 from memkernel.store import revisions
-from memkernel.store.store import Store, Transaction
+from memkernel.store.store import BatchWriter, Store, Transaction
 from memkernel.store.tombstones import Key
 
 T = TypeVar("T")
@@ -29,13 +29,15 @@ class Access:
     actor: str = PERSON
     # An agent sees only these scopes, and writes to the first unless it names another.
     bound: tuple[str, ...] = ()
+    # The batch that every write joins.
+    batch: BatchWriter | None = None
 
     @property
     def clock(self) -> Clock:
         return self.store.clock
 
     def write(self) -> Transaction:
-        return self.store.write(self.actor)
+        return self.store.write(self.actor, self.batch)
 
     def write_text(self, expected: Sequence[Record], work: Callable[[Writer], T]) -> T:
         """Do a write that stores text. The expected records are cut before the lock is taken."""

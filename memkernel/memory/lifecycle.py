@@ -25,7 +25,8 @@ def restore(access: Access, ids: object) -> Records:
         if record.status == "retired":
             earlier = revisions.all_revisions(tx, [record.number])[record.number]
             status = next((r.status for r in reversed(earlier) if r.status != "retired"), "current")
-            writer.revise(record, "restore", status="current" if status in LIVE else status)
+            status = "current" if status in LIVE else status
+            writer.revise(record, "restore", status=status, identity=revisions.own_identity(record))
         elif record.status == "superseded":
             for edge in edges.touching(tx, [record.number], keys.SUPERSEDES):
                 if edge.target == record.number:

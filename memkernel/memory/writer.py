@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from memkernel.model.records import Record
+from memkernel.model.records import FIELDS, Record
 from memkernel.search.chunking import Cutter, searchable
 from memkernel.store import chunks, revisions
 from memkernel.store.store import Transaction
+
+_BOOKKEEPING = ("id", "type", "revision", "known_from", "known_until", "backdated", "actor", "zone")
+# What a revision says, apart from who wrote it and when.
+CONTENT = tuple(name for name in FIELDS if name not in _BOOKKEEPING)
 
 
 class Writer:
@@ -15,15 +19,37 @@ class Writer:
         self._cutter = cutter or Cutter()
 
     def add(self, records: Sequence[Record]) -> None:
+        """Store new records, and give each its id. One that an undo withdrew gets its old id."""
+        if waiting := revisions.withdrawn(self.tx, records):
+            records = self._bring_back(records, waiting)
         revisions.insert(self.tx, records)
         self._chunk(records)
 
+    def _bring_back(
+        self, records: Sequence[Record], waiting: dict[bytes | None, Record]
+    ) -> list[Record]:
+        """Revive the records that are waiting, and return the rest."""
+        pairs = [(waiting.get(revisions.withdrawn_identity(r)), r) for r in records]
+        known = [(old, new) for old, new in pairs if old]
+        edits = [(old, {name: getattr(new, name) for name in CONTENT}) for old, new in known]
+        for (_, new), stored in zip(known, self.revise_many(edits, "reimport"), strict=True):
+            for name in _BOOKKEEPING:
+                setattr(new, name, getattr(stored, name))
+        return [new for old, new in pairs if not old]
+
     def revise(self, record: Record, action: str, **changes: Any) -> Record:
-        revised = revisions.append_revision(self.tx, record, action, **changes)
-        if searchable(revised) == searchable(record):
-            chunks.carry_over(self.tx, revised)
-        else:
-            self._chunk([revised])
+        return self.revise_many([(record, changes)], action)[0]
+
+    def revise_many(self, edits: Sequence[revisions.Edit], action: str) -> list[Record]:
+        """Write the next revision of each of these records, which must all be different."""
+        revised = revisions.append_revisions(self.tx, edits, action)
+        same: list[Record] = []
+        reworded: list[Record] = []
+        for (old, _), new in zip(edits, revised, strict=True):
+            (same if searchable(new) == searchable(old) else reworded).append(new)
+        chunks.carry_over(self.tx, same)
+        if reworded:
+            self._chunk(reworded)
         return revised
 
     def overwrite(self, revision: Record, redacted: Record) -> None:

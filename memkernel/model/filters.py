@@ -8,8 +8,12 @@ from typing import NamedTuple, TypedDict
 from memkernel.model import limits
 from memkernel.model.clock import Clock, When
 from memkernel.model.errors import BadInput
+from memkernel.model.paths import PAGE_TYPES
 from memkernel.model.records import KINDS, LIVE, STATUSES, TYPES, Record
 from memkernel.text.folding import fold
+
+# An atom's kind, or a page's type.
+ANY_KIND = tuple(dict.fromkeys((*KINDS, *PAGE_TYPES)))
 
 Names = str | Iterable[str] | None
 
@@ -109,7 +113,7 @@ def build_filter(
         raise BadInput("since is not before until, so nothing could match. Swap them.")
     return Filter(
         types=choices("type", TYPES),
-        kinds=choices("kind", KINDS),
+        kinds=choices("kind", ANY_KIND),
         scopes=frozenset(scope for name in given("scope") for scope in scopes_named(name)),
         tags=frozenset(map(fold, given("tag"))),
         speakers=frozenset(map(fold, given("speaker"))),

@@ -59,19 +59,24 @@ def insert(tx: Transaction, pieces: Sequence[tuple[Record, Chunk]], model: int |
         add_vectors(tx, model, [(id_, c.vector) for id_, (_, c) in numbered if c.vector])
 
 
-def carry_over(tx: Transaction, revised: Record) -> None:
-    """Give a revision the chunks and vectors of the one before, whose text it shares."""
-    old = tx.rows(
-        f"SELECT id, span_start, span_end, words, traits, terms {_OF_REVISION} ORDER BY id",
-        [revised.number, revised.revision - 1],
+def carry_over(tx: Transaction, revised: Sequence[Record]) -> None:
+    """Give revisions the chunks and vectors of the ones before, whose text they share."""
+    wanted = {record.number: record.revision - 1 for record in revised}
+    sql = "SELECT id, record_id, revision FROM chunks WHERE record_id IN ({})"
+    old = sorted(id_ for id_, n, was in tx.rows_among(sql, [], wanted) if wanted[n] == was)
+    if not old:
+        return
+    pairs = list(zip(tx.new_ids("chunk", len(old)), old, strict=True))
+    tx.execute_each(
+        "INSERT INTO chunks SELECT ?, space_id, record_id, revision + 1, span_start, span_end, "
+        "words, traits, terms FROM chunks WHERE id = ?",
+        pairs,
     )
-    for new_id, (old_id, *values) in zip(tx.new_ids("chunk", len(old)), old, strict=True):
-        tx.execute(_INSERT, [new_id, tx.space, revised.number, revised.revision, *values])
-        tx.execute(
-            "INSERT INTO vectors SELECT space_id, ?, model_id, ?, vector FROM vectors "
-            "WHERE chunk_id = ?",
-            [new_id, tx.last_change, old_id],
-        )
+    tx.execute_each(
+        "INSERT INTO vectors SELECT space_id, ?, model_id, ?, vector FROM vectors "
+        "WHERE chunk_id = ?",
+        ((new_id, tx.last_change, old_id) for new_id, old_id in pairs),
+    )
 
 
 def delete(tx: Transaction, revision: Record) -> None:

@@ -29,11 +29,18 @@ def save(tx: Transaction, action: str, body: dict[str, Any]) -> str:
         [tx.space, to_micros(tx.now - LIFETIME)],
     )
     values = [action, to_micros(tx.now + LIFETIME), json.dumps(body)]
+    code = unused_code(tx)
+    tx.execute("INSERT INTO plans VALUES (?, ?, ?, ?, NULL, ?)", [tx.space, code, *values])
+    return code
+
+
+def unused_code(tx: Transaction) -> str:
+    """A code that no plan or batch has."""
+    sql = "SELECT 1 FROM {} WHERE space_id = ? AND code = ?"
     while True:
         # It starts with a digit, so that it cannot be taken for a record id.
         code = f"{secrets.randbelow(10)}{secrets.token_hex(3)[1:]}"
-        sql = "INSERT INTO plans VALUES (?, ?, ?, ?, NULL, ?) ON CONFLICT DO NOTHING"
-        if tx.execute(sql, [tx.space, code, *values]):
+        if not any(tx.rows(sql.format(table), [tx.space, code]) for table in ("plans", "batches")):
             return code
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cache
@@ -17,6 +17,8 @@ from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
 
 R = TypeVar("R", bound=Record)
+# A record's latest revision, and the fields to change in it.
+Edit = tuple[Record, Mapping[str, Any]]
 
 _TEXT_COLUMNS = (
     *("text", "title", "key", "why", "quote", "tags", "extra", "details"),
@@ -29,6 +31,8 @@ _READ = (
 )
 _WRITTEN = (*_READ, "space_id", "statement_hash", "key_hash")
 _INSERTED_AT_ONCE = 500
+# It sorts after every hash, so that one look at the index tells whether anything is withdrawn.
+_WITHDRAWN = b"\xff" * 10
 _SELECT = f"SELECT {', '.join(_READ)} FROM revisions WHERE"
 _LATEST = f"{_SELECT} space_id = ? AND known_until IS NULL"
 # The plus keeps the planner on the primary key, away from indexes that start with the space.
@@ -109,29 +113,58 @@ def insert(tx: Transaction, records: Sequence[Record]) -> None:
     for record, number in zip(records, tx.new_ids("record", len(records)), strict=True):
         record.id = f"{record.type[0]}{number}"
         record.zone = tx.zone
+    _write(tx, records, "create")
+
+
+def _write(tx: Transaction, records: Sequence[Record], action: str) -> None:
     for start in range(0, len(records), _INSERTED_AT_ONCE):
         _insert_rows(tx, records[start : start + _INSERTED_AT_ONCE])
-    tx.log("create", (record.number for record in records))
+    tx.log(action, [r.number for r in records], [r.revision for r in records])
 
 
 def append_revision(tx: Transaction, record: Record, action: str, **changes: Any) -> Record:
-    # A clock that was set back must not make two revisions overlap.
-    known = max(tx.now, record.known_from)
-    revised = replace(
-        record,
-        **changes,
-        revision=record.revision + 1,
-        known_from=known,
-        backdated=False,
-        actor=tx.actor,
-    )
-    tx.execute(
+    return append_revisions(tx, [(record, changes)], action)[0]
+
+
+def append_revisions(tx: Transaction, edits: Sequence[Edit], action: str) -> list[Record]:
+    """Write the next revision of each record. An import may give its `known_from` too."""
+    revised = []
+    for record, changes in edits:
+        values = {"known_from": tx.now, "backdated": False, "actor": tx.actor, **changes}
+        # A clock that was set back must not make two revisions overlap.
+        values["known_from"] = max(values["known_from"], record.known_from)
+        revised.append(replace(record, **values, revision=record.revision + 1))
+    tx.execute_each(
         "UPDATE revisions SET known_until = ? WHERE record_id = ? AND revision = ?",
-        [to_micros(known), record.number, record.revision],
+        ((to_micros(r.known_from), r.number, r.revision - 1) for r in revised),
     )
-    _insert_rows(tx, [revised])
-    tx.log(action, [record.number])
+    _write(tx, revised, action)
     return revised
+
+
+def withdrawn_identity(record: Record) -> bytes | None:
+    """The identity under which a record waits, after an undo, to be imported again."""
+    if record.identity is None or is_withdrawn(record):
+        return record.identity
+    return _WITHDRAWN + record.type[0].encode() + record.identity
+
+
+def is_withdrawn(record: Record) -> bool:
+    return record.identity is not None and record.identity.startswith(_WITHDRAWN)
+
+
+def own_identity(record: Record) -> bytes | None:
+    """The identity that a record has in its source, withdrawn or not."""
+    identity = record.identity
+    return identity[len(_WITHDRAWN) + 1 :] if identity and is_withdrawn(record) else identity
+
+
+def withdrawn(tx: Transaction, records: Sequence[Record]) -> dict[bytes | None, Record]:
+    """What an undo withdrew of these incoming records, by their withdrawn identity."""
+    identified = [record for record in records if record.identity]
+    if not (identified and tx.rows(f"{_LATEST} AND identity > ? LIMIT 1", [tx.space, _WITHDRAWN])):
+        return {}
+    return by_identity(tx, filter(None, map(withdrawn_identity, identified)))
 
 
 def overwrite(tx: Transaction, revision: Record) -> None:

@@ -5,7 +5,8 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
-from typing import Any, NamedTuple, Self
+from itertools import repeat
+from typing import Any, NamedTuple, Protocol, Self
 
 from memkernel.model.clock import Clock, to_micros
 from memkernel.model.errors import StoreBusy, StoreError
@@ -40,6 +41,13 @@ class Change(NamedTuple):
     at: int
 
 
+class BatchWriter(Protocol):
+    """A batch that transactions add to."""
+
+    def join(self, tx: "Transaction") -> int: ...
+    def leave(self, tx: "Transaction", id_: int) -> None: ...
+
+
 class Store:
     def __init__(self, driver: SqliteDriver, clock: Clock) -> None:
         self.driver = driver
@@ -51,8 +59,8 @@ class Store:
     def read(self) -> "Transaction":
         return Transaction(self, actor=None)
 
-    def write(self, actor: str) -> "Transaction":
-        return Transaction(self, actor=actor)
+    def write(self, actor: str, batch: BatchWriter | None = None) -> "Transaction":
+        return Transaction(self, actor=actor, batch=batch)
 
     def close(self) -> None:
         self.closed = True
@@ -94,7 +102,16 @@ class Store:
 class Transaction:
     """One snapshot; with an actor, also the lock and an all-or-nothing write. Never nested."""
 
-    def __init__(self, store: Store, *, actor: str | None, tidy: bool = True) -> None:
+    def __init__(
+        self,
+        store: Store,
+        *,
+        actor: str | None,
+        tidy: bool = True,
+        batch: BatchWriter | None = None,
+    ) -> None:
+        self._batch = batch
+        self._batch_id: int | None = None
         self._store = store
         self._writes = actor is not None
         self._tidy = tidy
@@ -128,6 +145,8 @@ class Transaction:
         driver = self._store.driver
         try:
             if error is None:
+                if self._batch and self._batch_id:
+                    self._batch.leave(self, self._batch_id)
                 if self.last_change != self.state.last_change:
                     self.execute(
                         "UPDATE spaces SET last_change = ? WHERE id = ?",
@@ -180,13 +199,27 @@ class Transaction:
         (last,) = self.one("SELECT value FROM counters WHERE name = ?", [counter])
         return range(last - count + 1, last + 1)
 
-    def log(self, action: str, records: Iterable[int | None]) -> None:
-        at = to_micros(self.now)
+    def batch(self) -> int | None:
+        """The id of the batch that this transaction's changes belong to, if they do to one."""
+        if self._batch and not self._batch_id:
+            self._batch_id = self._batch.join(self)
+        return self._batch_id
+
+    def log(
+        self, action: str, records: Iterable[int | None], revisions: Sequence[int | None] = ()
+    ) -> None:
+        """Note a change to each record. Those that wrote `revisions` can be undone."""
+        pairs = zip(records, revisions or repeat(None), strict=False)
         rows = [
-            (self.space, number, record, action, self.actor, at)
-            for number, record in enumerate(records, self.last_change + 1)
+            (n, *pair, action, self.actor) for n, pair in enumerate(pairs, self.last_change + 1)
         ]
-        self.execute_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", rows)
+        batch = self.batch() if rows and revisions else None
+        # Numbers that every row shares are written out, since binding takes most of the time.
+        self.execute_each(
+            "INSERT INTO changes (change, record_id, revision, action, actor, space_id, at, batch) "
+            f"VALUES (?, ?, ?, ?, ?, {self.space:d}, {to_micros(self.now):d}, {batch or 'NULL'})",
+            rows,
+        )
         self.last_change += len(rows)
 
     def changes_since(self, number: int) -> list[Change]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput
-from memkernel.model.records import KINDS, STATUSES, TYPES
+from memkernel.model.filters import ANY_KIND
+from memkernel.model.records import STATUSES, TYPES
 from memkernel.model.views import Shown
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def whole_number(typed: Any, name: str) -> Any:
 
 FILTERS = (
     Option("type", "Only records of this type.", "TYPE", many=True, choices=TYPES),
-    Option("kind", "Only atoms of this kind.", "KIND", many=True, choices=KINDS),
+    Option("kind", "Only atoms or pages of this kind.", "KIND", many=True, choices=ANY_KIND),
     Option("scope", "Only this scope: global, project, host, or a name.", "SCOPE", many=True),
     Option("tag", "Only records with this tag.", "TAG", many=True),
     Option("speaker", "Only what this speaker said.", "NAME", many=True),

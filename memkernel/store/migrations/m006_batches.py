@@ -4,4 +4,26 @@ from sqlite_utils import Database
 
 
 def m006_batches(db: Database) -> None:
-    pass
+    for statement in (
+        # Its changes lie between first_change and last_change, perhaps among other writers'.
+        """
+        CREATE TABLE batches (
+            id INTEGER PRIMARY KEY,
+            space_id INTEGER NOT NULL,
+            code TEXT NOT NULL,
+            action TEXT NOT NULL,
+            actor TEXT NOT NULL,
+            at INTEGER NOT NULL,
+            first_change INTEGER NOT NULL,
+            last_change INTEGER NOT NULL,
+            undone_by INTEGER,
+            UNIQUE (space_id, code)
+        )
+        """,
+        "INSERT INTO counters VALUES ('batch', 0)",
+        "ALTER TABLE changes ADD COLUMN revision INTEGER",
+        "ALTER TABLE changes ADD COLUMN batch INTEGER",
+        "ALTER TABLE edges ADD COLUMN added_in INTEGER",
+        "ALTER TABLE edges ADD COLUMN ended_in INTEGER",
+    ):
+        db.execute(statement)
