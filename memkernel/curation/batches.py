@@ -194,8 +194,7 @@ def undo(access: Access, given: object) -> Batch:
         if saved.undone_by is not None:
             raise Stale(f"Batch {saved.code} was already undone. Nothing more was changed.")
         own = batches.written(tx, saved)
-        undoing = batches.written_by_action(tx, reversal.UNDO, saved.first_change)
-        steps = reversal.steps_back(tx, own, undoing)
+        steps = reversal.steps_back(tx, own)
         added, ended = edges.of_batch(tx, saved.id)
         reversal.keep_replaced(tx, steps, added)
         reversal.keep_rules(tx, steps.values())

@@ -8,7 +8,7 @@ from memkernel.memory import keys
 from memkernel.memory.guard import Guard
 from memkernel.memory.writer import CONTENT, Writer
 from memkernel.model.records import LIVE, Record
-from memkernel.store import edges, revisions
+from memkernel.store import batches, edges, revisions
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 
@@ -46,13 +46,18 @@ def withdrawal(record: Record) -> dict[str, Any]:
     return {"status": "retired", "identity": revisions.withdrawn_identity(record)}
 
 
+def pairs(history: Sequence[Record]) -> list[tuple[Record | None, Record]]:
+    """Each revision, after the one that came before it."""
+    return list(zip([None, *history], history, strict=False))
+
+
 def step_back(history: Sequence[Record], own: Collection[int], undoing: Collection[int]) -> Step:
     """Take the `own` revisions out of a history. The `undoing` ones cancelled an edit."""
     latest = history[-1]
     step = Step(latest)
     # For each field, whether its last change by someone else still stands.
     edited: dict[str, bool] = {}
-    for before, after in reversed(list(zip([None, *history], history, strict=False))):
+    for before, after in reversed(pairs(history)):
         if after.revision < min(own):
             break
         if after.revision not in own:
@@ -79,13 +84,17 @@ def step_back(history: Sequence[Record], own: Collection[int], undoing: Collecti
     return step
 
 
-def steps_back(
-    tx: Transaction, own: Mapping[int, Collection[int]], undoing: Iterable[tuple[int, int]]
-) -> dict[int, Step]:
+def undoing(tx: Transaction) -> dict[int, list[int]]:
+    """The revisions that undos wrote, by record."""
+    found: dict[int, list[int]] = {}
+    for number, revision in batches.written_by_action(tx, UNDO):
+        found.setdefault(number, []).append(revision)
+    return found
+
+
+def steps_back(tx: Transaction, own: Mapping[int, Collection[int]]) -> dict[int, Step]:
     """A step for each record that has not been forgotten."""
-    cancelling: dict[int, list[int]] = {}
-    for number, revision in undoing:
-        cancelling.setdefault(number, []).append(revision)
+    cancelling = undoing(tx) if own else {}
     return {
         number: step_back(history, own[number], cancelling.get(number, ()))
         for number, history in _histories(tx, sorted(own))

@@ -1,12 +1,20 @@
 """Applying a saved plan, whatever its action."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, TypeVar
 
+from memkernel.curation.curating import Desk
+from memkernel.curation.plans import Fate
 from memkernel.front.handle import Handle
+from memkernel.memory.access import Access
+from memkernel.model import limits
 from memkernel.model.errors import BadInput
-from memkernel.model.views import Shown
+from memkernel.model.filters import Names
+from memkernel.model.views import Listing, Shown
+from memkernel.search.recall import Searcher
 from memkernel.store import plans
+from memkernel.store.store import WORDED_PLAN
 
 Method = TypeVar("Method", bound=Callable[..., Shown])
 
@@ -24,11 +32,31 @@ def applies(action: str) -> Callable[[Method], Method]:
     return register
 
 
+def _weigh(access: Access, fates: Mapping[str, Fate], questions: Any) -> Listing[Any]:
+    from memkernel.evaluation.impact import impact
+
+    return impact(access, fates, questions)
+
+
 class Confirming(Handle):
-    def confirm(self, code: str) -> Shown:
-        """Apply the plan that has this code. A forget gives a receipt, and most others a batch."""
-        with self._access.store.read() as tx:
-            plan = plans.load(tx, code)
+    def __init__(self, access: Access, searcher: Searcher) -> None:
+        super().__init__(access, searcher)
+        self._desk = Desk(access, partial(_weigh, access))
+
+    def confirm(self, code: str, *, text: Names = None) -> Shown:
+        """Apply the plan that has this code. A forget gives a receipt, and most others a batch.
+
+        A correction or a new scope that another process planned needs its `text` again.
+        """
+        plan = self._saved(code, text)
         if plan.action not in _APPLIERS:
             raise BadInput(f"Plan {plan.code} was made by a newer memkernel. Upgrade this one.")
         return _APPLIERS[plan.action](self, plan.code)
+
+    def _saved(self, code: str, text: Names) -> plans.SavedPlan:
+        with self._access.store.read() as tx:
+            plan = plans.load(tx, code)
+        if text is not None and plan.action == WORDED_PLAN:
+            words = {limits.checked_text(given, "text") for given in limits.one_or_many(text)}
+            self._desk.hold(plan.code, words)
+        return plan

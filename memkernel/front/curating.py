@@ -1,11 +1,63 @@
 """Changing records in bulk, and looking at the past."""
 
-from memkernel.curation import batches
+from typing import Unpack
+
+from memkernel.curation import applying, batches, proposals, reverting
 from memkernel.curation.batches import Batch, Batches
-from memkernel.front.confirming import Confirming
+from memkernel.curation.curating import CurationPlan
+from memkernel.curation.reverting import RunOptions
+from memkernel.front.confirming import Confirming, applies
+from memkernel.model.filters import FilterOptions, Names
+from memkernel.store.store import WORDED_PLAN
 
 
 class Curating(Confirming):
+    def plan_retire(self, *ids: object, **filters: Unpack[FilterOptions]) -> CurationPlan:
+        """Preview retiring records: ids, records, a DataFrame, a finding, or those of a filter."""
+        return self._desk.plan(proposals.retire(self._access, ids, filters))
+
+    def plan_merge(
+        self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
+    ) -> CurationPlan:
+        """Preview merging each group into one of its records. The others stay in its history.
+
+        `keep` is the ids that stay, "oldest" or "newest". By default the first of a group stays,
+        unless another expires later.
+        """
+        return self._desk.plan(proposals.merge(self._access, groups, filters, keep))
+
+    def plan_resolve(
+        self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
+    ) -> CurationPlan:
+        """Preview settling conflicts: `keep` supersedes its group and its key's other values."""
+        return self._desk.plan(proposals.resolve(self._access, groups, filters, keep))
+
+    def plan_correct(self, ids: object, text: str | None = None) -> CurationPlan:
+        """Preview replacing atoms by `text`, or by the texts of a dictionary or a DataFrame."""
+        return self._desk.plan(proposals.correct(self._access, ids, text))
+
+    def plan_rescope(
+        self, *ids: object, to: str | None = None, **filters: Unpack[FilterOptions]
+    ) -> CurationPlan:
+        """Preview moving records `to` another scope."""
+        return self._desk.plan(proposals.rescope(self._access, ids, filters, to))
+
+    def plan_revert(self, **run: Unpack[RunOptions]) -> CurationPlan:
+        """Preview taking back what a source, session or actor wrote, perhaps between two times.
+
+        What it superseded comes back. Records that others have changed since are left alone.
+        """
+        return self._desk.plan(reverting.revert(self._access, run))
+
+    def plan(self, code: str, *, text: Names = None) -> CurationPlan:
+        """The waiting plan that has this code. Another process's may need its `text` again."""
+        return self._desk.reopen(self._saved(code, text).code)
+
+    @applies(applying.PLAIN_PLAN)
+    @applies(WORDED_PLAN)
+    def _curate(self, code: str) -> Batch:
+        return self._desk.apply(code)
+
     def batches(self) -> Batches:
         """Every batch of changes, newest first."""
         return batches.listing(self._access)

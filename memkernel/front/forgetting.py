@@ -1,18 +1,27 @@
 """Forgetting."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from memkernel.curation import erasure, forgetting
+from memkernel.curation import choosing, erasure, forgetting
 from memkernel.curation.plans import Plan
 from memkernel.curation.receipts import Receipt, read_receipt
 from memkernel.front.confirming import Confirming, applies
 from memkernel.memory.access import Access
+from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids
 from memkernel.search.recall import Searcher
 
 # Tells an argument that was left out from one that is None by mistake.
 _NOT_GIVEN: Any = object()
+
+
+def _ids(given: list[object]) -> Sequence[object]:
+    try:
+        return choosing.ids_in(given)
+    except BadInput:
+        return given  # The forget explains that words go in `phrase`.
 
 
 class Forgetting(Confirming):
@@ -39,18 +48,25 @@ class Forgetting(Confirming):
             name: value for name, value in given.items() if value is not _NOT_GIVEN
         }
         if "ids" in selector:
-            selector["ids"] = None if ids is None else list[object]([ids, *more_ids])
+            selector["ids"] = None if ids is None else _ids([ids, *more_ids])
         found = forgetting.find(self._access, selector)
         code = forgetting.save(self._access, found, block=block)
         by_phrase = bool(found.phrase)
         return Plan(
-            found.items, code, self._erase, staying=found.staying, by_phrase=by_phrase, block=block
+            found.items,
+            code,
+            self._erase,
+            self._desk.weigh,
+            staying=found.staying,
+            by_phrase=by_phrase,
+            block=block,
         )
 
     @applies("forget")
     def _erase(self, code: str) -> Receipt:
         receipt = erasure.apply(self._access, code, self._witnesses)
         self._searcher.drop()
+        self._desk.clear()
         return receipt
 
     def receipt(self, code: str) -> Receipt:

@@ -1,6 +1,7 @@
 """One current value for each key in a scope, and one atom taking another's place."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from memkernel.memory.writer import Writer
 from memkernel.model.records import LIVE, Record
@@ -29,19 +30,35 @@ def rivals(tx: Transaction, atom: Record) -> list[Record]:
 
 def settle(writer: Writer, touched: Iterable[Record]) -> None:
     """Mark the values of these records' keys contested if they disagree, and current if not."""
-    for scope, key in {(r.scope, r.key or "") for r in touched if is_keyed(r)}:
-        live = [r for r in revisions.atoms_keyed(writer.tx, scope, key) if is_live(writer.tx, r)]
+    tx = writer.tx
+    keys_by_scope: dict[str, set[str]] = defaultdict(set)
+    for record in filter(is_keyed, touched):
+        keys_by_scope[record.scope].add(record.key or "")
+    holders: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for scope, keys in keys_by_scope.items():
+        for atom in revisions.atoms_keyed_by_any(tx, scope, keys):
+            if is_live(tx, atom):
+                holders[scope, statement(atom.key or "")].append(atom)
+    wrong: dict[str, list[Record]] = defaultdict(list)
+    for live in holders.values():
         status = "contested" if len({statement(r.text) for r in live}) > 1 else "current"
-        for atom in live:
-            if atom.status != status:
-                writer.revise(atom, "contest" if status == "contested" else "settle", status=status)
+        wrong[status] += [atom for atom in live if atom.status != status]
+    for status, atoms in wrong.items():
+        action = "contest" if status == "contested" else "settle"
+        writer.revise_many([(atom, {"status": status}) for atom in atoms], action)
 
 
 def supersede(writer: Writer, successor: Record, replaced: Iterable[Record]) -> None:
-    for old in replaced:
-        until = max(old.at, successor.at)
-        writer.revise(old, "supersede", status="superseded", valid_until=until)
-        edges.add(writer.tx, Edge(successor.number, old.number, SUPERSEDES))
+    supersede_each(writer, [(successor, old) for old in replaced], "supersede")
+
+
+def supersede_each(writer: Writer, pairs: Sequence[tuple[Record, Record]], action: str) -> None:
+    """In each pair, the first record takes the place of the second."""
+    edits = [
+        (old, {"status": "superseded", "valid_until": max(old.at, new.at)}) for new, old in pairs
+    ]
+    writer.revise_many(edits, action)
+    edges.add_many(writer.tx, [Edge(new.number, old.number, SUPERSEDES) for new, old in pairs])
 
 
 def successors(tx: Transaction, record: Record) -> list[Record]:

@@ -42,6 +42,8 @@ class Writer:
 
     def revise_many(self, edits: Sequence[revisions.Edit], action: str) -> list[Record]:
         """Write the next revision of each of these records, which must all be different."""
+        if not edits:
+            return []
         revised = revisions.append_revisions(self.tx, edits, action)
         same: list[Record] = []
         reworded: list[Record] = []

@@ -72,10 +72,10 @@ def written(tx: Transaction, batch: SavedBatch) -> dict[int, list[int]]:
     return found
 
 
-def written_by_action(tx: Transaction, action: str, after: int = 0) -> set[tuple[int, int]]:
+def written_by_action(tx: Transaction, action: str) -> set[tuple[int, int]]:
     """Pairs of record and revision, for one kind of change."""
-    sql = "SELECT record_id, revision FROM changes WHERE space_id = ? AND change > ? AND action = ?"
-    return {(number, revision) for number, revision in tx.rows(sql, [tx.space, after, action])}
+    sql = "SELECT record_id, revision FROM changes WHERE space_id = ? AND action = ?"
+    return {(number, revision) for number, revision in tx.rows(sql, [tx.space, action])}
 
 
 def mark_undone(tx: Transaction, batch: SavedBatch) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput, NotFound, Stale
-from memkernel.store.store import Transaction
+from memkernel.store.store import WORDED_PLAN, Transaction
 
 LIFETIME = timedelta(hours=24)
 CODE = re.compile(r"\d[0-9a-f]{5}")
@@ -64,6 +64,8 @@ def claim(tx: Transaction, code: object) -> SavedPlan:
     plan = load(tx, code)
     if plan.applied:
         raise Stale(f"Plan {plan.code} was already applied. Nothing more was changed.")
+    if plan.action == WORDED_PLAN and not plan.body:
+        raise Stale(f"A forget cancelled plan {plan.code}. Nothing was changed. Preview it again.")
     if plan.expired:
         raise Stale(f"Plan {plan.code} has expired. Nothing was changed. Make a new preview.")
     return plan

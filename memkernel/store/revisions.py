@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cache
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
@@ -239,6 +239,12 @@ def atoms_keyed(tx: Transaction, scope: str, key: str) -> list[Record]:
     return _hashed(tx, "atom", scope, "key_hash", key)
 
 
+def atoms_keyed_by_any(tx: Transaction, scope: str, keys: Iterable[str]) -> list[Record]:
+    sql = f"{_LATEST} AND +type = 'atom' AND scope = ? AND key_hash IN ({{}})"
+    rows = tx.rows_among(sql, [tx.space, scope], {statement_hash(key) for key in keys})
+    return _records(tx, sorted(rows))
+
+
 def pages_at(tx: Transaction, scope: str, path: str) -> list[Record]:
     return _hashed(tx, "page", scope, "key_hash", path)
 
@@ -274,6 +280,19 @@ def written_text(tx: Transaction) -> Iterator[Row]:
     sql = f"SELECT record_id, {joined} FROM revisions WHERE +space_id = ?"
     for rows in tx.batches(sql, [tx.space], 2_000):
         yield from rows
+
+
+def labels_in_use(tx: Transaction, column: Literal["scope", "source"]) -> set[str]:
+    sql = f"SELECT DISTINCT {column} FROM revisions WHERE +space_id = ? AND known_until IS NULL"
+    return {label for (label,) in tx.rows(sql, [tx.space]) if label}
+
+
+def ever_labelled(tx: Transaction, labels: Mapping[str, str]) -> list[int]:
+    """The records that have a revision with these values in these columns."""
+    assert labels.keys() <= set(_READ)
+    tests = " AND ".join(f"{column} = ?" for column in labels)
+    sql = f"SELECT DISTINCT record_id FROM revisions WHERE +space_id = ? AND {tests}"
+    return [number for (number,) in tx.rows(sql, [tx.space, *labels.values()])]
 
 
 def census(tx: Transaction) -> Counter[tuple[str, str, str]]:

@@ -14,6 +14,9 @@ from memkernel.store.sqlite import SqliteDriver
 
 Row = tuple[Any, ...]
 
+# The action of a plan that holds keyed hashes of new text, which no forget may leave behind.
+WORDED_PLAN = "reword"
+
 _PERSONAL_SPACE = 1
 _VALUES_PER_QUERY = 500
 # Rewriting a file that does not fit its disk is slow to fail, so it is not tried on every call.
@@ -235,6 +238,10 @@ class Transaction:
         self.execute(
             "UPDATE spaces SET erased = ?, epoch = ? WHERE id = ?",
             [self.last_change, secrets.randbits(62), self.space],
+        )
+        self.execute(
+            "UPDATE plans SET body = '{}' WHERE space_id = ? AND action = ?",
+            [self.space, WORDED_PLAN],
         )
 
 

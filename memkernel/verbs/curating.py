@@ -1,9 +1,124 @@
 """Changing records in bulk, and looking at the past."""
 
-from memkernel.verbs.spec import Verb
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from memkernel.model.errors import BadInput
+from memkernel.model.views import Shown
+from memkernel.verbs.spec import FILTERS, Option, Verb, split_ids
+
+if TYPE_CHECKING:
+    from memkernel.front import Memory
+
+
+def _selected(text: str) -> list[list[str]]:
+    """Groups of ids, with a slash between them."""
+    groups = [ids for group in text.split("/") if (ids := split_ids(group))]
+    if text.strip() and not groups:
+        raise BadInput("There is no id among that. Ids look like a17.")
+    return groups
+
+
+def _keeping(options: dict[str, Any]) -> dict[str, Any]:
+    if keep := split_ids(" ".join(options.pop("keep", ()))):
+        options["keep"] = keep if len(keep) > 1 else keep[0]
+    return options
+
+
+def _correct(memory: Memory, text: str, id: Sequence[str] = ()) -> Shown:
+    if not id:
+        raise BadInput("plan correct needs --id, as in: plan correct --id a17 the right text")
+    return memory.plan_correct(split_ids(" ".join(id)), text)
+
+
+def _revise(
+    memory: Memory,
+    codes: str,
+    without: Sequence[str] = (),
+    questions: str | None = None,
+    text: Sequence[str] | None = None,
+) -> Shown:
+    first, *others = (memory.plan(code, text=text) for code in split_ids(codes) or [codes])
+    plan = sum(others, first)
+    if without:
+        plan = plan.without(split_ids(" ".join(without)))
+    return plan.impact(questions) if questions else plan
+
+
+_KEEP = Option("keep", "The record that stays: its id, oldest or newest.", "ID", many=True)
+_TEXT = Option(
+    "text", "The plan's new text or scope, if another process made it.", "TEXT", many=True
+)
 
 VERBS: tuple[Verb, ...] = (
-    Verb("confirm", "Apply the plan that has this code.", "CODE", lambda m, code: m.confirm(code)),
+    Verb(
+        "plan retire",
+        "Preview hiding some ids, or all that passes a filter.",
+        "[IDS]",
+        lambda memory, ids, **filters: memory.plan_retire(*_selected(ids), **filters),
+        FILTERS,
+    ),
+    Verb(
+        "plan merge",
+        "Preview merging records into one. A slash starts another group.",
+        "[IDS]",
+        lambda memory, ids, **options: memory.plan_merge(*_selected(ids), **_keeping(options)),
+        (_KEEP, *FILTERS),
+    ),
+    Verb(
+        "plan resolve",
+        "Preview settling a conflict for one of its records.",
+        "[IDS]",
+        lambda memory, ids, **options: memory.plan_resolve(*_selected(ids), **_keeping(options)),
+        (_KEEP, *FILTERS),
+    ),
+    Verb(
+        "plan correct",
+        "Preview replacing an atom by the right text.",
+        "TEXT",
+        _correct,
+        (Option("id", "The atom to correct.", "ID", many=True),),
+    ),
+    Verb(
+        "plan rescope",
+        "Preview moving records to another scope.",
+        "[IDS]",
+        lambda memory, ids, **options: memory.plan_rescope(*_selected(ids), **options),
+        (Option("to", "The scope to move them to.", "SCOPE"), *FILTERS),
+    ),
+    Verb(
+        "plan revert",
+        "Preview taking back what one source or run wrote.",
+        "",
+        lambda memory, _, **run: memory.plan_revert(**run),
+        (
+            Option("source", "What came from this source.", "SOURCE"),
+            Option("session", "What came from this session.", "SESSION"),
+            Option("actor", "What was written by person, import or agent:NAME.", "ACTOR"),
+            Option("since", "Only what the store learned from this time on.", "TIME"),
+            Option("until", "Only what it learned up to this time.", "TIME"),
+        ),
+    ),
+    Verb(
+        "plan show",
+        "Show a waiting plan. Several codes make one plan of them.",
+        "CODES",
+        _revise,
+        (
+            Option("without", "Make a plan that leaves these records alone.", "ID", many=True),
+            Option("questions", "Show which of these labelled questions lose evidence.", "PATH"),
+            _TEXT,
+        ),
+    ),
+    Verb(
+        "confirm",
+        "Apply the plan that has this code.",
+        "CODE",
+        lambda memory, code, **options: memory.confirm(code, **options),
+        (_TEXT,),
+    ),
     Verb("batches", "List the changes that can be undone.", "", lambda m, _: m.batches()),
     Verb("undo", "Take back a batch, keeping later edits.", "CODE", lambda m, code: m.undo(code)),
 )

@@ -1,0 +1,84 @@
+"""Turning what a curator points at into records: ids, a filter, a table, a finding."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from memkernel.memory.access import Access
+from memkernel.model import limits
+from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.filters import EVERYTHING, FilterOptions
+from memkernel.model.records import Record, checked_ids
+from memkernel.store import revisions
+from memkernel.store.store import Transaction
+
+
+def _is_one(given: object) -> bool:
+    return isinstance(given, str | Record)
+
+
+def _parts(given: Any) -> list[Any] | None:
+    """What a collection is made of, or None for anything else."""
+    if (columns := getattr(given, "columns", None)) is not None:
+        if name := next((name for name in ("id", "ids") if name in columns), None):
+            return list(given[name])
+        raise BadInput("The table has no column named id or ids. Keep one when you filter it.")
+    # A whole audit has ids too, but it is its findings that are groups.
+    if isinstance(given, Iterable) and not _is_one(given):
+        parts = list(given)
+        if not hasattr(given, "ids") or any(hasattr(part, "ids") for part in parts):
+            return parts
+    ids = getattr(given, "ids", None)
+    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else None
+
+
+def ids_in(given: object) -> list[str]:
+    """Ids from ids, records, a DataFrame, anything that has `.ids`, or any nesting of those."""
+    if _is_one(given) or (parts := _parts(given)) is None:
+        return checked_ids(given)
+    return list(dict.fromkeys(id_ for part in parts for id_ in ids_in(part)))
+
+
+def groups_in(given: object) -> list[list[str]]:
+    """Ids that stand side by side are one group, and so is each collection among them."""
+    if _is_one(given) or (parts := _parts(given)) is None:
+        return [checked_ids(given)]
+    loose = ids_in([part for part in parts if _is_one(part)])
+    nested = [group for part in parts if not _is_one(part) for group in groups_in(part)]
+    return [loose, *nested] if loose else nested
+
+
+def refuse_blanks(options: Any) -> None:
+    """A variable that is None by mistake must not widen a plan to the whole store."""
+    if blank := next((name for name, value in options.items() if value is None), None):
+        raise BadInput(f"{blank} is None. Give it a value, or leave it out.")
+
+
+def chosen(
+    access: Access, tx: Transaction, given: tuple[object, ...], filters: FilterOptions
+) -> list[Record]:
+    """The records given, those that pass the filters, or with both, the given ones that pass."""
+    refuse_blanks(filters)
+    if not (given or filters):
+        raise BadInput("Nothing was selected. Give ids, records, a DataFrame, or a filter.")
+    wanted = access.filter(filters)
+    _refuse_misspelt(access, tx, filters)
+    if not given:
+        # What has expired is still there to be cleaned up.
+        found = revisions.select(tx, replace(wanted, expired=True))
+        return sorted(found, key=lambda record: record.number)
+    if "status" not in filters:
+        wanted = replace(wanted, statuses=EVERYTHING.statuses, expired=True)
+    return [r for r in access.require(tx, ids_in(given)) if not wanted.objection(r, tx.now)]
+
+
+def _refuse_misspelt(access: Access, tx: Transaction, filters: FilterOptions) -> None:
+    if "scope" in filters:
+        in_use = revisions.labels_in_use(tx, "scope")
+        for name in limits.one_or_many(filters["scope"]):
+            if in_use.isdisjoint(access.filter({"scope": name}).scopes):
+                raise NotFound("No record has that scope. The store's status lists them.")
+    if "source" in filters:
+        wanted = access.filter({"source": filters["source"]}).sources
+        if not wanted <= revisions.labels_in_use(tx, "source"):
+            raise NotFound("No record has that source. Check its spelling.")
