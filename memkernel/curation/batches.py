@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkernel.curation import reversal
 from memkernel.memory.access import Access
+from memkernel.memory.changes import UNDO
 from memkernel.memory.writer import Writer
 from memkernel.model.clock import from_micros
 from memkernel.model.errors import BadInput, NotFound, Stale
@@ -188,7 +189,7 @@ def _require(tx: Transaction, given: object) -> SavedBatch:
 
 def undo(access: Access, given: object) -> Batch:
     # Whoever made the batch, the undo is the work of the person who asks for it.
-    recording = Recording(replace(access, actor=PERSON, batch=None), reversal.UNDO)
+    recording = Recording(replace(access, actor=PERSON, batch=None), UNDO)
     with recording.access.write() as tx:
         saved = _require(tx, given)
         if saved.undone_by is not None:
@@ -199,7 +200,7 @@ def undo(access: Access, given: object) -> Batch:
         reversal.keep_replaced(tx, steps, added)
         reversal.keep_rules(tx, steps.values())
         batches.mark_undone(tx, saved)
-        reverted = len(reversal.take(Writer(tx), steps.values(), reversal.UNDO))
+        reverted = len(reversal.take(Writer(tx), steps.values(), UNDO))
         reversal.turn_edges(tx, steps, added, ended)
     access.indexer.wake()
     batch = recording.batch()

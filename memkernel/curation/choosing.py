@@ -7,7 +7,7 @@ from typing import Any
 from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
-from memkernel.model.filters import EVERYTHING, FilterOptions
+from memkernel.model.filters import EVERYTHING, FilterOptions, refuse_clocks
 from memkernel.model.records import Record, checked_ids
 from memkernel.store import revisions
 from memkernel.store.store import Transaction
@@ -59,6 +59,7 @@ def chosen(
 ) -> list[Record]:
     """The records given, those that pass the filters, or with both, the given ones that pass."""
     refuse_blanks(filters)
+    refuse_clocks(filters)
     if not (given or filters):
         raise BadInput("Nothing was selected. Give ids, records, a DataFrame, or a filter.")
     wanted = access.filter(filters)

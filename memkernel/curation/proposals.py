@@ -242,7 +242,9 @@ def combined(items: Iterable[Proposal]) -> list[Proposal]:
         if {first.action, item.action} == {"retire", "merge"}:
             kept[item.id] = first if first.action == "retire" else item
         elif first != item and not first.action == item.action == "merge":
-            raise _clash(item.id, f"both {first.action} and {item.action} it")
+            same = first.action == item.action
+            both = f"both {first.action} and {item.action} it"
+            raise _clash(item.id, f"{item.action} it in two ways" if same else both)
     final: dict[str, Record] = {}
     return [
         replace(item, winner=_final_winner(item, kept, final))

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memkernel.memory import keys
+from memkernel.memory.changes import UNDO, differing, pairs, value_of
 from memkernel.memory.guard import Guard
-from memkernel.memory.writer import CONTENT, Writer
+from memkernel.memory.writer import Writer
 from memkernel.model.records import LIVE, Record
 from memkernel.store import batches, edges, revisions
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 
-UNDO = "undo"
 EDITED = "changed since"
 
 _READ_AT_ONCE = 5_000
@@ -32,23 +32,9 @@ class Step:
         self.changes, self.conflict = {}, conflict
 
 
-def _value(record: Record, name: str) -> Any:
-    # Being contested follows from a key's other values, and is nobody's edit.
-    return "current" if name == "status" and record.status in LIVE else getattr(record, name)
-
-
-def differing(first: Record, second: Record) -> list[str]:
-    return [name for name in CONTENT if _value(first, name) != _value(second, name)]
-
-
 def withdrawal(record: Record) -> dict[str, Any]:
     """The changes that retire a record in such a way that importing it again brings it back."""
     return {"status": "retired", "identity": revisions.withdrawn_identity(record)}
-
-
-def pairs(history: Sequence[Record]) -> list[tuple[Record | None, Record]]:
-    """Each revision, after the one that came before it."""
-    return list(zip([None, *history], history, strict=False))
 
 
 def step_back(history: Sequence[Record], own: Collection[int], undoing: Collection[int]) -> Step:
@@ -74,13 +60,16 @@ def step_back(history: Sequence[Record], own: Collection[int], undoing: Collecti
             break
         else:
             for name in differing(before, after):
-                now = step.changes.get(name, _value(latest, name))
-                if now == _value(after, name) and not edited.get(name):
-                    step.changes[name] = _value(before, name)
-                elif now != _value(before, name):
+                now = step.changes.get(name, value_of(latest, name))
+                if now == value_of(after, name) and not edited.get(name):
+                    step.changes[name] = value_of(before, name)
+                elif now != value_of(before, name):
                     step.refuse(EDITED)
                     return step
-    step.changes = {n: value for n, value in step.changes.items() if value != _value(latest, n)}
+    step.changes = {n: value for n, value in step.changes.items() if value != value_of(latest, n)}
+    if latest.status == "contested" and "key" in step.changes:
+        # Settling contests it again if the key that it returns to is disputed.
+        step.changes.setdefault("status", "current")
     return step
 
 

@@ -8,6 +8,7 @@ from memkernel.curation.proposals import Proposal, Proposals
 from memkernel.curation.reversal import Step
 from memkernel.memory import keys
 from memkernel.memory.access import Access
+from memkernel.memory.changes import pairs
 from memkernel.model import limits
 from memkernel.model.clock import When
 from memkernel.model.errors import BadInput, NotFound
@@ -73,11 +74,7 @@ def revert(access: Access, options: RunOptions) -> Proposals:
         own = {
             number: written
             for number, history in histories.items()
-            if (
-                written := {
-                    new.revision for old, new in reversal.pairs(history) if run.wrote(old, new)
-                }
-            )
+            if (written := {new.revision for old, new in pairs(history) if run.wrote(old, new)})
         }
         links = _add_what_they_replaced(tx, histories, own)
         undoing = reversal.undoing(tx)
@@ -103,7 +100,7 @@ def _add_what_they_replaced(
     for number in targets:
         replacing = [
             new.revision
-            for old, new in reversal.pairs(histories[number])
+            for old, new in pairs(histories[number])
             if old and old.status != "superseded" == new.status
         ]
         if replacing:

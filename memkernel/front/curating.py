@@ -1,4 +1,4 @@
-"""Changing records in bulk, and looking at the past."""
+"""Changing records in bulk, and taking that back."""
 
 from typing import Unpack
 
@@ -7,11 +7,12 @@ from memkernel.curation.batches import Batch, Batches
 from memkernel.curation.curating import CurationPlan
 from memkernel.curation.reverting import RunOptions
 from memkernel.front.confirming import Confirming, applies
+from memkernel.front.history import LookingBack
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.store.store import WORDED_PLAN
 
 
-class Curating(Confirming):
+class Curating(Confirming, LookingBack):
     def plan_retire(self, *ids: object, **filters: Unpack[FilterOptions]) -> CurationPlan:
         """Preview retiring records: ids, records, a DataFrame, a finding, or those of a filter."""
         return self._desk.plan(proposals.retire(self._access, ids, filters))

@@ -44,7 +44,7 @@ class Handle:
     def recall(self, query: str, k: int = 10, **options: Unpack[RecallOptions]) -> Hits:
         """The `k` records that best answer the query, among those that pass the filters.
 
-        Filters: type, kind, scope, tag, speaker, source, status, since, until.
+        Filters: type, kind, scope, tag, speaker, source, status, since, until, known_at, valid_at.
         Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
         """
         access = self._access

@@ -62,6 +62,8 @@ class Access:
         wanted = build_filter(options, self.clock, self._stored_names)
         if not self.bound:
             return wanted
+        if wanted.known_at or wanted.valid_at:
+            raise BadInput("An agent is given only what holds now. Drop known_at and valid_at.")
         if not wanted.statuses.issubset(LIVE):
             raise BadInput("An agent is given only current and contested records. Drop status.")
         return replace(wanted, scopes=wanted.scopes or self._reach())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memkernel.memory import keys
 from memkernel.memory.access import Access
+from memkernel.memory.lineage import lineage
 from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput
 from memkernel.model.records import LIVE, History, Record, Records, checked_id, checked_ids
@@ -75,11 +76,4 @@ def _change_each(
 def history(access: Access, id_: object) -> History:
     with access.store.read() as tx:
         (record,) = access.require(tx, [checked_id(id_)])
-        chain, frontier = set(), {record.number}
-        while frontier:
-            chain |= frontier
-            links = edges.touching(tx, frontier, keys.SUPERSEDES)
-            frontier = {end for edge in links for end in (edge.source, edge.target)} - chain
-        found = revisions.all_revisions(tx, chain)
-    every = [revision for own in found.values() for revision in own]
-    return History(sorted(every, key=lambda r: (r.known_from, r.number, r.revision)))
+        return lineage(tx, record.number)

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 
 from memkernel.memory.access import Access
 from memkernel.model.errors import EmbedderError
+from memkernel.model.moments import backdating_note, instant_in_full
 from memkernel.model.records import LIVE, STATUSES, TYPES
 from memkernel.model.views import Cell, Passage, Shown, View, counted
-from memkernel.store import chunks, revisions, tombstones
+from memkernel.store import chronicle, chunks, revisions, tombstones
 
 _SCOPES_SHOWN = 8
 
@@ -28,6 +30,9 @@ class Status(Shown):
     waiting: int
     tombstones: int
     erasure_pending: bool
+    # Of a view of the past: its moment, and how many of its records have no recorded past.
+    known_at: datetime | None = None
+    backdated: int = 0
 
     def data(self) -> dict[str, Any]:
         return asdict(self)
@@ -44,7 +49,7 @@ class Status(Shown):
             or "nothing yet",
             "of note": ", ".join(f"{n:,} {s}" for s, n in self.statuses.items() if s != "current"),
             "scopes": ", ".join(scopes),
-            "writes to": self.scope,
+            "writes to": "nothing: it is read-only" if self.known_at else self.scope,
             "search": self.obstacle or (search if self.embedder else "keyword"),
             "tombstones": f"{self.tombstones:,}" if self.tombstones else "",
             "time zone": self.zone,
@@ -52,7 +57,10 @@ class Status(Shown):
         rows: list[list[Cell]] = [[name, Passage(fact)] for name, fact in facts.items() if fact]
         pending = "A forget is waiting for another connection to let go of the store's old pages."
         headline = f"{self.path} ({self.size / 1e6:,.1f} MB)"
-        return View(headline, ["", ""], rows, [pending] if self.erasure_pending else [])
+        if (moment := self.known_at) and moment.tzinfo:
+            headline = f"{self.path} as known at {instant_in_full(moment, moment.tzinfo)}"
+        notes = [pending] if self.erasure_pending else []
+        return View(headline, ["", ""], rows, notes + backdating_note(self.backdated))
 
 
 def status(access: Access) -> Status:
@@ -67,6 +75,7 @@ def status(access: Access) -> Status:
         waiting = chunks.count_waiting(tx, model) if indexer.embedder else 0
         tombstone_count = tombstones.count(tx)
         pending = tx.state.erasure_pending
+        backdated = chronicle.count_backdated(tx) if store.moment else 0
     types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
     for (type_, status_, scope), count in census.items():
         statuses[status_] += count
@@ -86,4 +95,6 @@ def status(access: Access) -> Status:
         waiting=waiting,
         tombstones=tombstone_count,
         erasure_pending=pending,
+        known_at=store.moment and store.moment.astimezone(store.clock.zone),
+        backdated=backdated,
     )

@@ -1,13 +1,14 @@
 """Which records a listing, a recall or a plan is about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import NamedTuple, TypedDict
 
 from memkernel.model import limits
 from memkernel.model.clock import Clock, When
 from memkernel.model.errors import BadInput
+from memkernel.model.moments import instant_in_full, known_instant
 from memkernel.model.paths import PAGE_TYPES
 from memkernel.model.records import KINDS, LIVE, STATUSES, TYPES, Record
 from memkernel.text.folding import fold
@@ -30,6 +31,9 @@ class FilterOptions(TypedDict, total=False):
     status: Names
     since: When | None
     until: When | None
+    # What the store held at that time, and what is held to have been true at that time.
+    known_at: When | None
+    valid_at: When | None
 
 
 class Labels(NamedTuple):
@@ -58,6 +62,8 @@ class Filter:
     expired: bool = False
     since: datetime | None = None
     until: datetime | None = None
+    known_at: datetime | None = None
+    valid_at: datetime | None = None
 
     def label_objection(self, labels: Labels | Record) -> str | None:
         """Why these labels do not pass, or None if they do."""
@@ -80,11 +86,33 @@ class Filter:
     def objection(self, record: Record, now: datetime) -> str | None:
         if reason := self.label_objection(record):
             return reason
-        if not self.expired and record.is_expired(now):
+        if not self.expired and record.is_expired(self.valid_at or self.known_at or now):
             return "expired"
         if (self.since and record.at < self.since) or (self.until and record.at >= self.until):
             return "other time"
+        if self.known_at and not _within(self.known_at, record.known_from, record.known_until):
+            return "not known then"
+        if self.valid_at:
+            # One that was superseded at no known time is not claimed for any.
+            ended = record.valid_until or (record.at if record.status == "superseded" else None)
+            if not _within(self.valid_at, record.at, ended):
+                return "not true then"
         return None
+
+    def clock_notes(self, zone: tzinfo) -> list[str]:
+        """The instants that the two clocks were set to."""
+        clocks = {"As known at": self.known_at, "True at": self.valid_at}
+        return [f"{name} {instant_in_full(at, zone)}." for name, at in clocks.items() if at]
+
+
+def _within(moment: datetime, start: datetime, end: datetime | None) -> bool:
+    """At the instant of a change, only what comes after it holds."""
+    return start <= moment and (end is None or moment < end)
+
+
+def refuse_clocks(options: Mapping[str, object]) -> None:
+    if clock := next((n for n in ("known_at", "valid_at") if options.get(n) is not None), None):
+        raise BadInput(f"{clock} does not apply here. Drop it, or list those records first.")
 
 
 EVERYTHING = Filter(statuses=frozenset(STATUSES), expired=True)
@@ -111,6 +139,9 @@ def build_filter(
     end = None if until is None else clock.instant(until, "until", day_end=True)
     if start and end and start >= end:
         raise BadInput("since is not before until, so nothing could match. Swap them.")
+    known, valid = options.get("known_at"), options.get("valid_at")
+    # What has been superseded was true once. What has been retired is not held to have been.
+    usual = LIVE if valid is None else (*LIVE, "superseded")
     return Filter(
         types=choices("type", TYPES),
         kinds=choices("kind", ANY_KIND),
@@ -118,8 +149,10 @@ def build_filter(
         tags=frozenset(map(fold, given("tag"))),
         speakers=frozenset(map(fold, given("speaker"))),
         sources=frozenset(given("source")),
-        statuses=frozenset(STATUSES if "all" in statuses else statuses or LIVE),
+        statuses=frozenset(STATUSES if "all" in statuses else statuses or usual),
         expired="all" in statuses,
         since=start,
         until=end,
+        known_at=None if known is None else known_instant(clock, known, "known_at"),
+        valid_at=None if valid is None else clock.instant(valid, "valid_at"),
     )

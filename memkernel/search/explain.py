@@ -24,6 +24,7 @@ _SENTENCES = {
     "current": "is current, and the filter asks for another status",
     "contested": "is contested, and the filter asks for another status",
     "expired": "has expired",
+    "not true then": "was not true at that time",
     "voted down": "has been voted down, so agents are not given it",
     "no match": "does not match: it shares no word with the query, and is not close in meaning",
 }

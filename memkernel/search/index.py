@@ -48,6 +48,7 @@ class Index:
         self.traits = Column(np.uint8)
         self.at = Column(np.int64)
         self.expires = Column(np.int64)
+        self.valid_until = Column(np.int64)
         self.label = Column(np.int32)
         self.speaker = Column(np.int32)
         self.session = Column(np.int32)
@@ -87,7 +88,8 @@ class Index:
         if tx.last_change == self.seen_change:
             return
         fresh = self.seen_change < 0
-        changes = [] if fresh else tx.changes_since(self.seen_change)
+        # A view of the past is loaded afresh if it changes at all, and gains only vectors here.
+        changes = [] if fresh or tx.moment else tx.changes_since(self.seen_change)
         revised = {c.record for c in changes if c.record and c.action not in _QUIET_ACTIONS}
         voted = {c.record for c in changes if c.record and c.action == "vote"}
         first_new, known_sessions = len(self), len(self._sessions)
@@ -104,7 +106,7 @@ class Index:
         self.seen_change = tx.last_change
 
     def _append(self, batch: list[Row]) -> None:
-        chunk, record, start, end, words, traits, terms, at, expires, session, labels = zip(
+        chunk, record, start, end, words, traits, terms, at, expires, ended, session, labels = zip(
             *batch, strict=True
         )
         self.postings.add(len(self), terms)
@@ -120,6 +122,7 @@ class Index:
             (self.traits, traits),
             (self.at, at),
             (self.expires, ends),
+            (self.valid_until, [NEVER if micros is None else micros for micros in ended]),
             (self.label, label),
             (self.speaker, self._label_speakers.values[label]),
             (self.session, self._sessions.of(session)),

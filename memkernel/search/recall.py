@@ -3,10 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from datetime import datetime
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter
+from memkernel.model.moments import backdating_note
 from memkernel.search import confidence, deep, weights
 from memkernel.search.candidates import RoughScores, Shortlister
 from memkernel.search.chunking import heading
@@ -23,10 +27,11 @@ from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
 from memkernel.search.signals import Signals
-from memkernel.store import revisions
+from memkernel.store import chronicle, revisions
 from memkernel.store.store import Store, Transaction
 
 _WEIGHTINGS_KEPT = 4
+_PASTS_KEPT = 2
 _WAITING_WORTH_A_NOTE = 16
 # A larger store answers at once, and ranks a record written milliseconds ago by its words.
 _WAITS_UP_TO_ROWS = 20_000
@@ -45,6 +50,8 @@ class _Loaded:
         if (index.epoch, index.model) != (tx.state.epoch, model):
             return False
         behind = tx.last_change - index.seen_change
+        if behind > 0 and tx.moment:
+            return not chronicle.past_changed_since(tx, index.seen_change)
         return behind == 0 or (behind > 0 and not index.is_worn())
 
     def shortlister(self, request: Request, *, with_model: bool) -> Shortlister:
@@ -101,12 +108,26 @@ class Search:
 class Searcher:
     def __init__(self, store: Store, indexer: Indexer) -> None:
         self._store, self._indexer = store, indexer
-        self._loaded: _Loaded | None = None
+        # The present's index, under None, and those of the latest moments that were asked about.
+        self._indexes: dict[datetime | None, _Loaded] = {}
         self._lock = threading.RLock()
 
+    def of(self, past: Store) -> "Searcher":
+        """A searcher for a view of this store. It shares the indexes, so a forget drops all."""
+        searcher = copy(self)
+        searcher._store = past
+        return searcher
+
+    @property
+    def _loaded(self) -> _Loaded | None:
+        return self._indexes.get(self._store.moment)
+
     def drop(self) -> None:
-        """Let go of the index, and with it the terms of whatever was forgotten."""
-        self._loaded = None
+        """Let go of the indexes, and with them the terms of whatever was forgotten."""
+        if self._store.moment:
+            self._indexes.pop(self._store.moment, None)
+        else:
+            self._indexes.clear()
 
     def recall(self, request: Request) -> Hits:
         hits = self._recall(request)
@@ -119,6 +140,9 @@ class Searcher:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
         selection, notes = search.signals.selection, []
+        if (moment := search.tx.moment) or request.wanted.valid_at:
+            notes += replace(request.wanted, known_at=moment).clock_notes(search.tx.zone)
+            notes += backdating_note(sum(hit.backdated for hit in hits) if moment else 0)
         if not selection.wanted_count:
             notes.append(_why_empty(search))
         elif request.mode == "hybrid" and search.signals.index.model is not None:
@@ -144,7 +168,12 @@ class Searcher:
             if model is not None and not indexer.is_local:
                 # An endpoint can take seconds, so it is asked before anything is locked.
                 vector = indexer.embed_query(request.text)
-        with self._lock, self._store.read() as tx:
+        with self._lock, self._store.read() as snapshot:
+            tx = snapshot.at(request.wanted.known_at)
+            # "Last week" in a query is counted from the moment that is looked at.
+            clock = (
+                replace(self._store.clock, now=lambda: tx.now) if tx.moment else self._store.clock
+            )
             loaded = self._caught_up(tx, model)
             selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
             named = selection.names.find(request.text)
@@ -153,7 +182,7 @@ class Searcher:
             shortlister.catch_up()
 
             def by_words() -> Search:
-                query = parse(request.text, named, self._store.clock, selection.years)
+                query = parse(request.text, named, clock, selection.years)
                 keywords = Keywords(loaded.index, selection, query.terms)
                 exact = exact_matches(tx, loaded.index, selection, query, keywords)
                 signals = Signals(loaded.index, selection, query, keywords, exact)
@@ -175,12 +204,23 @@ class Searcher:
 
     def _caught_up(self, tx: Transaction, model: int | None) -> _Loaded:
         # An interrupt while catching up must not leave a half-updated index behind.
-        loaded, self._loaded = self._loaded, None
+        indexes = self._indexes
+        loaded = indexes.pop(tx.moment, None)
         if not (loaded and loaded.serves(tx, model)):
+            self._make_room(tx)
             loaded = _Loaded(Index(tx.state.epoch, model, self._indexer.dimensions))
         loaded.index.catch_up(tx)
-        self._loaded = loaded
+        indexes[tx.moment] = loaded
         return loaded
+
+    def _make_room(self, tx: Transaction) -> None:
+        """Drop indexes from before a forget, and the past ones that were used least lately."""
+        held = list(self._indexes.items())
+        dropped = [moment for moment, loaded in held if loaded.index.epoch != tx.state.epoch]
+        if tx.moment:
+            dropped += [moment for moment, _ in reversed(held) if moment][_PASTS_KEPT - 1 :]
+        for moment in dropped:
+            self._indexes.pop(moment, None)
 
     def _mostly_embedded(self, selection: Selection) -> bool:
         """While most rows wait for their vectors, keywords alone rank better."""
@@ -198,6 +238,8 @@ class Searcher:
 
 
 def _why_empty(search: Search) -> str:
+    if search.tx.moment and not len(search.signals.index):
+        return "The store knew nothing yet. Give a later time."
     if search.request.wanted == Filter() and not len(search.signals.index):
         return "The store is empty. Remember something, or import a file."
     return "No record passes the filters. Check their spelling against the store's status."

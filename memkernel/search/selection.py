@@ -55,6 +55,8 @@ class Selection:
         visible: Mask = verdicts.visible.values & index.alive.values
         # The span of time in which no record's expiry changes this selection.
         self.holds = (-NEVER, NEVER)
+        if wanted.valid_at:
+            visible &= (index.at.values <= now) & (index.valid_until.values > now)
         if not wanted.expired and index.soonest_expiry < NEVER:
             expires = index.expires.values
             unexpired = expires > now
@@ -102,7 +104,10 @@ class Selections:
         self._kept: dict[Filter, tuple[_Verdicts, tuple[Filter, bool], Selection]] = {}
 
     def get(self, wanted: Filter, now: int, trusted: bool) -> Selection:
-        key = replace(wanted, since=None, until=None) if wanted.since or wanted.until else wanted
+        key = wanted
+        if wanted.since or wanted.until or wanted.valid_at:
+            key = replace(wanted, since=None, until=None, valid_at=None)
+            now = to_micros(wanted.valid_at) if wanted.valid_at else now
         verdicts, asked, selection = self._kept.pop(key, None) or (_Verdicts(key), None, None)
         if not (
             selection

@@ -117,6 +117,7 @@ def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
     return tx.batches(
         "SELECT c.id, c.record_id, c.span_start, c.span_end, c.words, c.traits, c.terms, "
         "r.valid_from, r.expires, "
+        "coalesce(r.valid_until, CASE r.status WHEN 'superseded' THEN r.valid_from END), "
         "CASE r.type WHEN 'turn' THEN json_array(r.scope, r.source, r.session) "
         "ELSE r.record_id END, "
         "json_array(r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags) "

@@ -191,6 +191,11 @@ def require(
     by_id = {r.id: r for r in found.values() if visible(r)}
     if missing := [id_ for id_ in ids if id_ not in by_id]:
         more = f" (nor {len(missing) - 1:,} more)" if len(missing) > 1 else ""
+        if tx.moment:
+            raise NotFound(
+                f"There is no record {missing[0]}{more} at that time: it came later, was "
+                "forgotten, or never existed. Check the id and the time."
+            )
         raise NotFound(
             f"There is no record {missing[0]}{more}: it was forgotten, which cannot be undone, "
             "or it never existed. Check the id."
@@ -259,6 +264,7 @@ def _hashed(tx: Transaction, type_: str, scope: str, column: str, text: str) -> 
 
 def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
     """The latest revisions that pass a filter, in no particular order."""
+    tx = tx.at(wanted.known_at)
     sql = f"SELECT record_id, {', '.join(Labels._fields)} FROM revisions WHERE space_id = ?"
     sql, values = f"{sql} AND known_until IS NULL", list[Any]([tx.space])
     if wanted.types:

@@ -3,11 +3,14 @@
 import secrets
 from pathlib import Path
 
+from memkernel.model.clock import to_micros
+from memkernel.store.past import PastDriver
+from memkernel.store.rewinding import rewinding_statements
 from memkernel.store.sqlite import SqliteDriver
 
 
 class ScratchDriver(SqliteDriver):
-    """Empty, or a copy of another store as it is now. For one thread."""
+    """Empty, or a copy of another store or of a view of its past. For one thread."""
 
     def __init__(self, original: SqliteDriver | None) -> None:
         self._name = f"file:memkernel-{secrets.token_hex(8)}?mode=memory&cache=shared"
@@ -29,5 +32,9 @@ class ScratchDriver(SqliteDriver):
         if self._original:
             source = self._original.connection()
             source.raw.backup(self._anchor)
+            original: object = self._original
+            if isinstance(original, PastDriver):
+                for statement in rewinding_statements(to_micros(original.moment)):
+                    self._anchor.execute(statement)
         else:
             self._migrate()

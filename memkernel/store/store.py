@@ -4,12 +4,14 @@ import math
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC
+from copy import copy
+from datetime import UTC, datetime
 from itertools import repeat
 from typing import Any, NamedTuple, Protocol, Self
 
 from memkernel.model.clock import Clock, to_micros
 from memkernel.model.errors import StoreBusy, StoreError
+from memkernel.store.rewinding import rewound
 from memkernel.store.sqlite import SqliteDriver
 
 Row = tuple[Any, ...]
@@ -52,12 +54,20 @@ class BatchWriter(Protocol):
 
 
 class Store:
+    # Set in a view of the past.
+    moment: datetime | None = None
+
     def __init__(self, driver: SqliteDriver, clock: Clock) -> None:
         self.driver = driver
         self.clock = clock
         self.space = _PERSONAL_SPACE
-        self.closed = False
+        self._closed = False
         self._rewrite_failed_at = -math.inf
+        self._columns: dict[str, list[str]] = {}
+
+    @property
+    def closed(self) -> bool:
+        return self._closed
 
     def read(self) -> "Transaction":
         return Transaction(self, actor=None)
@@ -66,7 +76,7 @@ class Store:
         return Transaction(self, actor=actor, batch=batch)
 
     def close(self) -> None:
-        self.closed = True
+        self._closed = True
         self.driver.release()
 
     def finish_erasure(self, *, wait: float = 0) -> str | None:
@@ -121,6 +131,8 @@ class Transaction:
         self.actor = actor or ""
         self.space = store.space
         self.zone = store.clock.zone
+        # The moment of the past that its queries see, if they see one.
+        self.moment: datetime | None = None
 
     def __enter__(self) -> Self:
         driver = self._store.driver
@@ -137,6 +149,7 @@ class Transaction:
                 self.state = SpaceState(*row)
                 self.last_change = self.state.last_change
                 self.now = self._store.clock.now().astimezone(UTC)
+                self.moment = self._store.moment
                 return self
             except BaseException:
                 self._connection.rollback()
@@ -166,6 +179,24 @@ class Transaction:
         if error is None and self._tidy and self.state.erasure_pending:
             self._store.finish_erasure()
 
+    def at(self, moment: datetime | None) -> "Transaction":
+        """This snapshot as it was known at a moment, to read while the transaction lasts."""
+        if moment is None:
+            return self
+        past = copy(self)
+        past.moment = past.now = min(moment, self.moment or moment)
+        return past
+
+    def _seen(self, sql: str) -> str:
+        return rewound(sql, to_micros(self.moment), self._columns_of) if self.moment else sql
+
+    def _columns_of(self, table: str) -> list[str]:
+        known = self._store._columns
+        if table not in known:
+            described = self._connection.execute(f"SELECT * FROM {table} LIMIT 0").description
+            known[table] = [column[0] for column in described]
+        return known[table]
+
     def execute(self, sql: str, values: Sequence[Any] = ()) -> int:
         """Run a statement and return how many rows it changed."""
         return self._connection.execute(sql, values).rowcount
@@ -174,13 +205,13 @@ class Transaction:
         self._connection.executemany(sql, rows)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
-        return self._connection.execute(sql, values).fetchall()
+        return self._connection.execute(self._seen(sql), values).fetchall()
 
     def one(self, sql: str, values: Sequence[Any] = ()) -> Row:
         return self.rows(sql, values)[0]
 
     def batches(self, sql: str, values: Sequence[Any], size: int = 10_000) -> Iterator[list[Row]]:
-        cursor = self._connection.execute(sql, values)
+        cursor = self._connection.execute(self._seen(sql), values)
         try:
             while batch := cursor.fetchmany(size):
                 yield batch

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Shown
-from memkernel.verbs.spec import FILTERS, Option, Verb, split_ids
+from memkernel.verbs.spec import LABEL_FILTERS, PERIOD, Option, Verb, split_ids
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -47,6 +48,16 @@ def _revise(
     return plan.impact(questions) if questions else plan
 
 
+def _diff(memory: Memory, times: str, to: str | None = None, **filters: Any) -> Shown:
+    words = times.split()
+    # A time can have spaces, so two are told apart only if each is a word that starts like one.
+    if to is None and len(words) == 2 and all(map(_ONE_WORD_TIME.fullmatch, words)):
+        return memory.diff(*words, **filters)
+    return memory.diff(times, to or "now", **filters)
+
+
+_ONE_WORD_TIME = re.compile(r"\d{4}-\d\d-\d\d\S*|\d+[smhdw]|now|today|yesterday")
+_FILTERS = (*LABEL_FILTERS, *PERIOD)
 _KEEP = Option("keep", "The record that stays: its id, oldest or newest.", "ID", many=True)
 _TEXT = Option(
     "text", "The plan's new text or scope, if another process made it.", "TEXT", many=True
@@ -58,21 +69,21 @@ VERBS: tuple[Verb, ...] = (
         "Preview hiding some ids, or all that passes a filter.",
         "[IDS]",
         lambda memory, ids, **filters: memory.plan_retire(*_selected(ids), **filters),
-        FILTERS,
+        _FILTERS,
     ),
     Verb(
         "plan merge",
         "Preview merging records into one. A slash starts another group.",
         "[IDS]",
         lambda memory, ids, **options: memory.plan_merge(*_selected(ids), **_keeping(options)),
-        (_KEEP, *FILTERS),
+        (_KEEP, *_FILTERS),
     ),
     Verb(
         "plan resolve",
         "Preview settling a conflict for one of its records.",
         "[IDS]",
         lambda memory, ids, **options: memory.plan_resolve(*_selected(ids), **_keeping(options)),
-        (_KEEP, *FILTERS),
+        (_KEEP, *_FILTERS),
     ),
     Verb(
         "plan correct",
@@ -86,7 +97,7 @@ VERBS: tuple[Verb, ...] = (
         "Preview moving records to another scope.",
         "[IDS]",
         lambda memory, ids, **options: memory.plan_rescope(*_selected(ids), **options),
-        (Option("to", "The scope to move them to.", "SCOPE"), *FILTERS),
+        (Option("to", "The scope to move them to.", "SCOPE"), *_FILTERS),
     ),
     Verb(
         "plan revert",
@@ -121,4 +132,22 @@ VERBS: tuple[Verb, ...] = (
     ),
     Verb("batches", "List the changes that can be undone.", "", lambda m, _: m.batches()),
     Verb("undo", "Take back a batch, keeping later edits.", "CODE", lambda m, code: m.undo(code)),
+    Verb("at", "Give the store as it was known then, to read.", "TIME", lambda m, time: m.at(time)),
+    Verb(
+        "diff",
+        "Show what changed since a time, or between two.",
+        "TIME [TIME]",
+        _diff,
+        (Option("to", "The second time. Default: now.", "TIME"), *LABEL_FILTERS),
+    ),
+    Verb(
+        "timeline",
+        "Count changes over time, with their actors and sources.",
+        "",
+        lambda memory, _, **options: memory.timeline(**options),
+        (
+            Option("by", "The period.", "UNIT", choices=("hour", "day", "week", "month", "year")),
+            *_FILTERS,
+        ),
+    ),
 )

@@ -70,7 +70,7 @@ def whole_number(typed: Any, name: str) -> Any:
     return int(typed)
 
 
-FILTERS = (
+LABEL_FILTERS = (
     Option("type", "Only records of this type.", "TYPE", many=True, choices=TYPES),
     Option("kind", "Only atoms or pages of this kind.", "KIND", many=True, choices=ANY_KIND),
     Option("scope", "Only this scope: global, project, host, or a name.", "SCOPE", many=True),
@@ -84,6 +84,14 @@ FILTERS = (
         many=True,
         choices=(*STATUSES, "all"),
     ),
+)
+PERIOD = (
     Option("since", "From this time on: 2026-03-01, yesterday, 30d.", "TIME"),
     Option("until", "Up to this time. A date includes its whole day.", "TIME"),
+)
+FILTERS = (
+    *LABEL_FILTERS,
+    *PERIOD,
+    Option("known-at", "What the store held at this time. A date means its start.", "TIME"),
+    Option("valid-at", "What was true at this time. A date means its start.", "TIME"),
 )

@@ -25,5 +25,8 @@ def m006_batches(db: Database) -> None:
         "ALTER TABLE changes ADD COLUMN batch INTEGER",
         "ALTER TABLE edges ADD COLUMN added_in INTEGER",
         "ALTER TABLE edges ADD COLUMN ended_in INTEGER",
+        # A view of the past looks up keys and paths among revisions that have since been replaced.
+        "CREATE INDEX revisions_ever_by_key ON revisions (space_id, key_hash) "
+        "WHERE key_hash IS NOT NULL",
     ):
         db.execute(statement)

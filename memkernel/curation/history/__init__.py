@@ -1,0 +1,1 @@
+"""What changed and when: a diff between two times, and a timeline."""

@@ -1,0 +1,68 @@
+"""Queries about when things changed, across all revisions."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memkernel.model.filters import Labels
+from memkernel.store.store import Row, Transaction
+
+
+class Logged(NamedTuple):
+    action: str
+    batch: str | None
+
+
+def revised_between(tx: Transaction, start: int, end: int) -> list[int]:
+    """The records that got a revision after `start`, up to and including `end`."""
+    rows = tx.rows(
+        "SELECT DISTINCT record_id FROM revisions "
+        "WHERE +space_id = ? AND known_from > ? AND known_from <= ? ORDER BY record_id",
+        [tx.space, start, end],
+    )
+    return [number for (number,) in rows]
+
+
+def erasures_between(tx: Transaction, start: int, end: int) -> list[Row]:
+    """The number, action, actor and time of each record that a forget erased or cut."""
+    return tx.rows(
+        "SELECT record_id, action, actor, at FROM changes WHERE space_id = ? AND at > ? "
+        "AND at <= ? AND action IN ('forget', 'redact') ORDER BY change",
+        [tx.space, start, end],
+    )
+
+
+def every_revision(tx: Transaction) -> Iterator[list[Row]]:
+    """By record, oldest first: the revision, known time, actor, backdating and labels."""
+    return tx.batches(
+        f"SELECT revision, known_from, actor, backdated, {', '.join(Labels._fields)} "
+        "FROM revisions WHERE +space_id = ? ORDER BY record_id, revision",
+        [tx.space],
+    )
+
+
+def logged(tx: Transaction, numbers: Iterable[int]) -> dict[tuple[int, int], Logged]:
+    """What wrote each revision of these records."""
+    rows = tx.rows_among(
+        "SELECT c.record_id, c.revision, c.action, b.code FROM changes c "
+        "LEFT JOIN batches b ON b.id = c.batch "
+        "WHERE c.space_id = ? AND c.revision IS NOT NULL AND c.record_id IN ({})",
+        [tx.space],
+        numbers,
+    )
+    return {(number, revision): Logged(*rest) for number, revision, *rest in rows}
+
+
+def count_backdated(tx: Transaction) -> int:
+    sql = "SELECT count(*) FROM revisions WHERE +space_id = ? AND known_until IS NULL"
+    return int(tx.one(f"{sql} AND backdated = 1", [tx.space])[0])
+
+
+def past_changed_since(tx: Transaction, change: int) -> bool:
+    """Whether later writes reach into this transaction's past, as a backdated import does."""
+    later = "FROM changes c WHERE c.space_id = ? AND c.change > ? AND c.record_id IS NOT NULL"
+    visible = (
+        "SELECT 1 FROM revisions r "
+        "WHERE r.record_id = c.record_id AND r.revision = coalesce(c.revision, r.revision)"
+    )
+    sql = f"SELECT 1 {later} AND c.action <> 'confirm' AND EXISTS ({visible}) LIMIT 1"
+    return bool(tx.rows(sql, [tx.space, change]))
