@@ -1,20 +1,32 @@
 """Claude Code transcripts: one JSON Lines file for each session."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import Reader, Reading, Source, imported, json_lines
-from memkernel.memory.intake import Skip
+from memkernel.formats.reading import (
+    Item,
+    Partial,
+    Reader,
+    Reading,
+    Skip,
+    Source,
+    each,
+    home,
+    imported,
+    joined,
+    rest,
+)
+from memkernel.formats.sources import json_value, numbered_lines
 from memkernel.model import limits
-from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 
 NAME = "claude-code"
 
+# A turn is held back for this many more, in case further rows of its reply follow.
+_TURNS_OPEN = 100
 _FLAGS = {
     "isMeta": "added by Claude Code",
     "isCompactSummary": "compaction summary",
@@ -26,12 +38,21 @@ _INJECTED = re.compile(
 )
 # In order of preference.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+# What a record holds elsewhere, and the program's own bookkeeping.
+_NOT_EXTRA = (
+    *("type", "uuid", "sessionId", "timestamp", "message", "cwd", "gitBranch", "origin", *_FLAGS),
+    *("parentUuid", "isSidechain", "agentId", "userType", "requestId", "promptId", "version"),
+    *("toolUseResult", "todos", "thinkingMetadata"),
+)
+
+
+def claude_home() -> Path:
+    return home("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def recognises(file: Source) -> bool:
     return any(
-        isinstance(row, dict)
-        and (_is_message(row) or (row.get("type") == "summary" and "leafUuid" in row))
+        _is_message(row) or (row.get("type") == "summary" and "leafUuid" in row)
         for row in file.first_rows
     )
 
@@ -40,17 +61,32 @@ def _is_message(row: dict[str, Any]) -> bool:
     return row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict)
 
 
-def read(file: Source, reading: Reading) -> Iterator[Record | Skip]:
-    path = file.path
-    transcript = _Transcript(path, reading)
-    for line, row in json_lines(path):
-        try:
-            skip = row if isinstance(row, Skip) else transcript.take(line, row)
-        except BadInput as error:
-            skip = Skip(str(error).split(". ")[0].rstrip("."), str(path), line, problem=True)
-        if skip:
-            yield skip
-    yield from transcript.finish()
+def starting_folder(file: Source) -> str | None:
+    """A session belongs to the project where it began, wherever it changes folder to."""
+    rows = (json_value(line) for _, line in numbered_lines(file.path) if b'"cwd"' in line)
+    folders = (row.get("cwd") for row in rows if isinstance(row, dict))
+    return next((f for f in folders if isinstance(f, str) and f.strip()), None)
+
+
+def _title(file: Source) -> str | None:
+    """The last title may be on the last line, so it takes a quick pass of its own."""
+    titles = {}
+    for _, line in numbered_lines(file.path):
+        if (b'Title"' in line or b'"summary"' in line) and isinstance(
+            row := json_value(line), dict
+        ):
+            kind = str(row.get("type"))
+            if kind in _TITLES and isinstance(title := row.get(_TITLES[kind]), str):
+                titles[kind] = title[: limits.LABEL_CHARACTERS]
+    return next((titles[kind] for kind in _TITLES if kind in titles), None)
+
+
+def read(file: Source, reading: Reading) -> Iterator[Item]:
+    # Claude Code clears out old transcripts, which is no decision about what they said.
+    yield Partial()
+    transcript = _Transcript(file, reading)
+    yield from each(file.rows(), file.path, transcript.take)
+    yield from (turn for _, turn in transcript.open)
 
 
 def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
@@ -59,71 +95,66 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
         return Skip("not a message")
     if row.get("isSidechain") and not subagents:
         return Skip("sub-agent")
-    if reason := next((reason for flag, reason in _FLAGS.items() if row.get(flag)), None):
-        return Skip(reason)
-    content = row["message"].get("content")
-    blocks = content if isinstance(content, list) else [content]
-    blocks = [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]
-    blocks = [block for block in blocks if isinstance(block, dict)]
-    texts = [
-        b["text"] for b in blocks if b.get("type") == "text" and isinstance(b.get("text"), str)
-    ]
-    if row["type"] == "user":
-        if any(block.get("type") == "tool_result" for block in blocks):
+    for flag, reason in _FLAGS.items():
+        if row.get(flag):
+            return Skip(reason)
+    content, texts = row["message"].get("content"), []
+    for block in content if isinstance(content, list) else [content]:
+        kind = block.get("type") if isinstance(block, dict) else None
+        if kind == "tool_result":
             return Skip("tool result")
-        origin = row.get("origin")
-        if isinstance(origin, dict):
-            typed = texts if origin.get("kind") == "human" else []
+        if isinstance(text := block.get("text") if kind == "text" else block, str):
+            texts.append(text)
+    if row["type"] == "user" and texts:
+        if isinstance(origin := row.get("origin"), dict):
+            texts = texts if origin.get("kind") == "human" else []
         else:
-            typed = [text for text in texts if not _INJECTED.match(text)]
-        if texts and not typed:
+            texts = [text for text in texts if not _INJECTED.match(text)]
+        if not texts:
             return Skip("added by Claude Code")
-        texts = typed
-    return "\n\n".join(filter(None, map(str.strip, texts))) or Skip("no text")
+    return joined(texts) or Skip("no text")
 
 
 class _Transcript:
-    def __init__(self, path: Path, reading: Reading) -> None:
-        self._path, self._reading = path, reading
-        self._turns: list[Record] = []
-        self._seen: set[str] = set()
+    def __init__(self, file: Source, reading: Reading) -> None:
+        self._file, self._reading = str(file.path), reading
+        self._stem = self._session = file.path.stem
+        self._title, self._at = _title(file), file.modified
+        folder = starting_folder(file)
+        self._scope = reading.project_of(folder) if folder else NAME
+        self._seen: set[int] = set()
         self._replies: dict[str, Record] = {}
-        self._titles: dict[str, str] = {}
-        self._session = path.stem
-        self._scope: str | None = None
-        self._at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        self.open: deque[tuple[str, Record]] = deque()
 
-    def take(self, line: int, row: dict[str, Any]) -> Skip | None:
-        kind = str(row.get("type"))
-        if kind in _TITLES and isinstance(title := row.get(_TITLES[kind]), str):
-            self._titles[kind] = title[: limits.LABEL_CHARACTERS]
-        # A session belongs to the project where it began, wherever it changes folder to.
-        if self._scope is None and isinstance(folder := row.get("cwd"), str) and folder:
-            self._scope = self._reading.project_of(folder)
+    def take(self, line: int | None, row: dict[str, Any]) -> list[Item]:
         text = _said(row, subagents=self._reading.subagents)
         if isinstance(text, Skip):
-            return text
+            return [text]
         uuid = str(row.get("uuid") or f"line-{line}")
-        if uuid in self._seen:
-            return Skip("repeated row")
-        self._seen.add(uuid)
-        reply_id = str(row["message"].get("id") or "") if kind == "assistant" else ""
+        if hash(uuid) in self._seen:
+            return [Skip("repeated row")]
+        self._seen.add(hash(uuid))
+        reply_id = str(row["message"].get("id") or "") if row["type"] == "assistant" else ""
         if reply := self._replies.get(reply_id):
             reply.text = limits.checked_text(f"{reply.text}\n\n{text}", "A turn")
-            return Skip("joined to its reply")
-        self._turns.append(self._turn(line, row, uuid, text))
+            return [Skip("joined to its reply")]
+        turn = self._turn(line, row, uuid, text)
+        self.open.append((reply_id, turn))
         if reply_id:
-            self._replies[reply_id] = self._turns[-1]
-        return None
+            self._replies[reply_id] = turn
+        if len(self.open) <= _TURNS_OPEN:
+            return []
+        reply_id, turn = self.open.popleft()
+        self._replies.pop(reply_id, None)
+        return [turn]
 
-    def _turn(self, line: int, row: dict[str, Any], uuid: str, text: str) -> Record:
+    def _turn(self, line: int | None, row: dict[str, Any], uuid: str, text: str) -> Record:
         # A row with no usable time takes that of the row before.
-        with suppress(BadInput):
-            self._at = self._reading.clock.instant(row.get("timestamp"), "timestamp")
+        self._at = self._reading.time(row.get("timestamp"), default=self._at)
         session = self._session = str(row.get("sessionId") or self._session)
         if row.get("isSidechain"):
-            session += f"/{row.get('agentId') or self._path.stem}"
-        extra = {"branch": row.get("gitBranch"), "model": row["message"].get("model")}
+            session += f"/{row.get('agentId') or self._stem}"
+        named = {"branch": row.get("gitBranch"), "model": row["message"].get("model")}
         return imported(
             NAME,
             session,
@@ -131,22 +162,20 @@ class _Transcript:
             type="turn",
             text=text,
             at=self._at,
-            file=self._path,
-            scope=NAME,
+            file=self._file,
+            scope=self._scope,
+            title=self._title,
             session=session,
             speaker=row["type"],
             line=line,
-            extra={
-                name: value for name, value in extra.items() if isinstance(value, str) and value
-            },
+            extra=rest(named | row, *_NOT_EXTRA),
         )
 
-    def finish(self) -> list[Record]:
-        title = next((self._titles[kind] for kind in _TITLES if kind in self._titles), None)
-        title = limits.optional_text(title, "A title")
-        for turn in self._turns:
-            turn.title, turn.scope = title, self._scope or NAME
-        return self._turns
 
-
-READER = Reader(name=NAME, suffixes=(".jsonl",), recognises=recognises, read=read)
+READER = Reader(
+    name=NAME,
+    suffixes=(".jsonl",),
+    recognises=recognises,
+    read=read,
+    places=lambda project: [claude_home() / "projects"],
+)

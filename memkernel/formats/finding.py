@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from memkernel.formats.archives import is_archive
 from memkernel.formats.reading import Reader, Skip, Source
 from memkernel.formats.sources import is_plain
+from memkernel.memory.intake import fault
 from memkernel.model.errors import BadInput
 
 DEEPEST_FOLDER = 64
@@ -78,6 +80,8 @@ def _offer(file: Source, readers: Sequence[Reader], result: Survey) -> None:
     try:
         if reader := next((reader for reader in asked if reader.recognises(file)), None):
             result.found.append(Found(file.at(file.path), reader))
+        elif is_archive(file.path):
+            result.skipped.append(Skip("archive, which is read only by itself", str(file.path)))
         elif asked:
             result.skipped.append(Skip("file in no known format", str(file.path)))
     except (OSError, BadInput) as error:
@@ -95,11 +99,14 @@ def _drop_generic(result: Survey) -> None:
         result.found = [found for found in result.found if not found.reader.generic]
 
 
+def explained(source: Source, error: OSError) -> BadInput:
+    return BadInput(f"Cannot read {source.path}: {error.strerror}. Check its permissions.")
+
+
 def unreadable(source: Source, error: OSError | BadInput) -> Skip:
     """One bad file in a folder is skipped. The only thing asked for is an error."""
     if isinstance(error, OSError):
-        error = BadInput(f"Cannot read {source.path}: {error.strerror}. Check its permissions.")
+        error = explained(source, error)
     if source.path == source.root:
         raise error from None
-    reason = str(error).replace(str(source.path), "the file").split(". ")[0]
-    return Skip(reason, str(source.path), problem=True)
+    return fault(error, source.path)

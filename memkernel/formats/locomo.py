@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import Reader, Reading, Source, imported
+from memkernel.formats.reading import Reader, Reading, Source, first_item, imported
 from memkernel.memory.intake import Skip
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -19,8 +19,8 @@ _OWN_FIELDS = ("speaker", "dia_id", "text", "blip_caption")
 
 
 def recognises(file: Source) -> bool:
-    first = file.preview[0] if isinstance(file.preview, list) and file.preview else file.preview
-    talk = first.get("conversation", first) if isinstance(first, dict) else None
+    first = first_item(file.preview)
+    talk = first.get("conversation", first)
     return isinstance(talk, dict) and bool(_sessions(talk))
 
 

@@ -17,9 +17,9 @@ A reader raises `BadInput` to refuse a source, and then nothing of it is stored.
 the driver masks secrets, obeys tombstones, applies `scope=`, and makes the import undoable.
 """
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,11 +27,12 @@ from typing import Any, NamedTuple
 
 from memkernel.formats.sources import Source, json_document, json_lines
 from memkernel.memory.access import Access
-from memkernel.memory.intake import Report, Skip
+from memkernel.memory.intake import Report, Skip, fault
 from memkernel.model import limits
 from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
 from memkernel.model.records import IMPORT, Record
+from memkernel.store.imports import namespace_of
 from memkernel.store.revisions import source_identity
 
 __all__ = [
@@ -51,8 +52,12 @@ __all__ = [
     "source_identity",
 ]
 
+# What reading raises when JSON is not laid out as its format says.
+WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
 _LABELS = ("title", "kind", "key", "speaker", "session")
 _PROSE = ("why", "quote")
+_UTC_CLOCK = Clock(UTC)
 
 
 class Deleted(NamedTuple):
@@ -101,18 +106,23 @@ class Reading:
     progress: bool = False
 
     def time(self, *written: object, default: datetime) -> datetime:
-        """The first usable of the times that a program wrote. With no offset, it is in UTC."""
+        """The first usable of the times that a program wrote."""
         for value in filter(None, written):
-            with suppress(BadInput):
-                return Clock(UTC, self.clock.now).instant(_parsed(value), "A time")
+            try:
+                return self.optional_time(value) or default
+            except BadInput:
+                continue
         return default
 
-
-def _parsed(value: object) -> object:
-    try:
-        return datetime.fromisoformat(value) if isinstance(value, str) else value
-    except ValueError:
-        return value
+    def optional_time(self, written: object) -> datetime | None:
+        """Unix seconds or milliseconds, or ISO 8601, which is in UTC unless it says otherwise."""
+        if not written:
+            return None
+        try:
+            moment = datetime.fromisoformat(written) if isinstance(written, str) else written
+            return _UTC_CLOCK.instant(moment, "A time")
+        except ValueError:
+            raise BadInput("a time cannot be read. Write it in ISO 8601.") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,8 +142,9 @@ class Reader:
     read_frame: Callable[[Any, Reading], Iterable[Item]] | None = None
     # In place of `read`: do the whole import. Only the very path that the user gave is passed.
     take_over: Callable[[Access, Source, Reading], Report] | None = None
-    # The usual places of this format's stores on this machine. They need not exist.
-    places: Callable[[], Iterable[Path]] = tuple
+    # The usual places of this format's stores on this machine, given the current project's folder.
+    # They need not exist.
+    places: Callable[[Path], Iterable[Path]] = lambda project: ()
 
 
 def imported(
@@ -146,10 +157,12 @@ def imported(
     at: datetime,
     scope: str,
     file: Path | str | None,
+    part: str = "",
     **fields: Any,
 ) -> Record:
     """A checked record. Its first three arguments identify it from one import to the next.
 
+    `part` tells apart several records that come from one id.
     `fields` are any others of `Record`. Put what the source holds besides in `extra`.
     """
     namespace = limits.checked_text(namespace, "A conversation's id", limits.LABEL_CHARACTERS)
@@ -174,15 +187,14 @@ def imported(
         source=source,
         source_id=source_id,
         file=None if file is None else limits.checked_text(str(file), "A path"),
-        identity=source_identity(source, namespace, source_id),
+        identity=source_identity(source, namespace, f"{source_id}\0{part}" if part else source_id),
         **fields,
     )
 
 
 def namespace_identity(source: str, namespace: str) -> bytes:
     """What the identities of all of a namespace's records start with."""
-    identity = source_identity(source, namespace, "")
-    return identity[: len(identity) // 2]
+    return namespace_of(source_identity(source, namespace, ""))
 
 
 class Unnamed:
@@ -210,10 +222,9 @@ def attempt(read: Callable[[], Iterable[Item]], file: Path | str, line: int | No
     try:
         return list(read())
     except BadInput as error:
-        reason = str(error).split(". ")[0].rstrip(".")
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError):
-        reason = "a field is missing or has the wrong shape"
-    return [Skip(reason, str(file), line, problem=True)]
+        return [fault(error, file, line)]
+    except WRONG_SHAPE:
+        return [Skip("a field is missing or has the wrong shape", str(file), line, problem=True)]
 
 
 def each(
@@ -227,3 +238,24 @@ def each(
             yield row
         else:
             yield from attempt(lambda: read(line, row), file, line)  # noqa: B023
+
+
+def rest(row: Mapping[str, Any], *used: str) -> dict[str, Any]:
+    """For `extra`: the fields that have a value and no place in a record."""
+    return {name: v for name, v in row.items() if name not in used and v not in (None, "", [], {})}
+
+
+def joined(parts: Iterable[object]) -> str:
+    """The texts among a message's parts, as paragraphs."""
+    return "\n\n".join(filter(None, (part.strip() for part in parts if isinstance(part, str))))
+
+
+def first_item(value: Any) -> dict[str, Any]:
+    """For recognising: the object that a JSON value is, or that it starts with."""
+    value = value[0] if isinstance(value, list) and value else value
+    return value if isinstance(value, dict) else {}
+
+
+def home(variable: str, default: str) -> Path:
+    """The place that a program's environment variable names, else its default."""
+    return Path(os.environ.get(variable) or default).expanduser()

@@ -9,7 +9,12 @@ from memkernel.model.errors import BadInput
 
 ENTRY_POINT = "memkernel.readers"
 
-_MODULES = ("own_jsonl", "own_markdown", "claude_code", "locomo", "longmemeval", "tables")
+_MODULES = (
+    *("own_jsonl", "own_markdown", "claude_code", "codex", "opencode", "tencentdb", "mnemo"),
+    *("instantkv", "mcp_graph", "mem0", "chatgpt", "letta", "langgraph", "locomo", "longmemeval"),
+    *("opencode_mem", "omni_memory", "claude_memory", "instructions", "obsidian", "notes"),
+    *("basic_memory", "tables"),
+)
 
 
 @cache

@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,7 +19,9 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput
 
 TEXT_FILE_BYTES = 16 * 2**20
+DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
+_TEXT_SUFFIXES = (".json", ".jsonl", ".md")
 _HEAD_BYTES = 2**20
 _DEEPEST_PREVIEW = 100
 _ROWS_SAMPLED = 200
@@ -50,10 +54,26 @@ class Source:
     def modified(self) -> datetime:
         return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
 
+    @property
+    def size(self) -> int:
+        """In bytes. What cannot be measured counts for nothing, and fails when it is read."""
+        with suppress(OSError):
+            files = self.files() if self.path.is_dir() else [self]
+            return sum(file.path.stat().st_size for file in files)
+        return 0
+
     @cached_property
     def head(self) -> bytes:
+        # Closing a database's file would drop the locks that this process holds on it.
+        if self.path.suffix.lower() in DATABASE_SUFFIXES:
+            return b""
         with open_bytes(self.path) as file:
             return file.read(_HEAD_BYTES)
+
+    @cached_property
+    def opening(self) -> str:
+        """The start of the file as text, for recognising it."""
+        return self.head.decode(json.detect_encoding(self.head), "replace")
 
     @cached_property
     def preview(self) -> Any:
@@ -61,9 +81,9 @@ class Source:
         import ijson  # type: ignore[import-untyped]
 
         builder, items = ijson.ObjectBuilder(), 0
-        text = self.head.decode(json.detect_encoding(self.head), "replace")
+        stream = io.BytesIO(self.opening.encode(errors="replace"))
         with suppress(ijson.JSONError, ValueError):
-            for prefix, event, value in ijson.parse(io.BytesIO(text.encode()), use_float=True):
+            for prefix, event, value in ijson.parse(stream, use_float=True):
                 builder.event(event, value)
                 items += prefix == "item" and event == "end_map"
                 if items == _ITEMS_PREVIEWED or len(builder.containers) > _DEEPEST_PREVIEW:
@@ -73,11 +93,32 @@ class Source:
     @cached_property
     def first_rows(self) -> list[dict[str, Any]]:
         """The objects among the first lines, for recognising JSON Lines."""
-        rows = islice(json_lines(self.path), _ROWS_SAMPLED)
+        rows = islice(json_lines(self.path), _ROWS_SAMPLED) if self.head else ()
         return [row for _, row in rows if isinstance(row, dict)]
+
+    @cached_property
+    def tables(self) -> dict[str, set[str]]:
+        """The columns of each table, if this is a SQLite database."""
+        from memkernel.formats.databases import tables_in
+
+        return {} if self.path.suffix.lower() in _TEXT_SUFFIXES else tables_in(self.path)
 
     def document(self) -> Any:
         return json_document(self.path)
+
+    def items(self, prefix: str = "item") -> Iterator[Any]:
+        """The items of a UTF-8 JSON array, one at a time, however large the file."""
+        import ijson
+
+        with self.path.open("rb") as file:
+            file.seek(done := len(BOM_UTF8) if self.head.startswith(BOM_UTF8) else 0)
+            try:
+                for item in ijson.items(file, prefix, use_float=True):
+                    self.advance(file.tell() - done)
+                    done = file.tell()
+                    yield item
+            except (ijson.JSONError, ValueError):
+                raise _not_json(self.path, f" near byte {file.tell():,}") from None
 
     def rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
         return json_lines(self.path, self.advance)
@@ -149,13 +190,19 @@ def json_lines(
             yield number, Skip(reason, str(path), number, problem=True)
 
 
-def json_document(path: Path) -> Any:
+def json_document(path: Path, after: re.Pattern[str] | None = None) -> Any:
+    """`after` matches what a program may print before its JSON."""
     if path.stat().st_size > limits.JSON_BYTES:
         raise BadInput(f"{path} is over {limits.JSON_BYTES >> 20} MB. Split it into smaller files.")
     try:
-        return json.loads(path.read_bytes())
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data), "surrogatepass")
+        del data
+        return json.loads(text[skip.end() :] if after and (skip := after.match(text)) else text)
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise BadInput(
-            f"{path} is not valid UTF-8 JSON{where}. Repair it, or get a fresh copy."
-        ) from None
+        raise _not_json(path, where) from None
+
+
+def _not_json(path: Path, where: str) -> BadInput:
+    return BadInput(f"{path} is not valid UTF-8 JSON{where}. Repair it, or get a fresh copy.")

@@ -1,0 +1,1 @@
+"""Memory servers: importing from them, and deleting there."""

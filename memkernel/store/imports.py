@@ -1,0 +1,103 @@
+"""What one import leaves for the next, and the look-ups that only an import needs."""
+
+from collections.abc import Iterable
+
+from memkernel.store.store import Row, Transaction
+
+# An identity has two halves of this length: its namespace's hash, then its own.
+_HALF = 10
+
+
+def origins_of(tx: Transaction, numbers: Iterable[int]) -> dict[int, bytes]:
+    sql = "SELECT record_id, origin FROM origins WHERE +space_id = ? AND record_id IN ({})"
+    return dict(tx.rows_among(sql, [tx.space], numbers))
+
+
+def set_origins(tx: Transaction, pairs: Iterable[tuple[int, bytes]]) -> None:
+    tx.execute_each(
+        "INSERT INTO origins VALUES (?, ?, ?) "
+        "ON CONFLICT (record_id) DO UPDATE SET origin = excluded.origin",
+        ((number, tx.space, origin) for number, origin in pairs),
+    )
+
+
+def held_by(tx: Transaction, origin: bytes) -> list[Row]:
+    """The number, identity and scope of each record of an origin that is not retired."""
+    return tx.rows(
+        "SELECT record_id, identity, scope FROM origins CROSS JOIN revisions USING (record_id) "
+        "WHERE origins.space_id = ? AND origin = ? AND known_until IS NULL AND status <> 'retired'",
+        [tx.space, origin],
+    )
+
+
+def origins_under(tx: Transaction, root: bytes) -> set[bytes]:
+    sql = "SELECT origin FROM origin_roots WHERE space_id = ? AND root = ?"
+    return {origin for (origin,) in tx.rows(sql, [tx.space, root])}
+
+
+def add_origins_under(tx: Transaction, root: bytes, origins: Iterable[bytes]) -> None:
+    sql = "INSERT INTO origin_roots VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    tx.execute_each(sql, ((tx.space, root, origin) for origin in origins))
+
+
+def any_deletions(tx: Transaction) -> bool:
+    return bool(tx.rows("SELECT 1 FROM source_deletions WHERE space_id = ? LIMIT 1", [tx.space]))
+
+
+def deletions_among(tx: Transaction, digests: Iterable[bytes]) -> set[bytes]:
+    sql = "SELECT digest FROM source_deletions WHERE space_id = ? AND digest IN ({})"
+    return {digest for (digest,) in tx.rows_among(sql, [tx.space], digests)}
+
+
+def add_deletions(tx: Transaction, digests: Iterable[bytes]) -> None:
+    sql = "INSERT INTO source_deletions VALUES (?, ?) ON CONFLICT DO NOTHING"
+    tx.execute_each(sql, ((tx.space, digest) for digest in digests))
+
+
+def namespace_of(identity: bytes) -> bytes:
+    return identity[:_HALF]
+
+
+def numbers_starting(tx: Transaction, identity: bytes) -> list[int]:
+    """The record with this identity, or all those of this namespace."""
+    rows = tx.rows(
+        "SELECT record_id FROM revisions WHERE space_id = ? AND known_until IS NULL "
+        "AND identity BETWEEN ? AND ?",
+        [tx.space, identity, identity.ljust(2 * _HALF, b"\xff")],
+    )
+    return [number for (number,) in rows]
+
+
+def numbers_of(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes, int]:
+    sql = (
+        "SELECT identity, record_id FROM revisions "
+        "WHERE space_id = ? AND known_until IS NULL AND identity IN ({})"
+    )
+    return dict(tx.rows_among(sql, [tx.space], identities))
+
+
+def relabelled(tx: Transaction) -> set[int]:
+    """The records from whose labels a forget took a phrase."""
+    sql = "SELECT record_id FROM changes WHERE space_id = ? AND action = 'relabel'"
+    return {number for (number,) in tx.rows(sql, [tx.space])}
+
+
+def edge_weights(tx: Transaction, sources: Iterable[int]) -> dict[tuple[int, int, str], float]:
+    """The edges that now lead from these records."""
+    sql = (
+        "SELECT from_id, to_id, type, weight FROM edges "
+        "WHERE space_id = ? AND known_until IS NULL AND from_id IN ({})"
+    )
+    return {row[:3]: row[3] for row in tx.rows_among(sql, [tx.space], sources)}
+
+
+def raise_votes(tx: Transaction, number: int, ups: int, downs: int) -> None:
+    """Give a record at least these votes, so that importing them twice counts them once."""
+    had = tx.rows("SELECT ups, downs FROM standing WHERE record_id = ?", [number]) or [(0, 0)]
+    if (votes := (max(ups, had[0][0]), max(downs, had[0][1]))) != had[0]:
+        tx.execute(
+            "INSERT INTO standing (record_id, space_id, ups, downs) VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (record_id) DO UPDATE SET ups = excluded.ups, downs = excluded.downs",
+            [number, tx.space, *votes],
+        )
+        tx.log("vote", [number])
