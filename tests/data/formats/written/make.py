@@ -1,8 +1,8 @@
 """Writes the stores in this folder with the real packages. The memories are invented.
 
-    python make.py mem0        # needs mem0ai 2.2.1
-    python make.py langgraph   # needs langgraph-checkpoint-sqlite 3.2.0
-    python make.py mcp PATH    # PATH is dist/index.js of @modelcontextprotocol/server-memory
+python make.py mem0        # needs mem0ai 2.2.1
+python make.py langgraph   # needs langgraph-checkpoint-sqlite 3.2.0
+python make.py mcp PATH    # PATH is dist/index.js of @modelcontextprotocol/server-memory
 """
 
 import json
