@@ -100,3 +100,16 @@ def test_only_a_batch_can_be_undone(mem):
         mem.undo(plan.code)
     with pytest.raises(BadInput, match="not a batch"):
         mem.undo(None)
+
+
+def test_an_undo_keeps_what_later_work_rests_on(mem):
+    def work(inside):
+        for text in ("Stands in for another", "Said twice", "Only repeated by its author"):
+            inside.agent("bot").remember(text)
+
+    batch = recorded(mem, work)
+    mem.plan_merge("a1", mem.remember("From another source")).apply()
+    mem.remember("Said twice")
+    mem.agent("bot").remember("Only repeated by its author")
+    assert batch.undo().conflicts.keys() == {"a1", "a2"}
+    assert texts(mem.records()) == ["Stands in for another", "Said twice"]

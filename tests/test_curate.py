@@ -138,6 +138,7 @@ def test_a_conflict_is_resolved_with_or_without_a_key(mem, clock):
     with pytest.raises(BadInput, match="which record"):
         mem.plan_resolve("a3", "a4")
     assert mem.plan_resolve("a1").ids == mem.plan_resolve(keep="a1").ids == ["a2"]
+    assert "numbers in a4 differ" in repr(mem.plan_merge("a3", "a4"))
     plan = mem.plan_resolve(status="contested", keep="newest")
     batch = (plan + mem.plan_resolve("a3", "a4", keep="a3")).apply()
     assert [(r.id, r.status) for r in mem.records()] == [("a2", "current"), ("a3", "current")]

@@ -197,6 +197,8 @@ def undo(access: Access, given: object) -> Batch:
         own = batches.written(tx, saved)
         steps = reversal.steps_back(tx, own)
         added, ended = edges.of_batch(tx, saved.id)
+        reversal.keep_confirmed(tx, steps)
+        reversal.keep_standing_in(tx, steps)
         reversal.keep_replaced(tx, steps, added)
         reversal.keep_rules(tx, steps.values())
         batches.mark_undone(tx, saved)

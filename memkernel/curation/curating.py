@@ -1,5 +1,6 @@
 """The preview of a change that can be undone, and what a curator can do with it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,7 @@ from memkernel.model.views import ROWS_SHOWN, Cells, Passage, View, counted, exc
 
 _PLANS_HELD = 32
 _REASONS_SHOWN = 5
+_NUMBER = re.compile(r"\d+")
 
 
 class Desk:
@@ -127,7 +129,12 @@ class CurationPlan(Preview[Proposal, Batch]):
             yield f"Left alone ({reason}): {some_ids(ids)}."
         if len(reasons) > _REASONS_SHOWN:
             yield f"In all, {counted(len(self.skipped), 'record')} are left alone: see .skipped."
-        if brief := [i.id for i in self if i.action == "merge" and _outlives(i.record, i.winner)]:
+        merged = [(i.record, i.winner) for i in self if i.action == "merge" and i.winner]
+        if other := [
+            r.id for r, kept in merged if _NUMBER.findall(r.text) != _NUMBER.findall(kept.text)
+        ]:
+            yield f"The numbers in {some_ids(other)} differ from those of what stays."
+        if brief := [record.id for record, kept in merged if _outlives(record, kept)]:
             yield f"What stays expires sooner than {some_ids(brief)}."
         if any(item.words for item in self):
             yield (
@@ -136,8 +143,8 @@ class CurationPlan(Preview[Proposal, Batch]):
             )
 
 
-def _outlives(record: Record, keeper: Record | None) -> bool:
-    return bool(keeper and keeper.expires and not record.is_expired(keeper.expires))
+def _outlives(record: Record, keeper: Record) -> bool:
+    return bool(keeper.expires and not record.is_expired(keeper.expires))
 
 
 def _rows(items: list[Proposal]) -> Cells:

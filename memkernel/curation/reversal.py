@@ -9,7 +9,7 @@ from memkernel.memory.changes import UNDO, differing, pairs, value_of
 from memkernel.memory.guard import Guard
 from memkernel.memory.writer import Writer
 from memkernel.model.records import LIVE, Record
-from memkernel.store import batches, edges, revisions
+from memkernel.store import batches, chronicle, edges, revisions
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 
@@ -25,8 +25,8 @@ class Step:
     record: Record
     changes: dict[str, Any] = field(default_factory=dict)
     conflict: str = ""
-    # The record came into being through the revisions that are taken back.
-    created: bool = False
+    # Who brought the record into being, if that is among the revisions that are taken back.
+    creator: str | None = None
 
     def refuse(self, conflict: str) -> None:
         self.changes, self.conflict = {}, conflict
@@ -50,7 +50,7 @@ def step_back(history: Sequence[Record], own: Collection[int], undoing: Collecti
             for name in differing(before or after, after):
                 edited.setdefault(name, after.revision not in undoing)
         elif before is None or (revisions.is_withdrawn(before) and after.status != "retired"):
-            step.created = True
+            step.creator = after.actor
             if latest.status == "retired" and "status" in edited:
                 step.changes = {}
             elif edited and differing(replace(latest, **step.changes), after):
@@ -95,6 +95,21 @@ def _histories(tx: Transaction, numbers: list[int]) -> Iterator[tuple[int, list[
         yield from revisions.all_revisions(tx, numbers[start : start + _READ_AT_ONCE]).items()
 
 
+def keep_confirmed(tx: Transaction, steps: Mapping[int, Step]) -> None:
+    """What somebody else has stated too is no longer its creator's alone to take back."""
+    for number, actor in chronicle.confirmers(tx):
+        if (step := steps.get(number)) and step.changes and step.creator not in (None, actor):
+            step.refuse("somebody else has stated it too")
+
+
+def keep_standing_in(tx: Transaction, steps: Mapping[int, Step]) -> None:
+    """A record stays if others were merged into it later, or they would all be out of recall."""
+    going = {number for number, step in steps.items() if step.creator and step.changes}
+    for link in edges.touching(tx, going, keys.SUPERSEDES):
+        if link.source in going and link.target not in steps:
+            steps[link.source].refuse("it has since replaced another record")
+
+
 def keep_replaced(tx: Transaction, steps: Mapping[int, Step], links: Iterable[Edge]) -> None:
     """A record stays superseded if its successor has lived on: it would come back outdated."""
     replacing = [link for link in links if link.type == keys.SUPERSEDES and link.target in steps]
@@ -103,7 +118,7 @@ def keep_replaced(tx: Transaction, steps: Mapping[int, Step], links: Iterable[Ed
     for link in sorted(replacing, reverse=True):
         step = steps.get(link.source) or Step(outside[link.source])
         outdated = step.changes.get("status", step.record.status) == "superseded"
-        if (outdated or (step.created and step.conflict)) and steps[link.target].changes:
+        if (outdated or (step.creator and step.conflict)) and steps[link.target].changes:
             steps[link.target].refuse(f"its successor {step.record.id} has changed since")
 
 

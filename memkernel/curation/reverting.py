@@ -79,6 +79,7 @@ def revert(access: Access, options: RunOptions) -> Proposals:
         links = _add_what_they_replaced(tx, histories, own)
         undoing = reversal.undoing(tx)
         steps = {n: reversal.step_back(histories[n], own[n], undoing.get(n, ())) for n in own}
+        reversal.keep_confirmed(tx, steps)
         reversal.keep_replaced(tx, steps, links)
         reversal.keep_rules(tx, steps.values())
     successors = {link.target: histories[link.source][-1] for link in links}

@@ -42,7 +42,7 @@ class Impact(Listing[Loss]):
     def view(self) -> View:
         whole = sum(loss.loses == "all" for loss in self)
         asked = counted(self.asked, "question")
-        headline = f"Of {asked}, {whole:,} would lose all evidence and {len(self) - whole:,} some"
+        headline = f"{len(self):,} of {asked} would lose evidence; {whole:,} would have none left"
         rows: Cells = []
         for loss in self[:ROWS_SHOWN]:
             detail = ", ".join(f"{id_} {fate}" for id_, fate in loss.lost.items())

@@ -1,6 +1,7 @@
 """Comparing one revision with another, and naming the step between them."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from memkernel.memory.writer import CONTENT
@@ -8,6 +9,7 @@ from memkernel.model.filters import Labels
 from memkernel.model.records import LIVE, Record
 
 UNDO = "undo"
+_content = attrgetter(*CONTENT)
 # In the order that summaries list them.
 CHANGES = (
     *("added", "edited", "re-scoped", "contested", "settled", "superseded", "retired"),
@@ -21,7 +23,8 @@ def value_of(record: Record, name: str) -> Any:
 
 
 def differing(first: Record, second: Record) -> list[str]:
-    return [name for name in CONTENT if value_of(first, name) != value_of(second, name)]
+    values = zip(CONTENT, _content(first), _content(second), strict=True)
+    return [n for n, a, b in values if a != b and value_of(first, n) != value_of(second, n)]
 
 
 def pairs(history: Sequence[Record]) -> list[tuple[Record | None, Record]]:

@@ -52,6 +52,12 @@ def logged(tx: Transaction, numbers: Iterable[int]) -> dict[tuple[int, int], Log
     return {(number, revision): Logged(*rest) for number, revision, *rest in rows}
 
 
+def confirmers(tx: Transaction) -> list[Row]:
+    """Pairs of a record and an actor who stated it again."""
+    sql = "SELECT DISTINCT record_id, actor FROM changes WHERE space_id = ? AND action = 'confirm'"
+    return tx.rows(sql, [tx.space])
+
+
 def count_backdated(tx: Transaction) -> int:
     sql = "SELECT count(*) FROM revisions WHERE +space_id = ? AND known_until IS NULL"
     return int(tx.one(f"{sql} AND backdated = 1", [tx.space])[0])
