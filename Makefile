@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO ?= .demo
 WORK ?= .benchmarks
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint widgets benchmarks
 
 # The notebook is copied, so that running it leaves the checkout clean.
 demo: $(VENV)/installed
@@ -23,6 +23,13 @@ lint: $(VENV)/installed-test
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+widgets: widgets/node_modules
+	cd widgets && npm run --silent check && npm run --silent build
+
+widgets/node_modules: widgets/package-lock.json
+	cd widgets && npm ci --silent
+	touch "$@"
 
 benchmarks: $(VENV)/installed
 	$(if $(LOCOMO),,$(error Give a LoCoMo file: make benchmarks LOCOMO=locomo10.json))

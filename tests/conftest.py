@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import memkernel
 from memkernel.search.embedders import DEFAULT_MODEL, OnnxEmbedder
+from tests.browser import started_lab
 from tests.support import Kernel
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -88,4 +89,11 @@ def either(request):
 @pytest.fixture
 def kernel(tmp_path):
     with Kernel(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, model):
+    settings = {"MEMKERNEL_ZONE": "UTC", "MEMKERNEL_STORE": "", "MEMKERNEL_EMBEDDER": ""}
+    with started_lab(tmp_path_factory.mktemp("lab") / "demo", **settings) as started:
         yield started

@@ -1,16 +1,11 @@
-import json
-import os
 import random
-import re
-import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
 import zlib
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -149,52 +144,6 @@ class Kernel:
     def complete(self, code):
         content = self.client.complete(code, reply=True, timeout=60)["content"]
         return [code[: content["cursor_start"]] + match for match in content["matches"]]
-
-
-@contextmanager
-def demo_in_browser(folder, theme="JupyterLab Light"):
-    """`make demo` in this environment, seen in Chromium. Requests that leave loopback fail it."""
-    from playwright.sync_api import sync_playwright
-
-    settings = Path(os.environ["JUPYTER_CONFIG_DIR"], "lab/user-settings/@jupyterlab")
-    for name, values in {
-        "apputils-extension/themes": {"theme": theme},
-        "apputils-extension/notification": {"fetchNews": "false"},
-        "notebook-extension/tracker": {"windowingMode": "none"},
-    }.items():
-        file = settings / f"{name}.jupyterlab-settings"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(values))
-    options = "--no-browser --ip=127.0.0.1 --port=0"
-    command = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
-    command += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
-    log = folder.with_suffix(".log")
-    with log.open("w") as errors:
-        server = subprocess.Popen(command, stdout=errors, stderr=errors, start_new_session=True)
-    try:
-        eventually(lambda: re.search(r"http://127.0.0.1:[1-9]\S+", log.read_text()))
-        address = re.search(r"http://127.0.0.1:[1-9]\S+", log.read_text())[0]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium())
-            page = browser.new_page(viewport={"width": 1200, "height": 900})
-            page.set_default_timeout(45_000)
-            outside = []
-            page.route(
-                re.compile(r"https?://(?!127\.0\.0\.1)"),
-                lambda route: (outside.append(route.request.url), route.abort()),
-            )
-            page.goto(address)
-            page.get_by_text("memkernel | Idle").wait_for()
-            yield page
-            assert not outside
-    finally:
-        os.killpg(server.pid, signal.SIGTERM)
-        server.wait(60)
-
-
-def chromium():
-    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    return next(filter(None, map(shutil.which, names)), None)
 
 
 def eventually(condition):

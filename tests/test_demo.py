@@ -1,11 +1,10 @@
-import os
 import re
 
 import nbformat
-import pytest
 from nbclient import NotebookClient
 
-from tests.support import ROOT, chromium, demo_in_browser, store_bytes
+from tests.browser import needs_chromium
+from tests.support import ROOT, store_bytes
 
 
 def test_run_all_is_repeatable_and_erases_nothing(tmp_path, open_store):
@@ -17,9 +16,9 @@ def test_run_all_is_repeatable_and_erases_nothing(tmp_path, open_store):
     assert memory.recall("4471") and b"tr0ub4dor" not in store_bytes(tmp_path / "demo.db")
 
 
-@pytest.mark.skipif(not (chromium() or os.environ.get("CI")), reason="Chromium is not installed")
-def test_the_demo_in_a_browser(tmp_path):
-    with demo_in_browser(tmp_path / "demo") as page:
+@needs_chromium
+def test_the_demo_in_a_browser(lab):
+    with lab.page("quickstart.ipynb") as page:
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         confirm = page.locator(".mk-command").inner_text()
@@ -31,10 +30,10 @@ def test_the_demo_in_a_browser(tmp_path):
             cell.locator(".cm-content").fill(code)
             page.keyboard.press("Control+Enter")
 
-        assert b"4471" in store_bytes(tmp_path / "demo" / "demo.db")
+        assert b"4471" in store_bytes(lab.folder / "demo.db")
         run(confirm)
         cell.get_by_text(re.compile("Receipt .*store clean")).wait_for()
-        assert b"4471" not in store_bytes(tmp_path / "demo" / "demo.db")
+        assert b"4471" not in store_bytes(lab.folder / "demo.db")
 
         hostile = "<img src=x onerror=\"document.title='run'\"> costs $5 or $6"
         run(f"%remember {hostile}")

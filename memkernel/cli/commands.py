@@ -57,6 +57,9 @@ def _command(verb: Verb) -> click.Command:
             if words and not text.strip():
                 raise click.ClickException("The text is empty. Give some.")
             verb.check_operand(text)
+            for option in verb.options:
+                if option.body and options.get(option.keyword) == "-":
+                    options[option.keyword] = _standard_input()
             with memkernel.open(
                 settings["store"],
                 create=settings["create"],

@@ -67,10 +67,3 @@ class Handle:
     def vote(self, id: str | Record, direction: str | int) -> votes.Tally:
         """Vote a record "up" or "down". Two more downs than ups hide it from agents."""
         return votes.vote(self._access, id, direction)
-
-
-class Agent(Handle):
-    """A store as one agent has it: its own scopes, and nothing quarantined or voted down."""
-
-    def __repr__(self) -> str:
-        return f"<{self._access.actor} in {', '.join(self._access.bound)}>"

@@ -12,8 +12,9 @@ from memkernel.front.auditing import Auditing
 from memkernel.front.curating import Curating
 from memkernel.front.exporting import Exporting
 from memkernel.front.forgetting import Forgetting
-from memkernel.front.handle import Agent
+from memkernel.front.graphing import Graphing
 from memkernel.front.importing import Importing
+from memkernel.front.workspace import Agent
 from memkernel.memory import atoms, lifecycle
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
@@ -23,7 +24,7 @@ from memkernel.model.clock import Clock, user_zone, utc_now
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
-from memkernel.model.scopes import GLOBAL, Place
+from memkernel.model.scopes import Place
 from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
 from memkernel.search.indexer import Indexer
@@ -80,7 +81,7 @@ def _assemble(
     return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))
 
 
-class Memory(Importing, Exporting, Auditing, Curating, Forgetting):
+class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
     """A store, as a person has it. Safe to share between threads."""
 
     def __enter__(self) -> Self:
@@ -116,13 +117,8 @@ class Memory(Importing, Exporting, Auditing, Curating, Forgetting):
 
     def agent(self, name: str, *, scopes: Names = None) -> Agent:
         """This store for an agent, bound to global, this host and this project, or to `scopes`."""
-        access, place = self._access, self._access.place
-        given = [place.default_scope, GLOBAL, "host"] if scopes is None else scopes
-        bound = tuple(dict.fromkeys(map(place.scope, limits.one_or_many(given))))
-        if not bound:
-            raise BadInput("An agent needs at least one scope. Give one, or leave scopes out.")
         actor = f"agent:{limits.checked_text(name, 'The name', 200).strip()}"
-        return Agent(replace(access, actor=actor, bound=bound), self._searcher)
+        return Agent(replace(self._bound(scopes), actor=actor), self._searcher)
 
     def index(self, *, progress: bool = True, adopt: bool = True) -> int:
         """Fetch the model if need be, and embed all that waits. Returns how many passages.

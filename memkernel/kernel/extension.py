@@ -7,7 +7,9 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from memkernel.kernel.completion import completer
 from memkernel.kernel.literal_lines import LINE_MAGICS, LiteralCellBody, LiteralMagicLine
+from memkernel.kernel.live import html_with_widget
 from memkernel.kernel.magics import MemoryMagics
+from memkernel.model.views import Shown
 
 
 class _Installed:
@@ -23,6 +25,8 @@ class _Installed:
         shell.magics_manager.magics["line"]["rep"] = self._replaced["recall"]
         shell.input_transformer_manager.token_transformers.append(LiteralMagicLine)
         shell.Completer.custom_matchers.append(self._complete)
+        self._html = shell.display_formatter.formatters["text/html"]
+        self._html.for_type(Shown, html_with_widget)
 
     def remove(self) -> None:
         shell = self._shell
@@ -36,6 +40,7 @@ class _Installed:
         shell.configurables.remove(self._magics)
         shell.input_transformer_manager.token_transformers.remove(LiteralMagicLine)
         shell.Completer.custom_matchers.remove(self._complete)
+        self._html.pop(Shown)
 
 
 _installed: WeakKeyDictionary[InteractiveShell, _Installed] = WeakKeyDictionary()

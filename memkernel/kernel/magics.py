@@ -20,9 +20,10 @@ import memkernel
 from memkernel.kernel.literal_lines import LINE_MAGICS
 from memkernel.kernel.parsing import parse_line
 from memkernel.model.errors import BadInput, MemkernelError
-from memkernel.model.records import checked_ids
-from memkernel.model.views import Message
+from memkernel.model.records import Records, checked_ids
+from memkernel.model.views import Listing, Live, Message
 from memkernel.verbs import VERBS, Option, Verb, verbs_of
+from memkernel.verbs.spec import whole_number
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 Scope = dict[str, Any] | None
 
 FROM = Option("from", "Take the text from this Python variable.", "NAME")
+LIVE = Option("live", "Show a widget that searches as you type. With no query, the default.")
 OPEN = Verb(
     "open",
     "Use this store for the magics, and return it. With no path, the default store.",
@@ -43,7 +45,7 @@ FIRST_WORDS = tuple(dict.fromkeys(name.split()[0] for name in SUBCOMMANDS))
 
 
 def options_of(verb: Verb) -> list[Option]:
-    return [*verb.options, FROM] if verb.operand else list(verb.options)
+    return [*verb.options, *[FROM] * bool(verb.operand), *[LIVE] * (verb.name == "recall")]
 
 
 def usage(verb: Verb, prefix: str = "%") -> str:
@@ -123,17 +125,38 @@ class MemoryMagics(Magics):
             if line.strip() in ("--help", "-h"):
                 return print(usage(verb, "%memory "))
             options, text = parse_line(line, options_of(verb), prose=verb.takes_prose)
-            operand: Any = "\n".join(filter(None, [text, (cell or "").strip("\n")]))
-            if "from" in options:
+            body = (cell or "").strip("\n")
+            takes_body = next((option.keyword for option in verb.options if option.body), None)
+            operand: Any = text if takes_body else "\n".join(filter(None, [text, body]))
+            if "from" in options and takes_body:
+                body = self._variable(options.pop("from"), body, local_ns, verb)
+            elif "from" in options:
                 operand = self._variable(options.pop("from"), operand, local_ns, verb)
+            if takes_body and body and options.setdefault(takes_body, body) != body:
+                raise BadInput(f"Give --{takes_body} or the cell's body, not both.")
             if verb is OPEN:
                 return self._open(operand or None, **options)
-            verb.check_operand(operand)
             if verb.name == "recall":
                 options.setdefault("k", self.k)
+                if options.pop("live", False) or not operand.strip():
+                    return self._live_recall(operand, options)
+            verb.check_operand(operand)
             return verb.run(self.current(), operand, options)
         except MemkernelError as error:
             raise UsageError(str(error)) from None
+
+    def _live_recall(self, query: str, options: dict[str, Any]) -> Any:
+        if "why_not" in options:
+            raise BadInput("--why-not needs a query, and has no widget. Give one, without --live.")
+        memory = self.current()
+        options["k"] = whole_number(options["k"], "-k")
+        result: Listing[Any] = Records(
+            [], "Search as you type, in a notebook with a running kernel"
+        )
+        if query.strip():
+            result = memory.recall(query, **options)
+        result.live = Live("Recall", memory, {"query": query, **options})
+        return result
 
     def _variable(self, name: str, typed: str, local_ns: Scope, verb: Verb) -> Any:
         assert self.shell

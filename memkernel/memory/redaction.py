@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from memkernel.model.paths import page_path
 from memkernel.model.records import CODED_DETAILS, Record
 from memkernel.model.scopes import BOUND_PREFIXES, GLOBAL
 from memkernel.store.tombstones import Key
@@ -71,6 +72,9 @@ class Redactor:
         for name in PROSE:
             if (value := getattr(record, name)) and self._holds(value):
                 changes[name] = self.matcher.split(value)[0] or None
+        # A path spells a name as the title does not: O'Brien is people/obrien.
+        if "title" in changes and record.type == "page" and _is_named_after(record):
+            changes["key"] = None
         if any(map(self._holds, record.tags)):
             changes["tags"] = tuple(tag for tag in record.tags if not self._holds(tag))
         if record.extra and len(kept := _without(record.extra, self._holds)) < len(record.extra):
@@ -105,6 +109,10 @@ class Redactor:
         if label not in self._labels:
             self._labels[label] = self.matcher.found_in(label)
         return self._labels[label]
+
+
+def _is_named_after(page: Record) -> bool:
+    return (page.key or "").endswith(page_path(page.title or ""))
 
 
 def _without(extra: Mapping[str, Any], holds: Callable[[str], bool]) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """Commitments as data: who owes what, by when."""
 
-from datetime import date, datetime
+from collections.abc import Mapping
+from datetime import date, datetime, tzinfo
 from typing import Any
+
+from memkernel.model.deadlines import Due, spelled
 
 STATES = ("open", "done", "cancelled")
 USER, AGENT, OTHER = "user", "agent", "other"
@@ -38,3 +41,28 @@ def commitment_details(
         "closed_at": closed_at and closed_at.isoformat(),
     }
     return {name: value for name, value in details.items() if value}
+
+
+def due_of(details: Mapping[str, Any]) -> Due | None:
+    if not (stored := details.get("due")):
+        return None
+    return datetime.fromisoformat(stored) if "T" in stored else date.fromisoformat(stored)
+
+
+def owner_label(details: Mapping[str, Any]) -> str:
+    if details.get("owner") == OTHER:
+        return f"Waiting on {details.get('waiting_on', 'someone')}"
+    return "Your agent" if details.get("owner") == AGENT else "You"
+
+
+def terms_of(details: Mapping[str, Any], zone: tzinfo) -> list[str]:
+    """Who owes it and when, in words."""
+    due = due_of(details)
+    terms = [
+        owner_label(details),
+        due and f"due {spelled(due, zone)}",
+        details.get("trigger") and f"trigger: {details['trigger']}",
+        details.get("project"),
+        details.get("link"),
+    ]
+    return [term for term in terms if term]

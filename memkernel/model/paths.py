@@ -7,6 +7,8 @@ from memkernel.text.folding import fold
 SEGMENTS = 4
 SEGMENT_CHARACTERS = 64
 
+CHARTER = "project/charter"
+
 FOLDERS = {
     "people": "person",
     "projects": "project",

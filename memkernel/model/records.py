@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from memkernel.model.commitments import terms_of
 from memkernel.model.errors import BadInput
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import (
@@ -115,7 +116,7 @@ class Record(Shown):
         details = [
             self.speaker or self.kind or self.type,
             self.title,
-            self.key and f"key: {self.key}",
+            self.key and (self.key if self.type == "page" else f"key: {self.key}"),
             self.why and f"why: {excerpt(self.why)}",
             " ".join(f"#{tag}" for tag in self.tags),
             short_scope(self.scope),
@@ -124,6 +125,9 @@ class Record(Shown):
             self.redacted and "redacted",
         ]
         flags = [*badges, *([] if self.status == "current" else [self.status])]
+        if self.type == "commitment":
+            details = [*terms_of(self.details, self.zone), short_scope(self.scope)]
+            flags += [state for state in [self.details.get("state", "open")] if state != "open"]
         detail = " · ".join(part for part in details if isinstance(part, str) and part)
         return Passage(text or excerpt(self.text), marks, flags, detail)
 

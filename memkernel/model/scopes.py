@@ -31,22 +31,27 @@ def normalised_origin(url: str) -> str | None:
     return f"{match['host'] or match['ssh_host']}/{path}".lower()
 
 
-def project_scope(folder: Path) -> str | None:
-    """The scope of the git repository that holds the folder, if one does."""
+def git_root(folder: Path) -> Path | None:
     with suppress(OSError, ValueError):
         folder = folder.resolve(strict=True)
-        for root in (folder, *folder.parents):
-            if (root / ".git").exists():
-                return f"project:{normalised_origin(_origin(root)) or root}"
+        return next((root for root in (folder, *folder.parents) if (root / ".git").exists()), None)
     return None
 
 
-def _origin(root: Path) -> str:
-    command = ["git", "-C", str(root), "config", "--get", "remote.origin.url"]
+def git(root: Path, *arguments: str) -> str:
+    """What git prints, or nothing if it fails. It takes no lock, and starts no file monitor."""
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", str(root), *arguments]
     with suppress(OSError, subprocess.TimeoutExpired):
         done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=10)
         return done.stdout.decode(errors="replace")
     return ""
+
+
+def project_scope(folder: Path) -> str | None:
+    """The scope of the git repository that holds the folder, if one does."""
+    if (root := git_root(folder)) is None:
+        return None
+    return f"project:{normalised_origin(git(root, 'config', '--get', 'remote.origin.url')) or root}"
 
 
 @dataclass
@@ -71,7 +76,7 @@ class Place:
         if typed in BOUND_PREFIXES:
             raise BadInput(f"The scope {typed!r} has no name. Add one, or drop the colon.")
         if typed.lower() == "project":
-            return project_scope(self.folder) or f"project:{self.folder}"
+            return f"project:{self.folder}" if self.default_scope == GLOBAL else self.default_scope
         if typed.lower() == "host":
             return self.host_scope
         if typed.startswith("project:") and (origin := normalised_origin(typed[len("project:") :])):

@@ -31,6 +31,27 @@ STYLESHEET = "".join(
 .mk .mk-track span{display:block;height:8px;border-radius:2px}
 .mk .mk-plus{background:var(--jp-brand-color1,#1976d2)}
 .mk .mk-minus{background:var(--jp-warn-color1,#e80)}
+.mk .mk-document{font-size:14px;line-height:1.55;overflow-wrap:anywhere;margin:6px 0}
+.mk.mk .mk-document :is(h1,h2,h3,h4,h5,h6){font-size:14px;font-weight:600;margin:14px 0 4px}
+.mk.mk .mk-document :is(h1,h2){font-size:16px}
+.mk.mk .mk-document :is(p,ul,ol,blockquote){margin:0 0 8px;text-align:left}
+.mk.mk .mk-document :is(ul,ol){padding-left:22px}
+.mk.mk .mk-document li>:is(ul,ol){margin:0}
+.mk.mk .mk-document blockquote{padding:0 12px;border-left:3px solid var(--line)}
+.mk.mk .mk-document code{font:12.5px var(--jp-code-font-family,monospace);padding:1px 4px;
+  background:var(--jp-layout-color2,#eee);border-radius:3px}
+.mk.mk .mk-document pre{font:12.5px/1.5 var(--jp-code-font-family,monospace);margin:0 0 8px;
+  padding:8px 10px;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere;
+  border:1px solid var(--line);border-radius:4px}
+.mk.mk .mk-document pre code{background:none;padding:0}
+.mk.mk .mk-document a:is([href],[role]){color:var(--jp-content-link-color,#1976d2);cursor:pointer}
+.mk.mk .mk-document a.mk-cite{font-size:11px;border:1px solid var(--line);border-radius:9px;
+  padding:0 6px;white-space:nowrap}
+.mk.mk.mk .mk-document a.mk-broken{color:var(--quiet);text-decoration:underline dashed}
+.mk .mk-diff>*{display:block;text-decoration:none}
+.mk .mk-diff ins{background:rgba(46,160,67,.2)}
+.mk .mk-diff del{background:rgba(248,81,73,.2)}
+.mk .mk-diff small{color:var(--quiet)}
 .mk.mk.mk .mk-command{display:inline-block;margin:4px 0;padding:3px 8px;user-select:all}
 """.splitlines()
 )

@@ -3,11 +3,11 @@
 import re
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from html import escape
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, overload
 
 from memkernel.model.stylesheet import STYLESHEET
 
@@ -41,6 +41,24 @@ class Bar:
     scale: float
 
 
+@dataclass(frozen=True)
+class Document:
+    """A longer text. Its HTML is made on demand, by code that escapes all that it was given."""
+
+    text: str
+    html: Callable[[], str]
+
+    @classmethod
+    def verbatim(cls, text: str) -> "Document":
+        return cls(text, lambda: f"<pre>{escape(text)}</pre>")
+
+    @classmethod
+    def of_diff(cls, lines: Sequence[str]) -> "Document":
+        tags = {"+": "ins", "-": "del", "@": "small", " ": "span"}
+        marked = [f"<{tags[line[0]]}>{escape(line)}</{tags[line[0]]}>" for line in lines]
+        return cls("\n".join(lines), lambda: f'<pre class="mk-diff">{"".join(marked)}</pre>')
+
+
 Cell = str | Passage | Bar
 Cells = list[list[Cell]]
 
@@ -54,17 +72,21 @@ class View:
     command: str = ""
     # Shown between the headline and the table.
     lead: Passage | None = None
+    document: Document | None = None
 
     def text(self) -> str:
-        lead = _text_table([""], [[self.lead]] if self.lead else [])
+        lead = list(_text_table([""], [[self.lead]] if self.lead else []))
+        lead += [self.document.text] if self.document else []
         lines = [self.headline, *lead, *_text_table(self.columns, self.rows), *self.notes]
         lines.append(f"    {self.command}")
-        return _CONTROL.sub("\ufffd", "\n".join(line for line in lines if line.strip()))
+        return printable("\n".join(line for line in lines if line.strip()))
 
     def html(self) -> str:
         parts = [_tag("div", "headline", escape(self.headline))] if self.headline else []
         if self.lead:
             parts.append(f"<table><tbody><tr>{_html_cell(self.lead)}</tr></tbody></table>")
+        if self.document:
+            parts.append(_tag("div", "document", self.document.html()))
         if self.rows:
             head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)
             body = "".join(f"<tr>{''.join(map(_html_cell, row))}</tr>" for row in self.rows)
@@ -75,7 +97,16 @@ class View:
             parts.append(_tag("code", "command", escape(self.command)))
         # Without these classes MathJax typesets whatever stands between two dollar signs.
         shown = f'<div class="mk tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-        return f"<style>{STYLESHEET}</style>" + _CONTROL.sub("\ufffd", shown)
+        return f"<style>{STYLESHEET}</style>" + printable(shown)
+
+
+class Live(NamedTuple):
+    """The widget that can follow a result as its store changes, and how to start it."""
+
+    widget: str
+    # Its first argument: the store, or a graph.
+    subject: Any
+    options: Mapping[str, Any]
 
 
 class Shown(ABC):
@@ -113,6 +144,7 @@ class Listing(Shown, Sequence[T]):
 
     # Empty: whatever the rows have.
     frame_columns: ClassVar[Sequence[str]] = ()
+    live: Live | None = None
 
     def __init__(self, items: Iterable[T]) -> None:
         self._items = list(items)
@@ -131,7 +163,7 @@ class Listing(Shown, Sequence[T]):
         if not isinstance(index, slice):
             return self._items[index]
         part = object.__new__(type(self))
-        vars(part).update(vars(self), _items=self._items[index])
+        vars(part).update(vars(self), _items=self._items[index], live=None)
         return part
 
     def __eq__(self, other: object) -> bool:
@@ -154,6 +186,18 @@ class Listing(Shown, Sequence[T]):
     def _cut_note(self) -> list[str]:
         cut = len(self) > ROWS_SHOWN
         return [f"Showing {ROWS_SHOWN} of {len(self):,}. All of them are in .df."] if cut else []
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, longest: int) -> str:
+    line = " ".join(text.split())
+    if len(line) <= longest:
+        return line
+    # Half of a name would escape a forget of the whole.
+    return line[:longest].rsplit(" ", 1)[0] + "…"
 
 
 def counted(number: int, noun: str) -> str:

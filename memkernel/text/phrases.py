@@ -11,7 +11,7 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
 _CLUES_SOUGHT_ONE_BY_ONE = 50
-_DISGUISES = frozenset("*`_~>%\\")
+_DISGUISES = frozenset("*`_~>%\\-")
 _EXACT_ROUNDS = 4
 _CLOSING = frozenset(".,;:!?。")
 _QUOTES = frozenset("\"'")
@@ -113,7 +113,7 @@ class Matcher:
 
 
 def _undisguised(words: list[str]) -> Iterator[tuple[int, str]]:
-    """Tokens and their places, less Markdown's marks and the escapes of JSON and URLs."""
+    """Tokens by place, less Markdown's marks, the escapes of JSON and URLs, and hyphens."""
     for place, word in enumerate(words):
         if place and words[place - 1] == "\\" and word[0] in "nrt":
             word = word[1:]

@@ -3,14 +3,34 @@
 Values are validated by the library, so that Python callers get the same errors.
 """
 
-from memkernel.verbs import auditing, curating, exporting, importing, records
+from memkernel.verbs import (
+    auditing,
+    commitments,
+    curating,
+    exporting,
+    graph,
+    importing,
+    projects,
+    records,
+    wiki,
+)
 from memkernel.verbs.spec import Option, Verb
 
 __all__ = ["VERBS", "Option", "Verb", "verbs_of"]
 
 VERBS: dict[str, Verb] = {
     verb.name: verb
-    for area in (records, importing, exporting, auditing, curating)
+    for area in (
+        records,
+        commitments,
+        wiki,
+        projects,
+        graph,
+        importing,
+        exporting,
+        auditing,
+        curating,
+    )
     for verb in area.VERBS
 }
 

@@ -23,6 +23,8 @@ class Option:
     value: str = ""
     many: bool = False
     choices: Sequence[str] = ()
+    # A cell magic's body is its value, and so is standard input if it is given as -.
+    body: bool = False
 
     @property
     def flag(self) -> str:

@@ -1,0 +1,76 @@
+"""Commitments, the wiki, project state and the brief, which people and agents share."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from memkernel.front.commitments import CommitmentBook
+from memkernel.front.handle import Handle
+from memkernel.front.project import Project
+from memkernel.front.wiki import Wiki
+from memkernel.memory import brief
+from memkernel.memory.access import Access
+from memkernel.memory.projects.state import current_repository
+from memkernel.memory.serving import note_served
+from memkernel.memory.wiki.results import Page
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+from memkernel.model.filters import Names
+from memkernel.model.records import Record, Records
+from memkernel.model.scopes import GLOBAL
+
+
+class Workspace(Handle):
+    @cached_property
+    def commitments(self) -> CommitmentBook:
+        return CommitmentBook(self._access, self._for_widgets)
+
+    @cached_property
+    def wiki(self) -> Wiki:
+        return Wiki(self._access, self._for_widgets)
+
+    @cached_property
+    def project(self) -> Project:
+        return Project(self._access)
+
+    def page(self, name: str | Record, *, scope: str | None = None) -> Page:
+        """A page, by its path, title, alias or id."""
+        return self.wiki.read(name, scope=scope)
+
+    def profile(self, *, scope: Names = None) -> Records:
+        """The preferences, constraints and keyed facts that hold here, or in `scope`."""
+        access = self._bound(scope)
+        with access.store.read() as tx:
+            found = brief.profile(access, tx)
+        note_served(access, found)
+        return found
+
+    def brief(self, *, budget: int = brief.BUDGET, scope: Names = None) -> brief.Brief:
+        """What an agent that works here, or in `scope`, is given as a session starts."""
+        access = self._bound(scope)
+        now = current_repository(access)
+        with access.store.read() as tx:
+            given = brief.brief(access, tx, now, budget)
+        note_served(access, given.records)
+        return given
+
+    @property
+    def _for_widgets(self) -> "Workspace | None":
+        """Widgets act as a person, so an agent's results have none."""
+        return None if self._access.bound else self
+
+    def _bound(self, scopes: Names) -> Access:
+        """This access, narrowed to some scopes: by default global, this host and this project."""
+        access = self._access
+        if scopes is None and access.bound:
+            return access
+        given = [None, GLOBAL, "host", "project"] if scopes is None else limits.one_or_many(scopes)
+        if not (bound := tuple(dict.fromkeys(map(access.scope, given)))):
+            raise BadInput("At least one scope is needed. Give one, or leave the scopes out.")
+        return replace(access, bound=bound)
+
+
+class Agent(Workspace):
+    """A store as one agent has it: its own scopes, and nothing quarantined or voted down."""
+
+    def __repr__(self) -> str:
+        return f"<{self._access.actor} in {', '.join(self._access.bound)}>"

@@ -1,0 +1,122 @@
+"""Groups of records that are tied more to each other than to the rest."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import networkx as nx
+
+from memkernel.graph.building import ENTITY
+from memkernel.memory.wiki.results import Page
+from memkernel.model.errors import BadInput
+from memkernel.model.scopes import GLOBAL
+from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
+
+_NAMES_IN_LABEL = 3
+_NAMES_LISTED = 12
+
+PageWriter = Callable[..., Page]
+
+
+@dataclass(frozen=True, repr=False)
+class Community(Shown):
+    number: int
+    label: str
+    # Most characteristic first.
+    entities: list[str]
+    ids: list[str]
+    # Each atom's scope, by its id.
+    atoms: dict[str, str]
+    _write: PageWriter | None = field(default=None, compare=False)
+
+    def save(self, title: str | None = None, *, scope: str | None = None) -> Page:
+        """Write a scenario page. It cites the atoms and copies none, so it follows them."""
+        if self._write is None:
+            raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
+        if not self.atoms:
+            raise BadInput("This community has no atoms for a page to cite. Choose another.")
+        scopes = set(self.atoms.values()) - {GLOBAL} or {GLOBAL}
+        if scope is None and len(scopes) > 1:
+            raise BadInput("Its atoms are in several scopes. Give the scope for the page.")
+        title = title or self.label
+        cited = "\n".join(f"- [[{id_}]]" for id_ in self.atoms)
+        summary = f"{counted(len(self.atoms), 'atom')} about {self.label}."
+        return self._write(
+            f"scenarios/{title.replace('/', ' ')[:60]}",
+            f"## Summary\n\n{summary}\n\n## What is known\n\n{cited}",
+            title=title,
+            scope=scope or scopes.pop(),
+        )
+
+    def data(self) -> dict[str, Any]:
+        names = ("number", "label", "entities", "ids")
+        return {name: getattr(self, name) for name in names} | {"size": len(self.ids)}
+
+    def row(self) -> list[Any]:
+        others = ", ".join(self.entities[_NAMES_IN_LABEL:_NAMES_LISTED])
+        detail = counted(len(self.ids), "record") + (f" · also {others}" if others else "")
+        return [str(self.number), Passage(self.label, detail=detail)]
+
+    def view(self) -> View:
+        return View("", ["", ""], [self.row()])
+
+
+class Communities(Listing[Community]):
+    frame_columns = ("number", "label", "size", "entities", "ids")
+
+    def _row(self, item: Community) -> dict[str, Any]:
+        return item.data()
+
+    def view(self) -> View:
+        rows: Cells = [community.row() for community in self[:ROWS_SHOWN]]
+        headline = f"{len(self):,} communit{'y' if len(self) == 1 else 'ies'}"
+        return View(headline, ["", ""], rows, self._cut_note())
+
+
+def undirected(graph: "nx.MultiDiGraph[str]") -> "nx.Graph[str]":
+    simple: nx.Graph[str] = nx.Graph()
+    simple.add_nodes_from(graph)
+    simple.add_weighted_edges_from(graph.edges(data="weight", default=1.0))
+    return simple
+
+
+def find(graph: "nx.MultiDiGraph[str]", write: PageWriter | None = None) -> Communities:
+    """Largest first. A record that is tied to nothing is in none."""
+    simple = undirected(graph)
+    if not simple.size(weight="weight"):
+        return Communities([])
+    # Louvain walks sets, whose order is the same in every process only for numbers.
+    nodes = list(simple)
+    numbered = nx.relabel_nodes(simple, {node: n for n, node in enumerate(nodes)})
+    groups: Any = nx.community.louvain_communities(numbered, seed=0)
+    members = [[nodes[n] for n in sorted(group)] for group in groups if len(group) > 1]
+    members.sort(key=len, reverse=True)
+    return Communities(
+        _community(graph, simple, number, own, write) for number, own in enumerate(members)
+    )
+
+
+def _community(
+    graph: "nx.MultiDiGraph[str]",
+    simple: "nx.Graph[str]",
+    number: int,
+    members: Iterable[str],
+    write: PageWriter | None,
+) -> Community:
+    data = {node: graph.nodes[node] for node in members}
+
+    def character(node: str) -> tuple[bool, float]:
+        ties = simple[node]
+        inside = sum(tie["weight"] for other, tie in ties.items() if other in data)
+        return data[node]["kind"] == "session", -(inside**2) / simple.degree(node, weight="weight")
+
+    named = sorted((n for n in data if data[n]["type"] in (ENTITY, "page")), key=character)
+    labels = list(dict.fromkeys(data[node]["label"] for node in named or list(data)[:1]))
+    return Community(
+        number,
+        ", ".join(labels[:_NAMES_IN_LABEL]),
+        [node for node in named if data[node]["type"] == ENTITY],
+        [node for node in data if data[node]["type"] != ENTITY],
+        {node: own["scope"] for node, own in data.items() if own["type"] == "atom"},
+        write,
+    )

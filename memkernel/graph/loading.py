@@ -1,0 +1,169 @@
+"""Reading the records that a graph needs, and no more of a large store than that."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+
+import networkx as nx
+
+from memkernel.graph import choosing
+from memkernel.graph.building import ENTITY, fill
+from memkernel.graph.entities import entity_key
+from memkernel.memory.access import Access
+from memkernel.memory.wiki.catalogue import Catalogue
+from memkernel.model.errors import NotFound
+from memkernel.model.filters import Filter, FilterOptions
+from memkernel.model.links import links_of
+from memkernel.model.records import ID, Record
+from memkernel.store import overviews, revisions
+from memkernel.store.store import Transaction
+
+# A limited graph is chosen from at least this many records.
+_POOL = 1_500
+_PER_ENTITY = 200
+_ENTITIES_FOLLOWED = 3
+_OPENED_AT_ONCE = 25
+
+Graph = nx.MultiDiGraph
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a graph is of."""
+
+    query: str | None = None
+    around: tuple[str, ...] = ()
+    hops: int = 2
+    limit: int | None = None
+    filters: FilterOptions = field(default_factory=lambda: FilterOptions())
+    # Nodes whose neighbours are added, a few more for each time that one is named.
+    expanded: tuple[str, ...] = ()
+
+
+@dataclass
+class Loaded:
+    graph: "Graph[str]"
+    nodes: list[str]
+    seeds: list[str]
+    # How many records pass the filters.
+    total: int
+
+
+def node_named(graph: "Graph[str]", name: str) -> str | None:
+    """A record by its id, an entity by any spelling of its name, or a page by its title."""
+    if name in graph:
+        return name
+    key = entity_key(name)
+    named = (
+        node
+        for node, data in graph.nodes(data=True)
+        if data["type"] in (ENTITY, "page")
+        and entity_key(node if data["type"] == ENTITY else data["label"]) == key
+    )
+    return next(named, key if key in graph else None)
+
+
+class _Pool:
+    def __init__(self, access: Access, tx: Transaction, wanted: Filter) -> None:
+        self._tx = tx
+        self.catalogue = Catalogue(access, tx)
+        self.by_type = overviews.newest(tx, wanted)
+        self.passing = {number for numbers in self.by_type.values() for number in numbers}
+        self.records: dict[int, Record] = {}
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.records) == len(self.passing)
+
+    def add(self, numbers: Sequence[int]) -> None:
+        new = [n for n in numbers if n in self.passing and n not in self.records]
+        self.records |= revisions.latest(self._tx, new)
+
+    def add_newest(self, count: int) -> None:
+        """Statements before turns, and no type in place of all the others."""
+        for place, type_ in enumerate(("page", "commitment", "atom", "turn")):
+            room = count - len(self.records)
+            self.add(self.by_type.get(type_, [])[: room // 4 if place < 2 else room])
+        for numbers in self.by_type.values():
+            waiting = (number for number in numbers if number not in self.records)
+            self.add(list(islice(waiting, max(count - len(self.records), 0))))
+
+    def add_around(self, name: str, count: int) -> None:
+        """The records that may be one edge from this node."""
+        if self.is_whole:
+            return
+        clues = [name]
+        if ID.fullmatch(name):
+            number = int(name[1:])
+            self.add([number, *overviews.edge_ends(self._tx, number)])
+            if (record := self.records.get(number)) is None:
+                return
+            ends = [self._page_id(link.target, record.scope) for link in links_of(record)]
+            self.add([int(end[1:]) for end in ends if ID.fullmatch(end)][:count])
+            clues = [f"[[{name}", *filter(None, [record.title] * (record.type == "page"))]
+        for clue in clues:
+            with closing(overviews.mentioning(self._tx, clue)) as found:
+                numbers = list(islice(filter(self.passing.__contains__, found), count))
+            self.add(numbers)
+
+    def _page_id(self, name: str, scope: str) -> str:
+        head = self.catalogue.linked(name, scope)
+        return head.id if head else name
+
+    def graph(self) -> "Graph[str]":
+        graph: Graph[str] = Graph()
+        fill(graph, self._tx, self.catalogue, [self.records[n] for n in sorted(self.records)])
+        return graph
+
+
+def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]) -> Loaded:
+    pool = _Pool(access, tx, access.filter(extent.filters))
+    size = len(pool.passing) if extent.limit is None else max(_POOL, 2 * extent.limit)
+    focused = bool(extent.query or extent.around)
+    if len(pool.passing) <= size or not focused:
+        pool.add_newest(size)
+    pool.add([hit.number for hit in hits])
+    names = [_page_or_name(pool.catalogue, name) for name in extent.around]
+    for name in names:
+        pool.add_around(name, size // len(names))
+    for name, times in Counter(extent.expanded).items():
+        pool.add_around(name, _PER_ENTITY + times * _OPENED_AT_ONCE)
+    graph = pool.graph()
+    seeds = _seeds(graph, extent, names, hits)
+    if focused and extent.hops > 1 and not pool.is_whole:
+        records = [seed for seed in seeds if graph.nodes[seed]["type"] != ENTITY]
+        shared = Counter(n for r in records for n in graph.succ[r] if not ID.fullmatch(n))
+        for entity, _ in shared.most_common(_ENTITIES_FOLLOWED):
+            pool.add_around(entity, _PER_ENTITY)
+        graph = pool.graph() if shared else graph
+        seeds = _seeds(graph, extent, names, hits)
+    if focused:
+        nodes = choosing.near(graph, seeds, extent.hops)[: extent.limit]
+    else:
+        nodes = choosing.overview(graph, extent.limit or len(graph))
+    return Loaded(graph, _with_expansions(graph, nodes, extent.expanded), seeds, len(pool.passing))
+
+
+def _page_or_name(catalogue: Catalogue, name: str) -> str:
+    pages = catalogue.named(name, [], anywhere=True)
+    return pages[0].id if len(pages) == 1 else name
+
+
+def _seeds(
+    graph: "Graph[str]", extent: Extent, names: Sequence[str], hits: Sequence[Record]
+) -> list[str]:
+    seeds = [node_named(graph, name) for name in names]
+    if None in seeds:
+        raise NotFound("The graph has no record or entity of that name. Try it as a query.")
+    seeds.append(node_named(graph, extent.query) if extent.query else None)
+    return list(dict.fromkeys(n for n in (*seeds, *(hit.id for hit in hits)) if n and n in graph))
+
+
+def _with_expansions(graph: "Graph[str]", nodes: list[str], expanded: Sequence[str]) -> list[str]:
+    shown = dict.fromkeys(nodes)
+    for node in filter(None, (node_named(graph, name) for name in expanded)):
+        hidden = [other for other in choosing.near(graph, [node], 1) if other not in shown]
+        shown |= dict.fromkeys(hidden[:_OPENED_AT_ONCE])
+    return list(shown)

@@ -1,0 +1,1 @@
+"""What is owed, by whom and by when."""

@@ -1,0 +1,1 @@
+"""Markdown pages, and the links between them."""

@@ -1,0 +1,95 @@
+"""Finding a page by its id, path, title or alias."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from functools import cache
+
+from memkernel.memory.access import Access
+from memkernel.memory.serving import withheld
+from memkernel.model import limits
+from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.paths import page_path
+from memkernel.model.records import Record
+from memkernel.model.scopes import GLOBAL
+from memkernel.store import overviews
+from memkernel.store.overviews import PageHead
+from memkernel.store.store import Transaction
+
+_CANDIDATES_NAMED = 5
+_NAMES_COMPARED = 5_000
+
+
+class Catalogue:
+    """The live pages that one reader may see, at one moment."""
+
+    def __init__(self, access: Access, tx: Transaction) -> None:
+        reach, hidden = access.filter({}).scopes, withheld(access, tx)
+        self._access = access
+        self.heads = [
+            head
+            for head in overviews.page_heads(tx)
+            if (not reach or head.scope in reach) and int(head.id[1:]) not in hidden
+        ]
+        self._path_of = cache(page_path)
+        self._named: dict[str, list[tuple[int, PageHead]]] | None = None
+
+    def _names(self, head: PageHead) -> Iterator[tuple[int, str]]:
+        """What a page answers to. Of two pages with one name, the lower number wins."""
+        yield from ((0, head.id), (0, head.path), (1, head.title), (3, self._path_of(head.title)))
+        for alias in head.aliases:
+            yield from ((2, alias), (4, self._path_of(alias)))
+        parts = head.path.split("/")
+        yield from ((5, "/".join(parts[n:])) for n in range(1, len(parts)))
+
+    def named(self, name: str, scopes: Sequence[str], *, anywhere: bool) -> list[PageHead]:
+        """The best matches in the first of `scopes` that has any, or else `anywhere`."""
+        if self._named is None:
+            self._named = defaultdict(list)
+            for head in self.heads:
+                for rank, own in self._names(head):
+                    self._named[own].append((rank, head))
+        name = name.strip()
+        matches = [(rank, head) for rank, head in self._named.get(name, ())]
+        if (path := self._path_of(name)) != name:
+            matches += [(max(rank, 2), head) for rank, head in self._named.get(path, ())]
+        for scope in [*scopes, *([None] if anywhere else [])]:
+            if near := [(rank, h) for rank, h in matches if scope in (None, h.scope)]:
+                best = min(rank for rank, _ in near)
+                return list({head.id: head for rank, head in near if rank == best}.values())
+        return []
+
+    def linked(self, name: str, scope: str) -> PageHead | None:
+        """The page that a link in this scope leads to. One project never links into another."""
+        found = self.named(name, [scope, GLOBAL], anywhere=scope == GLOBAL)
+        return found[0] if len({head.scope for head in found}) == 1 else None
+
+    def find(self, page: object, scope: str | None, *, anywhere: bool = True) -> PageHead | None:
+        """The page that a user means: in `scope`, or else here, in global, or `anywhere`."""
+        name = page.id if isinstance(page, Record) else page
+        name = limits.checked_text(name, "The page's name", limits.LABEL_CHARACTERS)
+        if by_id := [head for head in self.heads if head.id == name.strip()]:
+            return by_id[0]
+        if scope is None:
+            found = self.named(name, [*self._stored(None), GLOBAL], anywhere=anywhere)
+        else:
+            found = self.named(name, self._stored(scope), anywhere=False)
+        if len(found) > 1:
+            listed = ", ".join(f"{h.id} in {h.scope}" for h in found[:_CANDIDATES_NAMED])
+            raise BadInput(f"Several pages have that name: {listed}. Give an id or a scope.")
+        return found[0] if found else None
+
+    def require(self, page: object, scope: str | None) -> PageHead:
+        if head := self.find(page, scope):
+            return head
+        ids = {head.path: head.id for head in self.heads[-_NAMES_COMPARED:]}
+        close = get_close_matches(page_path(str(page)), ids, n=1) if isinstance(page, str) else []
+        advice = f"The closest is {ids[close[0]]}." if close else "List the wiki to see its pages."
+        raise NotFound(f"There is no page of that name, or it was retired. {advice}")
+
+    def within(self, scopes: Iterable[str]) -> list[PageHead]:
+        wanted = set(scopes)
+        return [head for head in self.heads if not wanted or head.scope in wanted]
+
+    def _stored(self, scope: str | None) -> list[str]:
+        return sorted(self._access.filter({"scope": self._access.scope(scope)}).scopes)

@@ -1,0 +1,1 @@
+"""What each interactive view asks of the store, as calls that take and return JSON."""

@@ -1,0 +1,80 @@
+"""Drawing the graph."""
+
+from dataclasses import replace
+
+from memkernel.graph.network import MemoryGraph
+from memkernel.model.errors import BadInput
+from memkernel.model.scopes import short_scope
+from memkernel.model.views import printable
+from memkernel.panels.panel import Json, offered
+from memkernel.panels.records import RecordPanel
+
+NODES = 300
+MOST_NODES = 3_000
+_EDGES_PER_NODE = 5
+
+
+class GraphPanel(RecordPanel):
+    def __init__(self, graph: MemoryGraph) -> None:
+        if graph.origin is None:
+            raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
+        super().__init__(graph.origin.memory)
+        self._graph, self._extent = graph, graph.origin.extent
+        self._drawn: MemoryGraph | None = None
+
+    def erased(self) -> None:
+        self._drawn = None
+        self._graph.selected = ()
+
+    @offered
+    def draw(self, query: str, expanded: list[str]) -> Json:
+        extent = replace(self._extent, query=query, around=()) if query else self._extent
+        extent = replace(
+            extent, limit=min(extent.limit or NODES, MOST_NODES), expanded=tuple(expanded)
+        )
+        graph = self._drawn = (
+            self._graph if self._is_current(extent) else self.memory._graph(extent)
+        )
+        self.select([node.id for node in self._graph.selected])
+        groups = graph.communities()
+        group_of = {node: g.number for g in groups for node in (*g.entities, *g.ids)}
+        place = {node: n for n, node in enumerate(graph)}
+        ties = sorted(graph.edges(data=True), key=lambda edge: -edge[2]["weight"])
+        drawn = ties[: _EDGES_PER_NODE * max(len(graph), NODES)]
+        seeds = set(graph.origin.seeds if graph.origin else ())
+        return {
+            "nodes": [
+                {
+                    "id": node,
+                    "type": data["type"],
+                    "kind": data["kind"],
+                    "label": printable(data["label"]),
+                    "at": data["at"].timestamp() * 1000,
+                    "scope": printable(short_scope(data.get("scope", ""))),
+                    "group": group_of.get(node, -1),
+                    "seed": node in seeds,
+                }
+                for node, data in graph.nodes(data=True)
+            ],
+            "edges": [(place[a], place[b], data["type"], data["weight"]) for a, b, data in drawn],
+            "groups": [printable(group.label) for group in groups],
+            "summary": graph.summary(),
+            "leftOut": {"records": graph.left_out, "edges": len(ties) - len(drawn)},
+            "zone": str(self.access.clock.zone),
+        }
+
+    @offered
+    def select(self, ids: list[str]) -> None:
+        drawn = self._drawn or MemoryGraph()
+        self._graph.selected = [drawn.describe(node) for node in ids if node in drawn]
+
+    @offered
+    def scenario(self, group: int) -> str:
+        if self._drawn is None:
+            raise BadInput("The graph has changed. Choose the community again.")
+        return self._drawn.communities()[group].save().view().headline
+
+    def _is_current(self, extent: object) -> bool:
+        origin = self._graph.origin
+        with self.access.store.read() as tx:
+            return bool(origin and (origin.extent, origin.change) == (extent, tx.last_change))

@@ -1,0 +1,86 @@
+"""Searching as one types."""
+
+from typing import Any
+
+from memkernel.front import Memory
+from memkernel.model.records import KINDS, STATUSES, TYPES
+from memkernel.model.scopes import short_scope
+from memkernel.model.views import counted
+from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
+from memkernel.panels.records import RecordPanel
+from memkernel.search.request import SETTINGS
+from memkernel.search.signals import DESCRIPTIONS
+from memkernel.store import overviews, revisions
+
+_PAGE = 10
+_SCOPES_OFFERED = 200
+
+
+class RecallPanel(RecordPanel):
+    def __init__(self, memory: Memory, query: str = "", **options: Any) -> None:
+        super().__init__(memory)
+        self._query, self._options = query, options
+        self._size = options.pop("k", _PAGE)
+
+    def erased(self) -> None:
+        self._query = ""
+
+    @offered
+    def start(self) -> Json:
+        with self.access.store.read() as tx:
+            scopes = sorted({scope for _, _, scope in revisions.census(tx)})[:_SCOPES_OFFERED]
+        choices = {
+            "type": [(name, name) for name in TYPES],
+            "kind": [(name, name) for name in KINDS],
+            "scope": [(scope, short_scope(scope)) for scope in scopes],
+            "status": [(name, name) for name in (*STATUSES, "all")],
+        }
+        given = {name: value for name, value in self._options.items() if value is not None}
+        return {
+            "query": self._query,
+            "choices": {name: values for name, values in choices.items() if name not in given},
+            "fixed": [f"{name}: {_spelled(value)}" for name, value in given.items()],
+        }
+
+    @offered
+    def search(self, query: str, filters: dict[str, str], page: int) -> Json:
+        options: Any = {name: value for name, value in filters.items() if value} | self._options
+        if not query.strip():
+            return self._newest({n: v for n, v in options.items() if n not in SETTINGS}, page)
+        # One more than is shown tells whether there is another page.
+        hits = self.memory.recall(query, (page + 1) * self._size + 1, **options)
+        shown, paging = page_of(hits, page, self._size)
+        view = hits[: self._size].view()
+        return {
+            "summary": view.headline.partition(" · ")[2],
+            "weak": bool(hits) and hits.weak,
+            "notes": view.notes,
+            "best": max((hit.score for hit in hits), default=0),
+            "paging": paging | {"open": len(hits) > (page + 1) * self._size},
+            "rows": [
+                row_json(hit)
+                | {
+                    "passage": passage_json(hit.highlighted()),
+                    "score": hit.score,
+                    "parts": [
+                        (name, part, DESCRIPTIONS[name])
+                        for name, part in sorted(hit.parts.items(), key=lambda item: -item[1])
+                    ],
+                }
+                for hit in shown
+            ],
+        }
+
+    def _newest(self, filters: Any, page: int) -> Json:
+        with self.access.store.read() as tx:
+            passing = overviews.newest(tx, self.access.filter(filters)).values()
+            numbers = sorted((number for own in passing for number in own), reverse=True)
+            shown, paging = page_of(numbers, page, self._size)
+            found = revisions.latest(tx, shown)
+        summary = f"{counted(len(numbers), 'record')}, newest first"
+        rows = [row_json(found[number]) for number in shown]
+        return {"summary": summary, "notes": [], "paging": paging, "rows": rows}
+
+
+def _spelled(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,72 @@
+"""Inspecting and tending single records, which several views offer."""
+
+from memkernel.memory.wiki.reading import Reader
+from memkernel.model.records import LIVE, Record
+from memkernel.model.views import local_time, printable
+from memkernel.panels.panel import Json, Panel, offered, row_json, shown_html
+from memkernel.store import overviews, revisions, standing
+
+_TURNS_BESIDE = 2
+_REVISIONS_SHOWN = 20
+_TEXT_CHARACTERS = 20_000
+_PROVENANCE = ("scope", "speaker", "session", "why", "quote", "stated_by", "source", "source_id")
+
+
+class RecordPanel(Panel):
+    @offered
+    def record(self, id: str) -> Json:
+        """A record in full, with where it came from, its neighbouring turns and its history."""
+        record, history = self.memory.get(id), self.memory.history(id)
+        with self.access.store.read() as tx:
+            numbers = overviews.turns_beside(tx, record, _TURNS_BESIDE) if id[0] == "t" else []
+            beside = revisions.latest(tx, numbers)
+            votes: dict[int, int] = dict(standing.net_votes(tx, [record.number]))
+            html = Reader(self.access, tx).page(record).html() if record.type == "page" else None
+        return row_json(record) | {
+            "title": record.title if record.type == "page" else None,
+            "text": printable(record.text[:_TEXT_CHARACTERS]),
+            "cut": max(len(record.text) - _TEXT_CHARACTERS, 0),
+            "html": html,
+            "revision": record.revision,
+            "live": record.status in LIVE,
+            "votes": votes.get(record.number, 0),
+            "facts": _facts(record),
+            "beside": [row_json(beside[n]) for n in numbers if n in beside and len(beside) > 1],
+            "history": [
+                row_json(r) | {"when": local_time(r.known_from, r.zone), "by": r.actor}
+                for r in history[-_REVISIONS_SHOWN:][::-1]
+                if len(history) > 1
+            ],
+        }
+
+    @offered
+    def vote(self, id: str, direction: str) -> str:
+        return self.memory.vote(id, direction).view().headline
+
+    @offered
+    def correct(self, id: str, text: str) -> str:
+        return self.memory.remember(text, supersedes=id).view().headline
+
+    @offered
+    def retire(self, id: str) -> None:
+        self.memory.retire(id)
+
+    @offered
+    def restore(self, id: str) -> None:
+        self.memory.restore(id)
+
+    @offered
+    def plan(self, action: str, ids: list[str]) -> Json:
+        plan = self.memory.forget(ids) if action == "forget" else self.memory.plan_retire(ids)
+        return {"code": plan.code, "html": shown_html(plan)}
+
+    @offered
+    def confirm(self, code: str) -> str:
+        return self.memory.confirm(code)._repr_html_()
+
+
+def _facts(record: Record) -> list[tuple[str, str]]:
+    facts = {name.replace("_", " "): getattr(record, name) for name in _PROVENANCE}
+    facts["file"] = record.file and record.file + (f", line {record.line}" if record.line else "")
+    facts["written"] = f"{local_time(record.known_from, record.zone)} by {record.actor}"
+    return [(name, printable(value[:_TEXT_CHARACTERS])) for name, value in facts.items() if value]

@@ -1,0 +1,152 @@
+"""Narrow queries for views that must not decode every record of a large store."""
+
+import json
+from collections.abc import Collection, Generator
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from memkernel.model.clock import from_micros, to_micros
+from memkernel.model.filters import Filter
+from memkernel.model.records import TYPES, Record
+from memkernel.store import revisions
+from memkernel.store.store import Transaction, placeholders
+
+_LIVE = "known_until IS NULL AND status IN ('current', 'contested')"
+
+
+class PageHead(NamedTuple):
+    """A live page without its text."""
+
+    id: str
+    scope: str
+    path: str
+    title: str
+    kind: str
+    aliases: tuple[str, ...]
+    revision: int
+    updated: datetime
+
+
+def page_heads(tx: Transaction) -> list[PageHead]:
+    rows = tx.rows(
+        "SELECT record_id, scope, key, title, kind, details, revision, known_from FROM revisions "
+        f"WHERE space_id = ? AND type = 'page' AND {_LIVE}",
+        [tx.space],
+    )
+    # A forget can take a page's path and title, and leave the page.
+    return [
+        PageHead(
+            f"p{number}",
+            scope,
+            path or f"p{number}",
+            title or path or f"p{number}",
+            kind or "topic",
+            tuple(json.loads(details).get("aliases", ())) if details else (),
+            revision,
+            from_micros(known_from),
+        )
+        for number, scope, path, title, kind, details, revision, known_from in sorted(rows)
+    ]
+
+
+def linking_records(tx: Transaction) -> list[tuple[int, str]]:
+    """Live records that may link by name: each one's number, and its text with its details."""
+    return tx.rows(
+        "SELECT record_id, text || ' ' || coalesce(details, '') FROM revisions WHERE +space_id = ? "
+        f"AND (text LIKE '%[[%' OR details LIKE '%\"links\"%') AND {_LIVE}",
+        [tx.space],
+    )
+
+
+def commitments_saying(tx: Transaction, scope: str, text: str) -> list[int]:
+    rows = tx.rows(
+        "SELECT record_id FROM revisions WHERE space_id = ? AND type = 'commitment' "
+        f"AND {_LIVE} AND scope = ? AND lower(text) = lower(?)",
+        [tx.space, scope, text],
+    )
+    return [number for (number,) in rows]
+
+
+def profile_atoms(tx: Transaction, scopes: Collection[str]) -> list[int]:
+    rows = tx.rows(
+        "SELECT record_id FROM revisions WHERE space_id = ? AND type = 'atom' "
+        f"AND {_LIVE} AND scope IN ({placeholders(len(scopes))}) "
+        "AND (kind IN ('preference', 'constraint') OR key IS NOT NULL)",
+        [tx.space, *scopes],
+    )
+    return [number for (number,) in rows]
+
+
+def mentioning(tx: Transaction, words: str) -> Generator[int, None, None]:
+    """Records whose text or labels hold these characters, newest first."""
+    escaped = words.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+    columns = ("text", "title", "key", "tags", "speaker", "session", "details")
+    sql = (
+        "SELECT record_id FROM revisions WHERE +space_id = ? AND known_until IS NULL AND ("
+        + " OR ".join(f"{column} LIKE ? ESCAPE '!'" for column in columns)
+        + ") ORDER BY record_id DESC"
+    )
+    for rows in tx.batches(sql, [tx.space, *[f"%{escaped}%"] * len(columns)], 100):
+        yield from (number for (number,) in rows)
+
+
+def newest(tx: Transaction, wanted: Filter) -> dict[str, list[int]]:
+    """The numbers of the records that pass a filter, by type, newest first."""
+    found: dict[str, list[int]] = {t: [] for t in TYPES if not wanted.types or t in wanted.types}
+    by_index = Filter(types=wanted.types, scopes=wanted.scopes, statuses=wanted.statuses)
+    if wanted != replace(by_index, expired=wanted.expired):
+        for record in revisions.select(tx, wanted):
+            found[record.type].append(record.number)
+        return {type_: sorted(numbers, reverse=True) for type_, numbers in found.items()}
+    sql = (
+        "SELECT record_id FROM revisions WHERE space_id = ? AND type = ? AND known_until IS NULL "
+        f"AND status IN ({placeholders(len(wanted.statuses))})"
+    )
+    if wanted.scopes:
+        sql += f" AND scope IN ({placeholders(len(wanted.scopes))})"
+    for type_ in found:
+        values: list[object] = [tx.space, type_, *wanted.statuses, *wanted.scopes]
+        # Only atoms expire, and without this test the index alone answers.
+        expiring = type_ == "atom" and not wanted.expired
+        unexpired = " AND (expires IS NULL OR expires > ?)" * expiring
+        rows = tx.rows(sql + unexpired, values + [to_micros(tx.now)] * expiring)
+        found[type_] = sorted((number for (number,) in rows), reverse=True)
+    return found
+
+
+def has_changed(tx: Transaction, since: int) -> bool:
+    """Whether anything but vectors was written after this change."""
+    sql = "SELECT 1 FROM changes WHERE space_id = ? AND change > ? AND action != 'embed' LIMIT 1"
+    return bool(tx.rows(sql, [tx.space, since]))
+
+
+def turns_beside(tx: Transaction, turn: Record, count: int) -> list[int]:
+    """The numbers of a turn and of the live ones just before and after it in its session."""
+    session = (
+        f"SELECT record_id FROM revisions WHERE +space_id = ? AND {_LIVE} AND +type = 'turn' "
+        "AND scope = ? AND coalesce(session, '') = ? AND coalesce(source, '') = ? "
+        "AND (valid_from, record_id) {0} (?, ?) ORDER BY valid_from {1}, record_id {1} LIMIT ?"
+    )
+    values: list[object] = [tx.space, turn.scope, turn.session or "", turn.source or ""]
+    values += [to_micros(turn.at), turn.number, count]
+    before, after = (tx.rows(session.format(*way), values) for way in (("<", "DESC"), (">", "ASC")))
+    return [number for (number,) in (*reversed(before), (turn.number,), *after)]
+
+
+def edge_ends(tx: Transaction, number: int) -> list[int]:
+    rows = tx.rows(
+        "SELECT from_id, to_id FROM edges WHERE +space_id = ? AND known_until IS NULL "
+        "AND (from_id = ? OR to_id = ?)",
+        [tx.space, number, number],
+    )
+    return [end for row in rows for end in row if end != number]
+
+
+def edges_from(tx: Transaction, numbers: Collection[int]) -> list[tuple[int, int, str, float]]:
+    return tx.rows_among(
+        "SELECT from_id, to_id, type, weight FROM edges "
+        "WHERE space_id = ? AND known_until IS NULL AND from_id IN ({})",
+        [tx.space],
+        numbers,
+    )

@@ -1,0 +1,54 @@
+"""The board, the wiki, the graph and the search."""
+
+from typing import TYPE_CHECKING, Any
+
+from memkernel.front import Memory
+from memkernel.model.views import Message, Shown
+from memkernel.panels.board import BoardPanel
+from memkernel.panels.recall import RecallPanel
+from memkernel.panels.wiki import WikiPanel
+from memkernel.widgets.base import PanelWidget
+
+if TYPE_CHECKING:
+    from memkernel.graph.network import MemoryGraph, Selection
+
+NO_QUERY = Message("Searching as you type needs a running kernel. Run this cell again.")
+
+
+class Board(PanelWidget):
+    """Commitments, overdue first. It takes the filters of `mem.commitments`."""
+
+    def __init__(self, memory: Memory, **filters: Any) -> None:
+        super().__init__(BoardPanel(memory, **filters), lambda: memory.commitments(**filters))
+
+
+class Wiki(PanelWidget):
+    """The wiki, open at `page`. `type` and `scope` narrow its tree."""
+
+    def __init__(self, memory: Memory, page: str | None = None, **filters: Any) -> None:
+        panel = WikiPanel(memory, page, **filters)
+        super().__init__(panel, panel.snapshot)
+
+
+class Recall(PanelWidget):
+    """Search as you type. It takes the options of `mem.recall`."""
+
+    def __init__(self, memory: Memory, query: str = "", **options: Any) -> None:
+        def snapshot() -> Shown:
+            return memory.recall(query, **options) if query else NO_QUERY
+
+        super().__init__(RecallPanel(memory, query, **options), snapshot)
+
+
+class Graph(PanelWidget):
+    """A graph from `mem.graph`, of which it draws a few hundred nodes unless given a `limit`."""
+
+    def __init__(self, graph: "MemoryGraph") -> None:
+        from memkernel.panels.graph import GraphPanel
+
+        super().__init__(GraphPanel(graph), lambda: graph)
+        self._graph = graph
+
+    @property
+    def selection(self) -> "Selection":
+        return self._graph.selection

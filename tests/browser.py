@@ -1,0 +1,124 @@
+"""Real JupyterLab in Chromium. A request that leaves loopback fails the test."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from tests.support import ROOT, eventually
+
+ADDRESS = re.compile(r"(http://127.0.0.1:[1-9]\d*)\S*?(\?token=\w+)")
+
+
+def chromium():
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+needs_chromium = pytest.mark.skipif(
+    not (chromium() or os.environ.get("CI")), reason="Chromium is not installed"
+)
+
+
+class Lab:
+    def __init__(self, folder, home, browser, address):
+        self.folder, self._home, self._browser = folder, home, browser
+        self._host, self._token = address
+
+    def configure(self, name, **values):
+        file = self._home / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(values))
+
+    @contextmanager
+    def page(self, notebook, theme="Light", **options):
+        self.configure("apputils-extension/themes", theme=f"JupyterLab {theme}")
+        page = self._browser.new_page(**{"viewport": {"width": 1280, "height": 1000}} | options)
+        page.set_default_timeout(45_000)
+        outside = []
+        page.route(
+            re.compile(r"https?://(?!127\.0\.0\.1)"),
+            lambda route: (outside.append(route.request.url), route.abort()),
+        )
+        try:
+            page.goto(f"{self._host}/lab/tree/{notebook}{self._token}&reset")
+            page.get_by_text("memkernel | Idle").wait_for()
+            yield page
+            assert not outside
+        finally:
+            self.stop_kernels(page)
+            page.close()
+
+    def stop_kernels(self, page):
+        for session in page.request.get(f"{self._host}/api/sessions{self._token}").json():
+            page.request.delete(f"{self._host}/api/sessions/{session['id']}{self._token}")
+
+    @contextmanager
+    def notebook(self, name, *cells, **options):
+        """A page on a new notebook of these cells, after Run All."""
+        kernel = {"name": "memkernel", "display_name": "memkernel"}
+        made = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+        made.cells = [nbformat.v4.new_code_cell(cell) for cell in cells]
+        nbformat.write(made, self.folder / f"{name}.ipynb")
+        with self.page(f"{name}.ipynb", **options) as page:
+            command(page, "application:toggle-left-area")
+            command(page, "notebook:run-all-cells")
+            yield page
+
+
+def command(page, name):
+    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+
+
+def run_cell(page, code):
+    """Run code in a new last cell, and return the text of its output."""
+    return page.evaluate(
+        """async code => {
+            const notebook = jupyterapp.shell.currentWidget.content;
+            notebook.activeCellIndex = notebook.widgets.length - 1;
+            await jupyterapp.commands.execute("notebook:insert-cell-below");
+            const cell = notebook.activeCell;
+            cell.model.sharedModel.setSource(code);
+            await jupyterapp.commands.execute("notebook:run-cell");
+            const outputs = cell.model.toJSON().outputs;
+            return outputs.map(o => o.text ?? o.data?.["text/plain"] ?? o.evalue).join("").trim();
+        }""",
+        code,
+    )
+
+
+@contextmanager
+def started_lab(folder, **environment):
+    """`make demo` in this environment, with its own settings, and a browser."""
+    from playwright.sync_api import sync_playwright
+
+    home = folder.with_suffix(".home")
+    places = ("HOME", "XDG_DATA_HOME", "IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR")
+    environment = os.environ | dict.fromkeys(places, str(home)) | environment
+    options = "--no-browser --ip=127.0.0.1 --port=0 --expose-app-in-browser"
+    make = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
+    make += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
+    log = folder.with_suffix(".log")
+    with log.open("w") as errors:
+        server = subprocess.Popen(
+            make, stdout=errors, stderr=errors, env=environment, start_new_session=True
+        )
+    try:
+        eventually(lambda: ADDRESS.search(log.read_text()))
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium())
+            lab = Lab(Path(folder), home, browser, ADDRESS.search(log.read_text()).groups())
+            lab.configure("apputils-extension/notification", fetchNews="false")
+            lab.configure("notebook-extension/tracker", windowingMode="none")
+            yield lab
+    finally:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.wait(60)

@@ -1,0 +1,4 @@
+import { widget } from "../shared/widget";
+import { Graph } from "../graph/Graph";
+
+export default widget(Graph);

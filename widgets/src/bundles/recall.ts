@@ -1,0 +1,4 @@
+import { widget } from "../shared/widget";
+import { Recall } from "../recall/Recall";
+
+export default widget(Recall);

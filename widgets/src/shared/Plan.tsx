@@ -1,0 +1,55 @@
+/** The preview of a retire or a forget, with the button that applies it. */
+import { useEffect, useState } from "preact/hooks";
+import { Empty, Escaped, onEscape, useFocus } from "./parts";
+import { useErased, useStore } from "./store";
+
+export interface Proposal {
+  action: "retire" | "forget";
+  ids: string[];
+}
+
+interface Step {
+  html?: string;
+  code?: string;
+  error?: string;
+  done?: boolean;
+}
+
+export function Plan({ proposal, close }: { proposal: Proposal; close: () => void }) {
+  const store = useStore();
+  const [step, setStep] = useState<Step>({});
+  const cancel = useFocus<HTMLButtonElement>();
+  const fail = (error: Error) => setStep({ error: error.message });
+  useEffect(() => void store.call<Step>("plan", proposal).then(setStep, fail), [proposal]);
+  useErased(() => step.code && close());
+  const confirm = () => {
+    setStep({});
+    store.call<string>("confirm", { code: step.code }).then((html) => {
+      setStep({ html, done: true });
+      cancel.current?.focus();
+    }, fail);
+  };
+  const forgets = proposal.action === "forget";
+  return (
+    <div class="mkw-dialog" role="dialog" aria-label="Plan" onKeyDown={onEscape(close)}>
+      <div class="mkw-scroll">
+        {step.html ? <Escaped html={step.html} /> : <Empty>{step.error ?? "Working…"}</Empty>}
+      </div>
+      <div class="mkw-bar">
+        {step.code && (
+          <button class={forgets ? "mkw-danger" : "mkw-primary"} onClick={confirm}>
+            {forgets ? "Erase for good" : "Retire them"}
+          </button>
+        )}
+        <button ref={cancel} onClick={close}>
+          {step.done || step.error ? "Close" : "Cancel"}
+        </button>
+        {step.code && (
+          <span class="mkw-quiet">
+            Nothing has changed yet. {forgets ? "This cannot be undone." : "This can be undone."}
+          </span>
+        )}
+      </div>
+    </div>
+  );
+}
