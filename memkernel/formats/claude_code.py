@@ -39,11 +39,11 @@ _INJECTED = re.compile(
 # In order of preference.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 # What a record holds elsewhere, and the program's own bookkeeping.
-_NOT_EXTRA = (
+_NOT_EXTRA = {
     *("type", "uuid", "sessionId", "timestamp", "message", "cwd", "gitBranch", "origin", *_FLAGS),
     *("parentUuid", "isSidechain", "agentId", "userType", "requestId", "promptId", "version"),
     *("toolUseResult", "todos", "thinkingMetadata"),
-)
+}
 
 
 def claude_home() -> Path:
@@ -85,7 +85,7 @@ def read(file: Source, reading: Reading) -> Iterator[Item]:
     # Claude Code clears out old transcripts, which is no decision about what they said.
     yield Partial()
     transcript = _Transcript(file, reading)
-    yield from each(file.rows(), file.path, transcript.take)
+    yield from each(file.log_rows(), file.path, transcript.take)
     yield from (turn for _, turn in transcript.open)
 
 
@@ -168,7 +168,7 @@ class _Transcript:
             session=session,
             speaker=row["type"],
             line=line,
-            extra=rest(named | row, *_NOT_EXTRA),
+            extra=rest(named | {name: row[name] for name in sorted(row.keys() - _NOT_EXTRA)}),
         )
 
 

@@ -41,7 +41,7 @@ def recognises(file: Source) -> bool:
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
     yield Partial()
-    yield from each(file.rows(), file.path, _Rollout(file, reading).take)
+    yield from each(file.log_rows(), file.path, _Rollout(file, reading).take)
 
 
 class _Rollout:

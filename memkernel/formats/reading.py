@@ -22,6 +22,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,7 @@ WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError
 
 _LABELS = ("title", "kind", "key", "speaker", "session")
 _PROSE = ("why", "quote")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _UTC_CLOCK = Clock(UTC)
 
 
@@ -168,12 +170,14 @@ def imported(
     namespace = limits.checked_text(namespace, "A conversation's id", limits.LABEL_CHARACTERS)
     source_id = limits.checked_text(source_id, "An id", limits.LABEL_CHARACTERS)
     for name, value in fields.items():
+        if value is None:
+            continue
         if name in _LABELS:
-            fields[name] = limits.optional_text(value, f"A {name}")
+            fields[name] = limits.optional_text(value, name)
         elif name in _PROSE:
-            fields[name] = limits.optional_text(value, f"A {name}", limits.TEXT_CHARACTERS)
-        elif name == "tags":
-            fields[name] = limits.checked_tags(value)
+            fields[name] = limits.optional_text(value, name, limits.TEXT_CHARACTERS)
+    if "tags" in fields:
+        fields["tags"] = limits.checked_tags(fields["tags"])
     if type == "atom":
         fields["kind"] = fields.get("kind") or "fact"
     return Record(
@@ -237,12 +241,12 @@ def each(
         if isinstance(row, Skip):
             yield row
         else:
-            yield from attempt(lambda: read(line, row), file, line)  # noqa: B023
+            yield from attempt(partial(read, line, row), file, line)
 
 
 def rest(row: Mapping[str, Any], *used: str) -> dict[str, Any]:
     """For `extra`: the fields that have a value and no place in a record."""
-    return {name: v for name, v in row.items() if name not in used and v not in (None, "", [], {})}
+    return {name: v for name, v in row.items() if name not in used and v not in _EMPTY}
 
 
 def joined(parts: Iterable[object]) -> str:

@@ -14,6 +14,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import orjson
+
 from memkernel.memory.intake import Skip
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
@@ -93,7 +95,8 @@ class Source:
     @cached_property
     def first_rows(self) -> list[dict[str, Any]]:
         """The objects among the first lines, for recognising JSON Lines."""
-        rows = islice(json_lines(self.path), _ROWS_SAMPLED) if self.head else ()
+        lines = json_lines(self.path, parse=_logged_value)
+        rows = islice(lines, _ROWS_SAMPLED) if self.head else ()
         return [row for _, row in rows if isinstance(row, dict)]
 
     @cached_property
@@ -122,6 +125,9 @@ class Source:
 
     def rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
         return json_lines(self.path, self.advance)
+
+    def log_rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
+        return json_lines(self.path, self.advance, _logged_value)
 
     def text(self) -> str:
         """A UTF-8 text file, with any line ends as \\n."""
@@ -175,14 +181,25 @@ def json_value(written: bytes | str) -> Any:
         return None
 
 
+def _logged_value(line: bytes) -> Any:
+    """Three times as fast, but it rounds numbers of over 64 bits, which logs do not have."""
+    try:
+        return orjson.loads(line)
+    except ValueError:
+        # It refuses half an emoji, which JavaScript writes where it cuts a string short.
+        return json_value(line)
+
+
 def json_lines(
-    path: Path, advance: Callable[[int], object] = lambda done: None
+    path: Path,
+    advance: Callable[[int], object] = lambda done: None,
+    parse: Callable[[bytes], Any] = json_value,
 ) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
     """Each line's number, and its object or the reason that it has none."""
     for number, line in numbered_lines(path, advance):
         if line.isspace():
             continue
-        if isinstance(row := json_value(line), dict):
+        if isinstance(row := parse(line), dict):
             yield number, row
         else:
             # A last line with no newline is usually still being written.

@@ -17,10 +17,11 @@ from memkernel.store.store import Transaction
 
 DELETED = "deleted in the source"
 
-# Other writers wait for the lock while a batch is stored.
-_BATCH_RECORDS = 5_000
-_BATCH_CHARACTERS = 4_000_000
+# Each word is analysed once a batch, but other writers wait for the lock while one is stored.
+_BATCH_RECORDS = 20_000
+_BATCH_CHARACTERS = 10_000_000
 # How much of one source is held in memory until it is known to be sound.
+_HELD_OF_LOG = 5_000
 _HELD_ITEMS = 100_000
 _HELD_CHARACTERS = 50_000_000
 
@@ -44,7 +45,7 @@ def sound(read: Callable[[], Iterable[Item]]) -> Iterable[Item]:
         held.append(item)
         characters += len(item.text) if isinstance(item, Record) else 0
         is_log = isinstance(held[0], Partial)
-        if len(held) > (_BATCH_RECORDS if is_log else _HELD_ITEMS) or characters > _HELD_CHARACTERS:
+        if len(held) > (_HELD_OF_LOG if is_log else _HELD_ITEMS) or characters > _HELD_CHARACTERS:
             if is_log:
                 return chain(held, items)
             held.clear()

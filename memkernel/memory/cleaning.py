@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from functools import cache
+from itertools import filterfalse
+from math import isfinite
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +17,8 @@ from memkernel.text.steering import hints_at_steering, is_steering
 _LABELS = ("title", "key", "why", "quote", "speaker", "session", "source", "scope", "file")
 _SHOWN_TO_AGENTS = ("title", "key", "why", "quote", "speaker")
 _DEEPEST_NESTING = 50
+_HINTS = (hints_at_secret, hints_at_steering)
+_IN_A_UUID = "0123456789abcdef-"
 
 _labels_of = attrgetter(*_LABELS, "tags")
 
@@ -25,7 +29,9 @@ class Cleaner:
     def __init__(self) -> None:
         self._mask = cache(mask_secrets)
         self._steers = cache(is_steering)
-        self._harmless: set[str] = set()
+        self._known: set[str] = set()
+        self._hinting: tuple[set[str], set[str]] = (set(), set())
+        self._extras: dict[object, tuple[Any, Any]] = {}
         self._labels: dict[tuple[Any, ...], tuple[dict[str, Any], bool]] = {}
 
     def clean(self, record: Record) -> bool:
@@ -36,16 +42,17 @@ class Cleaner:
         if (labels := _labels_of(record)) not in self._labels:
             self._labels[labels] = self._clean_labels(record)
         masked, steers = self._labels[labels]
-        cleaned = {}
-        if not self._is_harmless(record.text):
+        cleaned: dict[str, Any] = {}
+        may_be_secret, may_steer = self._clues(record.text)
+        if may_be_secret:
             cleaned["text"] = mask_secrets(record.text)
-            steers = steers or is_steering(record.text)
-        if record.source_id:
+        steers = steers or (may_steer and is_steering(record.text))
+        if record.source_id and record.source_id.strip(_IN_A_UUID):
             cleaned["source_id"] = mask_secrets(record.source_id)
         if record.extra:
-            record.extra = _as_json(record.extra, 0)
-            cleaned["extra"] = self._mask_json(record.extra)
+            record.extra, cleaned["extra"] = self._clean_extra(record.extra)
         if record.details:
+            record.details = _as_json(record.details, 0)
             cleaned["details"] = self._mask_json(record.details)
             steers = steers or any(map(self._steers, strings_in(record.details)))
         masked = masked | _differences(record, cleaned)
@@ -55,15 +62,25 @@ class Cleaner:
             record.status = "quarantined"
         return bool(masked)
 
-    def _is_harmless(self, text: str) -> bool:
+    def _clues(self, text: str) -> tuple[bool, bool]:
+        """Whether the text has a word that hints at a secret, and one that hints at steering."""
         words = text.split()
-        if self._harmless.issuperset(words):
-            return True
-        unseen = set(words) - self._harmless
-        if hints_at_secret(joined := " ".join(unseen)) or hints_at_steering(joined):
-            return False
-        self._harmless |= unseen
-        return True
+        if unseen := set(filterfalse(self._known.__contains__, words)):
+            self._known |= unseen
+            for hints, found in zip(_HINTS, self._hinting, strict=True):
+                if hints(" ".join(unseen)):
+                    found.update(filter(hints, unseen))
+        secret, steering = self._hinting
+        return not secret.isdisjoint(words), not steering.isdisjoint(words)
+
+    def _clean_extra(self, extra: Mapping[str, Any]) -> tuple[Any, Any]:
+        """The fields as JSON, before and after masking."""
+        # The turns of a session mostly have the same few strings.
+        flat = tuple(extra.items()) if all(type(v) is str for v in extra.values()) else None
+        if flat is None or flat not in self._extras:
+            plain = _as_json(extra, 0)
+            self._extras[flat] = plain, self._mask_json(plain)
+        return self._extras[flat]
 
     def _clean_labels(self, record: Record) -> tuple[dict[str, Any], bool]:
         cleaned: dict[str, Any] = {
@@ -100,7 +117,8 @@ def _as_json(value: Any, depth: int) -> Any:
         return {_as_json(str(key), depth): _as_json(v, depth + 1) for key, v in value.items()}
     if isinstance(value, list | tuple | set):
         return [_as_json(item, depth + 1) for item in value]
-    if value is None or isinstance(value, int | float):
+    # JSON has no NaN, and NaN would differ from itself at the next import.
+    if value is None or isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
         return value
     text = str(value)
     return limits.checked_text(text, "An extra field") if text.strip() else text
