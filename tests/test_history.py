@@ -79,14 +79,19 @@ def test_neighbours_from_later_lend_no_score(open_store, clock, tmp_path, which)
     assert [(hit.id, hit.parts) for hit in mem.recall(question, **{which: then})] == expected
 
 
-def test_a_view_reads_and_never_writes(moved, path):
+def test_a_view_reads_and_never_writes(moved, clock, path):
+    waiting = moved.plan_retire("a2")
+    clock.time, now = datetime(2026, 11, 5, tzinfo=UTC), clock()
+    batch = moved.plan_retire([]).apply()
+    clock.time = now
     then = moved.at("2026-11-10")
     assert then.get("a1").status == "current" and len(then.history("a1")) == 1
     assert (then.status().types, then.ids()) == ({"atom": 1}, ["a1"])
     assert then.evaluate({QUESTION: "a1"}, k=1, progress=False)[0].returned == ("a1",)
     with pytest.raises(NotFound, match="at that time"):
         then.get("a2")
-    before = query(path, "SELECT last_change FROM spaces"), query(path, "SELECT * FROM plans")
+    tables = ("spaces", "plans", "counters", "batches", "revisions", "standing")
+    before = [query(path, f"SELECT * FROM {table}") for table in tables]
     for write in (
         lambda: then.remember("New"),
         lambda: then.capture(["New"]),
@@ -97,11 +102,14 @@ def test_a_view_reads_and_never_writes(moved, path):
         lambda: then.plan_retire("a1"),
         lambda: then.import_(TRANSCRIPTS, progress=False),
         lambda: then.agent("bot").remember("New"),
+        lambda: then.remember("Tomas lives in Porto"),
+        lambda: then.confirm(waiting.code),
+        lambda: then.undo(batch),
         then.index,
     ):
         with pytest.raises(BadInput, match="view of the past"):
             write()
-    assert before == (query(path, "SELECT last_change FROM spaces"), [])
+    assert before == [query(path, f"SELECT * FROM {table}") for table in tables]
 
 
 def test_a_view_closes_alone_but_not_after_its_store(moved):
@@ -172,6 +180,14 @@ def test_an_import_without_history_is_labelled_and_reaches_an_open_view(mem):
         mem.timeline(),
     ):
         assert "Imported without history" in repr(result)
+
+
+def test_a_view_keeps_its_index_while_the_present_moves_on(moved):
+    then = moved.at("2026-11-10")
+    before, loaded = then.recall(QUESTION), then._searcher._loaded
+    moved.retire("a1")
+    moved.remember("Tomas lives in Lima")
+    assert then.recall(QUESTION) == before and then._searcher._loaded is loaded
 
 
 def test_a_history_says_who_replaced_what(mem, clock):

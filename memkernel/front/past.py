@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import Any
 
 from memkernel.front.memory import Memory
+from memkernel.model.filters import Names
 from memkernel.model.views import Shown, View
-from memkernel.store.past import refuse_write
+from memkernel.store.rewinding import refuse_write
 
 
 class Past(Memory, Shown):
@@ -27,6 +28,9 @@ class Past(Memory, Shown):
 
     def index(self, *, progress: bool = True, adopt: bool = True) -> int:
         refuse_write()
+
+    def confirm(self, code: str, *, text: Names = None) -> Shown:
+        refuse_write()  # Some plans act outside the store before they write to it.
 
     def close(self) -> None:
         """Close the view, and leave its store open."""

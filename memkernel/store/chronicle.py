@@ -65,10 +65,5 @@ def count_backdated(tx: Transaction) -> int:
 
 def past_changed_since(tx: Transaction, change: int) -> bool:
     """Whether later writes reach into this transaction's past, as a backdated import does."""
-    later = "FROM changes c WHERE c.space_id = ? AND c.change > ? AND c.record_id IS NOT NULL"
-    visible = (
-        "SELECT 1 FROM revisions r "
-        "WHERE r.record_id = c.record_id AND r.revision = coalesce(c.revision, r.revision)"
-    )
-    sql = f"SELECT 1 {later} AND c.action <> 'confirm' AND EXISTS ({visible}) LIMIT 1"
-    return bool(tx.rows(sql, [tx.space, change]))
+    sql = "SELECT 1 FROM changes WHERE space_id = ? AND change > ? AND record_id IS NOT NULL"
+    return bool(tx.rows(f"{sql} LIMIT 1", [tx.space, change]))

@@ -1,8 +1,8 @@
-"""A store as it was known at one moment. It reads the live store's file, and never writes."""
+"""A store as it was known at one moment. It reads the live store's file, and changes no record."""
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 from memkernel.model.errors import BadInput
 from memkernel.store.sqlite import SqliteDriver
@@ -10,13 +10,6 @@ from memkernel.store.store import BatchWriter, Store, Transaction
 
 # The rest of a driver works on the file as a whole, which is the present.
 _PASSED_ON = frozenset(("connection", "begin", "error", "explain", "location", "path", "size"))
-
-
-def refuse_write() -> NoReturn:
-    raise BadInput(
-        "This is a view of the past, which cannot be changed. Nothing was done. "
-        "Use the store that it came from."
-    )
 
 
 class PastDriver:
@@ -44,7 +37,8 @@ class PastStore(Store):
         return self._closed or self._live.closed
 
     def write(self, actor: str, batch: BatchWriter | None = None) -> Transaction:
-        refuse_write()
+        """A transaction that can note an exported file, and fails at any other statement."""
+        return Transaction(self, actor=actor, clock=self._live.clock)
 
     def close(self) -> None:
         self._closed = True

@@ -4,12 +4,14 @@ A query is not rewritten. It is prefixed with common table expressions that have
 names, so whatever reads "the latest revision" reads the latest of that moment. Nothing is copied,
 and so a forget reaches every view of the past at once.
 
-The change log and the tombstones stay as they are now: they are how a reader learns of a forget.
+Tombstones stay as they are now, and so do the log's erasures: no reader may miss a forget.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
+
+from memkernel.model.errors import BadInput
 
 # Without it, an expression that has a table's name would refer to itself.
 _SCHEMA = "main"
@@ -51,8 +53,31 @@ _RULES = {
             f"WHERE u.id = batches.undone_by AND u.at <= {{t}})"
         },
     ),
+    # A backdated import is logged later than it is known.
+    "changes": _Rule(
+        "at <= {t} OR action IN ('forget', 'redact', 'relabel') "
+        f"OR EXISTS (SELECT 1 FROM {_SCHEMA}.revisions r WHERE r.record_id = changes.record_id "
+        "AND r.revision = coalesce(changes.revision, CASE action WHEN 'create' THEN 1 END) "
+        "AND known_from <= {t})",
+        {},
+    ),
 }
+# A file that is written from a view must be on the register, for a forget to find it.
+_REGISTERING = re.compile(r"(?:INSERT INTO|UPDATE|DELETE FROM) (?:written|counters)\b")
 _TABLE = re.compile(rf"\b(?:{'|'.join(_RULES)})\b")
+
+
+def refuse_write() -> NoReturn:
+    raise BadInput(
+        "This is a view of the past, which cannot be changed. Nothing was done. "
+        "Use the store that it came from."
+    )
+
+
+def check_statement(sql: str) -> None:
+    """Refuse a statement that a view of the past may not run."""
+    if not _REGISTERING.match(sql):
+        refuse_write()
 
 
 def rewound(sql: str, moment: int, columns_of: Callable[[str], Sequence[str]]) -> str:

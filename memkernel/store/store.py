@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from memkernel.model.clock import Clock, to_micros
 from memkernel.model.errors import StoreBusy, StoreError
-from memkernel.store.rewinding import rewound
+from memkernel.store.rewinding import check_statement, rewound
 from memkernel.store.sqlite import SqliteDriver
 
 Row = tuple[Any, ...]
@@ -122,7 +122,9 @@ class Transaction:
         actor: str | None,
         tidy: bool = True,
         batch: BatchWriter | None = None,
+        clock: Clock | None = None,
     ) -> None:
+        self._clock = clock or store.clock
         self._batch = batch
         self._batch_id: int | None = None
         self._store = store
@@ -148,7 +150,7 @@ class Transaction:
                 row = self.one(f"SELECT {columns} FROM spaces WHERE id = ?", [self.space])
                 self.state = SpaceState(*row)
                 self.last_change = self.state.last_change
-                self.now = self._store.clock.now().astimezone(UTC)
+                self.now = self._clock.now().astimezone(UTC)
                 self.moment = self._store.moment
                 return self
             except BaseException:
@@ -199,9 +201,13 @@ class Transaction:
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> int:
         """Run a statement and return how many rows it changed."""
+        if self.moment:
+            check_statement(sql)
         return self._connection.execute(sql, values).rowcount
 
     def execute_each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        if self.moment:
+            check_statement(sql)
         self._connection.executemany(sql, rows)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
