@@ -14,7 +14,7 @@ from memkernel.curation.batches import Recording
 from memkernel.formats import archives, finding
 from memkernel.formats.finding import Found, Survey
 from memkernel.formats.live.servers import is_url
-from memkernel.formats.reading import WRONG_SHAPE, Item, Reader, Reading, Source
+from memkernel.formats.reading import WRONG_SHAPE, Item, Partial, Reader, Reading, Source
 from memkernel.formats.registry import readers
 from memkernel.formats.storing import Storing, sound
 from memkernel.memory.access import Access
@@ -188,6 +188,8 @@ def _surveyed(root: Source, asked: Sequence[Reader], *, named: bool) -> Survey:
         return survey
     if problem := next((skip for skip in survey.skipped if skip.problem), None):
         raise BadInput(f"Nothing could be read. {problem.file}: {problem.reason}. Check that file.")
+    if root.path.is_file() and not root.size:
+        raise BadInput(f"{root.path} is empty. Export it again.")
     if root.path.is_file() and root.path.suffix.lower() == ".json":
         # Damage explains it better than a list of formats does.
         root.document()
@@ -217,6 +219,8 @@ def items_of(found: Found, reading: Reading) -> Iterator[Item]:
 
     try:
         items = sound(read)
+        if isinstance(items, list):
+            _refuse_if_all_faults(found, items)
     except BadInput as error:
         items = [finding.unreadable(source, error)]
     try:
@@ -224,6 +228,16 @@ def items_of(found: Found, reading: Reading) -> Iterator[Item]:
     except BadInput as error:
         # The start of a long log is stored by now, and stands without the rest.
         yield from _located([fault(error, source.path)], source)
+
+
+def _refuse_if_all_faults(found: Found, items: list[Item]) -> None:
+    faults = [item for item in items if isinstance(item, Skip) and item.problem]
+    if faults and len(faults) == sum(not isinstance(item, Partial) for item in items):
+        where = f"line {faults[0].line}: " if faults[0].line else ""
+        raise BadInput(
+            f"Nothing in {found.source.path} could be read as {found.reader.name} "
+            f"({where}{faults[0].reason}). Check the file and the format."
+        )
 
 
 def _located(items: Iterable[Item], source: Source) -> Iterable[Item]:

@@ -17,6 +17,7 @@ from memkernel.formats.reading import (
     first_item,
     imported,
     namespace_identity,
+    objects_in,
     rest,
 )
 from memkernel.memory.keys import SUPERSEDES
@@ -42,7 +43,7 @@ _SECTIONS = {
 
 def recognises(file: Source) -> bool:
     first = first_item(file.preview)
-    is_seed = isinstance(file.preview, list) and first.keys() == {"key", "content"}
+    is_seed = any(row.keys() == {"key", "content"} for row in objects_in(file.preview))
     is_item = "_instantkv_memory" in first_item(first_item(first.get("items", first)).get("memory"))
     return is_seed or is_item or {"items", "scanned"} <= first.keys() or "capsule" in first
 

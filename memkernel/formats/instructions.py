@@ -43,7 +43,11 @@ def _global_folders() -> list[Path]:
 def _top(path: Path) -> Path:
     """The folder of the project, or of the user's own settings, that the file belongs to."""
     for folder in path.parents:
-        if folder in _global_folders() or (folder / ".git").exists():
+        if folder in _global_folders():
+            # The settings folder also holds plugins, whose instructions are their own.
+            is_own = path.parent == folder or path.is_relative_to(folder / "rules")
+            return folder if is_own else path.parent
+        if (folder / ".git").exists():
             return folder
     return next((f.parent for f in path.parents if f.name == ".claude"), path.parent)
 

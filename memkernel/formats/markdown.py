@@ -43,7 +43,7 @@ class Note:
 
     @cached_property
     def tokens(self) -> list["Token"]:
-        return _parser().parse(self.body)
+        return _parser().parse(_plainly_spaced(self.body))
 
     @property
     def heading(self) -> str | None:
@@ -64,7 +64,7 @@ class Note:
 
     def bullets(self) -> Iterator[Bullet]:
         """Every item of a list that has text. Code is not looked into."""
-        lines, tokens = self.body.split("\n"), self.tokens
+        lines, tokens = _plainly_spaced(self.body).split("\n"), self.tokens
         headings: dict[str, str] = {}
         for n, token in enumerate(tokens):
             if token.type == "heading_open" and token.level == 0:
@@ -80,6 +80,11 @@ class Note:
                     nested=token.level > 1,
                     headings=tuple(headings.values()),
                 )
+
+
+def _plainly_spaced(text: str) -> str:
+    """Pasting brings no-break spaces, after which a dash starts no list."""
+    return text.replace("\xa0", " ")
 
 
 @cache
@@ -102,7 +107,7 @@ def note_in(file: Source) -> Note:
 def frontmatter_of(file: Source) -> dict[str, Any]:
     """For recognising a file."""
     try:
-        return parse(file.opening[:FRONTMATTER_CHARACTERS].replace("\r\n", "\n")).fields
+        return parse(file.opening[:FRONTMATTER_CHARACTERS]).fields
     except _TooMuch:
         return {}
 
@@ -114,7 +119,7 @@ class _TooMuch(Exception):
 def parse(text: str) -> Note:
     match = _FRONTMATTER.match(text)
     # Text between two rules, with no field in it, is not frontmatter.
-    if match and (fields := _fields(match[1])) is not None:
+    if match and (fields := _fields(_plainly_spaced(match[1]))) is not None:
         return Note(fields, match[1], text[match.end() :], match[0].count("\n") + 1)
     return Note({}, "", text, 1)
 

@@ -15,8 +15,8 @@ from memkernel.formats.reading import (
     Source,
     Unnamed,
     each,
-    first_item,
     imported,
+    objects_in,
     rest,
 )
 from memkernel.memory.intake import numbered_path
@@ -36,21 +36,22 @@ def _has(row: Json, fields: Iterable[str]) -> bool:
     return all(name in row for name in fields)
 
 
-def _is_whole(file: Source) -> bool:
-    """The reply of read_graph, saved as one document."""
-    return _has(first_item(first_item(file.preview).get("entities")), _ENTITY)
+def _listed(document: Any) -> list[Json]:
+    """The rows of a graph that was saved as one array, or as read_graph returns it."""
+    if not isinstance(document, dict):
+        return objects_in(document)
+    return [row for name in ("entities", "relations") for row in objects_in(document.get(name))]
 
 
 def recognises(file: Source) -> bool:
-    rows = file.first_rows
-    return _is_whole(file) or any(_has(row, _ENTITY) or _has(row, _RELATION) for row in rows)
+    rows = _listed(file.preview) or file.first_rows
+    return any(_has(row, _ENTITY) or _has(row, _RELATION) for row in rows)
 
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
     rows: Iterable[tuple[int | None, Any]] = file.rows()
-    if _is_whole(file):
-        whole = file.document()
-        rows = ((None, row) for row in (*whole["entities"], *whole.get("relations", ())))
+    if _listed(file.preview):
+        rows = ((None, row) for row in _listed(file.document()))
     graph = _Graph(file)
     yield from each(rows, file.path, graph.sort)
     yield from each(graph.relations, file.path, graph.link)

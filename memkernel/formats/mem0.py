@@ -21,6 +21,7 @@ from memkernel.formats.reading import (
     home,
     imported,
     namespace_identity,
+    objects_in,
     rest,
 )
 from memkernel.formats.sources import DATABASE_SUFFIXES
@@ -38,9 +39,8 @@ _NOT_EXTRA = ("id", "memory", "hash", "updated_at", "expiration_date", "categori
 
 
 def recognises(file: Source) -> bool:
-    first = first_item(file.preview)
-    listed = first_item(first.get("results", file.preview))
-    is_memory = isinstance(listed.get("memory"), str) and {"id", "created_at"} <= listed.keys()
+    listed = objects_in(first_item(file.preview).get("results", file.preview))
+    is_memory = any({"id", "memory", "created_at"} <= row.keys() for row in listed)
     return is_memory or {"memory_id", "new_memory"} <= file.tables.get("history", set())
 
 

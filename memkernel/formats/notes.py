@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.formats.markdown import Bullet, note_in
-from memkernel.formats.reading import Item, Reader, Reading, Source, Unnamed, each, imported, rest
+from memkernel.formats.reading import (
+    Item,
+    Reader,
+    Reading,
+    Skip,
+    Source,
+    Unnamed,
+    each,
+    imported,
+    rest,
+)
 from memkernel.model.commitments import commitment_details
 from memkernel.model.errors import BadInput
 from memkernel.model.links import LINKS_TO, WIKILINK, split_link, text_links
@@ -38,6 +48,9 @@ def vault_of(file: Source) -> Path | None:
 
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
+    if not file.opening.strip():
+        yield Skip("empty file")
+        return
     note = _Note(file, reading)
     yield from each(((b.line, b) for b in note.bullets), file.path, note.item)
     yield note.page()

@@ -68,7 +68,7 @@ def recognises(file: Source) -> bool:
     path = file.path
     if path.suffix.lower() != ".md":
         return False
-    titled = _HEADING.match(file.opening)
+    titled = _HEADING.match(file.opening.replace("\xa0", " "))
     is_named = path.stem.isupper() or path.parent.name in ("hosts", "sessions")
     # Claude Code's index is also called MEMORY.md, and agents give it the same heading.
     is_claudes = path.parent.name == "memory" and path.name == "MEMORY.md"

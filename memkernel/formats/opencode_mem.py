@@ -21,7 +21,7 @@ from memkernel.formats.reading import (
 )
 from memkernel.memory.keys import SUPERSEDES
 from memkernel.model.commitments import STATES, commitment_details
-from memkernel.model.limits import checked_choice
+from memkernel.model.limits import checked_choice, optional_text
 from memkernel.model.links import LINKS_TO
 from memkernel.model.paths import PAGE_TYPES, page_path, page_type
 from memkernel.model.records import KINDS, STATED_BY, STATUSES
@@ -75,7 +75,10 @@ def _commitment(fields: Json, reading: Reading) -> Json:
         due=due,
         state=checked_choice(fields.get("state") or "open", "state", STATES),
         closed_at=reading.optional_time(fields.get("closed_at")),
-        **{name: fields.get(name) for name in ("owner", "trigger", "project", "link")},
+        **{
+            name: optional_text(fields.get(name), name)
+            for name in ("owner", "trigger", "project", "link")
+        },
     )
     return {"type": "commitment", "text": fields["what"], "details": details}
 

@@ -260,6 +260,11 @@ def first_item(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """For recognising: the objects of a JSON array, any one of which may be faulty."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def home(variable: str, default: str) -> Path:
     """The place that a program's environment variable names, else its default."""
     return Path(os.environ.get(variable) or default).expanduser()

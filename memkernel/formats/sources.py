@@ -4,15 +4,15 @@ import io
 import json
 import os
 import re
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import orjson
 
@@ -75,7 +75,8 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The start of the file as text, for recognising it."""
-        return self.head.decode(json.detect_encoding(self.head), "replace")
+        encoding = json.detect_encoding(self.head)
+        return io.TextIOWrapper(io.BytesIO(self.head), encoding, "replace").read()
 
     @cached_property
     def preview(self) -> Any:
@@ -95,9 +96,12 @@ class Source:
     @cached_property
     def first_rows(self) -> list[dict[str, Any]]:
         """The objects among the first lines, for recognising JSON Lines."""
-        lines = json_lines(self.path, parse=_logged_value)
-        rows = islice(lines, _ROWS_SAMPLED) if self.head else ()
-        return [row for _, row in rows if isinstance(row, dict)]
+        # Any other file may be one enormous line, while a log may only start with one.
+        lines: Iterable[bytes] = self.opening.encode(errors="replace").split(b"\n", _ROWS_SAMPLED)
+        if ".jsonl" in self.path.suffixes:
+            lines = (line for _, line in numbered_lines(self.path))
+        rows = map(_logged_value, islice(lines, _ROWS_SAMPLED))
+        return [row for row in rows if isinstance(row, dict)]
 
     @cached_property
     def tables(self) -> dict[str, set[str]]:
@@ -149,9 +153,9 @@ def is_plain(path: Path) -> bool:
     return not path.is_symlink() and path.is_file()
 
 
-def open_bytes(path: Path) -> BinaryIO:
+def open_bytes(path: Path) -> io.BufferedReader:
     if path.suffix.lower() != ".zst":
-        return path.open("rb", _BUFFER_BYTES)
+        return io.BufferedReader(io.FileIO(path), _BUFFER_BYTES)
     from memkernel.formats.archives import Decompressed
 
     return io.BufferedReader(Decompressed(path), _BUFFER_BYTES)
@@ -162,8 +166,13 @@ def numbered_lines(
 ) -> Iterator[tuple[int, bytes]]:
     unreported = 0
     with open_bytes(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(limits.LINE_BYTES), b""), 1):
-            if len(line) == limits.LINE_BYTES and not line.endswith(b"\n"):
+        lines = iter(partial(file.readline, limits.LINE_BYTES), b"")
+        # Windows PowerShell saves whatever is redirected to a file as UTF-16.
+        if file.peek(2).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            text = io.TextIOWrapper(file, "utf-16", "replace", newline="\n")
+            lines = map(str.encode, iter(partial(text.readline, limits.LINE_BYTES), ""))
+        for number, line in enumerate(lines, 1):
+            if len(line) >= limits.LINE_BYTES and not line.endswith(b"\n"):
                 raise BadInput(
                     f"{path}, line {number} is over {limits.LINE_BYTES >> 20} MB long. Remove it."
                 )

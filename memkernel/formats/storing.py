@@ -69,6 +69,8 @@ class Storing:
         self._deleted: dict[bytes, bytes] = {}
         self._relations: list[Relation] = []
         self._votes: list[Votes] = []
+        with access.store.read() as tx:
+            self._last_before = imports.last_number(tx)
 
     def add(self, items: Iterable[Item], location: object | None) -> None:
         """Take one source's items. With no location, it is never taken to have lost any."""
@@ -164,7 +166,7 @@ class Storing:
         lost = {n for own in self._deleted.values() for n in imports.numbers_starting(tx, own)}
         doubtful = 0
         for origin in self._origins:
-            held = imports.held_by(tx, origin.digest)
+            held = [r for r in imports.held_by(tx, origin.digest) if r[0] <= self._last_before]
             absent = {number for number, identity, _ in held if identity not in self._seen}
             # With no record and no scope in common, it is another export under the same name.
             replaced = len(absent) == len(held) and origin.scopes.isdisjoint(row[2] for row in held)
@@ -172,6 +174,8 @@ class Storing:
                 doubtful += len(absent - lost)
             elif not (replaced and origin.scopes):
                 lost |= absent
+            elif not self._report.dry_run:
+                imports.drop_origins(tx, absent)
         if doubtful:
             self._report.notes.append(
                 f"Not retired, since a faulty line may hide them: {counted(doubtful, 'record')} "

@@ -8,6 +8,10 @@ from memkernel.store.store import Row, Transaction
 _HALF = 10
 
 
+def last_number(tx: Transaction) -> int:
+    return int(tx.one("SELECT value FROM counters WHERE name = 'record'")[0])
+
+
 def origins_of(tx: Transaction, numbers: Iterable[int]) -> dict[int, bytes]:
     sql = "SELECT record_id, origin FROM origins WHERE +space_id = ? AND record_id IN ({})"
     return dict(tx.rows_among(sql, [tx.space], numbers))
@@ -19,6 +23,10 @@ def set_origins(tx: Transaction, pairs: Iterable[tuple[int, bytes]]) -> None:
         "ON CONFLICT (record_id) DO UPDATE SET origin = excluded.origin",
         ((number, tx.space, origin) for number, origin in pairs),
     )
+
+
+def drop_origins(tx: Transaction, numbers: Iterable[int]) -> None:
+    tx.execute_each("DELETE FROM origins WHERE record_id = ?", ((number,) for number in numbers))
 
 
 def held_by(tx: Transaction, origin: bytes) -> list[Row]:
