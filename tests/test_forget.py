@@ -205,7 +205,7 @@ def test_forgotten_text_does_not_return_until_a_person_lifts_the_block(mem, path
     assert b"asthma" not in store_bytes(path).lower()
     assert mem.unblock(text="Ines has asthma") == 1
     assert mem.remember("Ines has asthma").outcome == "stored"
-    assert mem.unblock(mem.forget(phrase="asthma").apply().code) == 2
+    assert mem.unblock(mem.forget(phrase="asthma").apply().code) == 3
     assert query(path, "SELECT count(*) FROM changes WHERE action='unblock'") == [(2,)]
 
 

@@ -1,9 +1,13 @@
 """Carrying out a forget, and lifting its tombstones."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from memkernel.curation import copies
 from memkernel.curation.forgetting import distinctive_text, judge
 from memkernel.curation.receipts import Receipt, read_receipt
 from memkernel.memory import guard, keys
@@ -11,11 +15,11 @@ from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
-from memkernel.model.errors import BadInput, NotFound, Stale
+from memkernel.model.errors import BadInput, NotFound, Stale, StoreError
 from memkernel.model.records import Record
-from memkernel.store import plans, revisions, standing, tombstones
+from memkernel.store import plans, revisions, standing, tombstones, written
 from memkernel.store.store import Transaction
-from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
+from memkernel.store.tombstones import Tombstone
 from memkernel.text.phrases import Matcher
 
 # How long a forget waits for readers before it reports that the files are not clean yet.
@@ -25,18 +29,23 @@ Witness = Callable[[Matcher], Iterable[str]]
 """Describes the places outside the store where it finds what the matcher matches."""
 
 
-class _Erasure:
+class Erasure:
     """The work of one plan, inside its transaction."""
 
-    def __init__(self, tx: Transaction, plan: plans.SavedPlan, key: Key) -> None:
-        self._tx, self._plan, self._key = tx, plan, key
+    def __init__(self, tx: Transaction, plan: plans.SavedPlan) -> None:
+        ring = tombstones.key_ring(tx)
+        self._tx, self._plan, self._key = tx, plan, ring[0]
         self._writer = Writer(tx)
+        kind = "phrase" if plan.body["block"] else "cut"
         self._phrase = [
-            Tombstone("phrase", bytes.fromhex(digest), bytes.fromhex(scope), key.id, plan.code, *at)
-            for digest, scope, *at in plan.body["phrase"]
+            Tombstone(kind, bytes.fromhex(digest), bytes.fromhex(scope), key_id, plan.code, *at)
+            for digest, scope, key_id, *at in plan.body["phrase"]
         ]
-        self._redact = Redactor(Matcher(guard.HashedPhrases(key, self._phrase)), key)
-        self._tombstones = list(self._phrase) if plan.body["block"] else []
+        self._phrases = guard.ScopedPhrases(ring, self._phrase)
+        self._tombstones = list(self._phrase)
+        # For each record, since when it has held what is forgotten.
+        self.held_since: dict[int, datetime] = {}
+        self.source_files: set[str] = set()
         self._done: dict[str, list[Record]] = {"erase": [], "redact": [], "relabel": []}
 
     def run(self) -> dict[str, Any]:
@@ -47,13 +56,18 @@ class _Erasure:
         for number, _, action in items:
             history = histories[number]
             self._done[action].append(history[-1])
+            redact = self._phrases.redactor(history[-1].scope)
+            holding = (r for r in history if self._phrase and redact(r) is not r)
+            self.held_since[number] = next(holding, history[0]).known_from
             if action != "relabel":
-                self._block(history, whole=action == "erase")
+                self.source_files.update(revision.file for revision in history if revision.file)
+                self._block(history, redact, whole=action == "erase")
             if action != "erase":
-                self._rewrite(history, action)
+                self._rewrite(history, redact, action)
         revisions.erase(tx, [record.number for record in self._done["erase"]])
         keys.settle(self._writer, self._done["erase"])
         tombstones.add(tx, self._tombstones)
+        copies.hide_names(tx, self.matcher)
         tx.log("apply", [None])
         tx.schedule_erasure()
         return {
@@ -70,8 +84,9 @@ class _Erasure:
     def gone(self) -> list[Record]:
         return self._done["erase"] + self._done["redact"]
 
+    @cached_property
     def matcher(self) -> Matcher:
-        return self._redact.matcher if self._phrase else distinctive_text(self.gone)
+        return self._phrases.anywhere if self._phrase else distinctive_text(self.gone)
 
     def _refuse_if_stale(self, histories: dict[int, list[Record]]) -> None:
         changed = sum(
@@ -90,23 +105,21 @@ class _Erasure:
             return []
         changes = self._tx.changes_since(self._plan.body["seen"])
         numbers = {change.record for change in changes if change.record} - set(planned)
-        scopes = {tombstone.scope for tombstone in self._phrase}
         return [
             history[-1].id
             for history in revisions.all_revisions(self._tx, numbers).values()
-            if not scopes.isdisjoint([EVERY_SCOPE, self._key.digest("scope", history[-1].scope)])
-            and judge(history, self._redact)
+            if judge(history, self._phrases.redactor(history[-1].scope))
         ]
 
-    def _block(self, history: list[Record], *, whole: bool) -> None:
+    def _block(self, history: list[Record], redact: Redactor, *, whole: bool) -> None:
+        self._tombstones += guard.source_tombstones(self._key, history, self._plan.code)
         for revision in history:
-            self._tombstones += guard.source_tombstones(self._key, revision, self._plan.code)
-            if whole or self._redact.matcher.found_in(revision.text):
+            if whole or redact.matcher.found_in(revision.text):
                 self._tombstones += guard.text_tombstones(self._key, revision, self._plan.code)
 
-    def _rewrite(self, history: list[Record], action: str) -> None:
+    def _rewrite(self, history: list[Record], redact: Redactor, action: str) -> None:
         for revision in history:
-            kept = self._redact.cut(revision)
+            kept = redact.cut(revision)
             if kept is not revision:
                 self._writer.overwrite(revision, kept)
         if action == "relabel":
@@ -119,25 +132,27 @@ class _Erasure:
 def apply(access: Access, code: object, witnesses: Sequence[Witness]) -> Receipt:
     with access.write() as tx:
         plan = plans.claim(tx, code)
-        work = _Erasure(tx, plan, access.ring[0])
+        work = Erasure(tx, plan)
         outcome = work.run()
-        matcher = work.matcher()
-        files = sorted(filter(_exists, {record.file for record in work.gone if record.file}))
+        matcher = work.matcher
+        files = sorted(filter(copies.exists, map(Path, work.source_files)))
+        holding, doubtful = copies.suspects(tx, work.held_since)
+        outcome["written"] = [copy.entry.id for copy in holding + doubtful]
         outcome["files"] = len(files)
         outcome["elsewhere"] = [place for witness in witnesses for place in witness(matcher)]
+        written.mark_outdated(tx, [copy.entry.id for copy in holding])
         plans.finish(tx, plan.code, outcome)
+    if doubtful:
+        # Files are searched without the lock. Until that is done, they count as holding it.
+        holding += [copy for copy in doubtful if copy.holds(matcher, outcome["erased"])]
+        outcome["written"] = [copy.entry.id for copy in holding]
+        with suppress(StoreError), access.write() as tx:
+            plans.finish(tx, plan.code, outcome)
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
     # A path can hold the very name that was forgotten.
-    nameless = [file for file in files if not matcher.found_in(file)]
+    nameless = [str(file) for file in files if not copies.is_named(file, matcher)]
     return read_receipt(access.store, plan.code, obstacle=obstacle, files=nameless)
-
-
-def _exists(file: str) -> bool:
-    try:
-        return Path(file).exists()
-    except OSError:
-        return True  # It cannot be seen to be gone.
 
 
 def unblock(access: Access, code: str | None, text: str | None) -> int:
@@ -145,7 +160,10 @@ def unblock(access: Access, code: str | None, text: str | None) -> int:
         raise BadInput("Give either the code of the plan that forgot it, or the text.")
     with access.write() as tx:
         if text is None:
-            lifted = tombstones.lift_plan(tx, plans.load(tx, code).code)
+            # A tombstone that was imported names a plan of another store.
+            lifted = tombstones.lift_plan(tx, str(code).strip().lower())
+            if not lifted:
+                plans.load(tx, code)
         else:
             blocking = guard.tombstones_against(tx, limits.checked_text(text, "The text"))
             lifted = tombstones.lift(tx, blocking)

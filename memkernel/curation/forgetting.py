@@ -1,6 +1,6 @@
 """Finding what a forget must reach. Nothing here changes a record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import EVERYTHING, Filter, FilterOptions
 from memkernel.model.records import Record, checked_ids
-from memkernel.store import plans, revisions
+from memkernel.store import identities, ledger, plans, revisions, tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import word_count
@@ -31,15 +31,20 @@ class Findings:
 
 
 def save(access: Access, found: Findings, *, block: bool) -> str:
-    body = {
+    with access.write() as tx:
+        return plans.save(tx, "forget", plan_body(found, block=block))
+
+
+def plan_body(found: Findings, *, block: bool) -> dict[str, Any]:
+    return {
         "items": [[item.record.number, item.record.revision, item.action] for item in found.items],
         "seen": found.seen,
         "staying": [] if found.phrase else found.staying,
-        "phrase": [[t.digest.hex(), t.scope.hex(), t.length, t.lead] for t in found.phrase],
+        "phrase": [
+            [t.digest.hex(), t.scope.hex(), t.key_id, t.length, t.lead] for t in found.phrase
+        ],
         "block": block,
     }
-    with access.write() as tx:
-        return plans.save(tx, "forget", body)
 
 
 def find(access: Access, selector: dict[str, Any]) -> Findings:
@@ -82,8 +87,8 @@ def _by_phrase(access: Access, phrase: object, options: FilterOptions) -> Findin
     words = phrase_tokens(limits.checked_text(phrase, "The phrase", _LONGEST_PHRASE))
     if all(word.isascii() and not word.isalnum() for word in words):
         raise BadInput("The phrase is only punctuation. Include a word or a number.")
-    key = access.ring[0]
     with access.store.read() as tx:
+        key = tombstones.key_ring(tx)[0]
         reach = _reach(access, tx, options)
         found = Findings([], tx.last_change)
         found.phrase = guard.phrase_tombstones(key, words, reach.scopes)
@@ -127,6 +132,36 @@ def _holders(
     for history in revisions.all_revisions(tx, suspects).values():
         if item := judge(history, redact):
             yield item
+
+
+def repeat(
+    tx: Transaction,
+    stones: Collection[Tombstone],
+    among: Collection[int],
+    *,
+    surviving: Container[int],
+) -> Findings:
+    """What the forgets that left these tombstones elsewhere would do to some records here.
+
+    Those `surviving` outlived the forgets, so they can lose a phrase but do not go whole.
+    """
+    found = Findings([], tx.last_change, phrase=[t for t in stones if t.length])
+    ring = tombstones.key_ring(tx)
+    phrases, stops = guard.ScopedPhrases(ring, found.phrase), guard.Guard(tx)
+    for histories in ledger.histories(tx, among if stones else ()):
+        versions = [
+            replace(revision, identity=identities.of_history(ring[0], history))
+            for history in histories
+            if history[0].number not in surviving
+            for revision in history
+        ]
+        whole = {versions[n].number for n in stops.stopped_whole(versions, stones)}
+        for history in histories:
+            if history[-1].number in whole:
+                found.items.append(Item(history[-1], "erase"))
+            elif found.phrase and (item := judge(history, phrases.redactor(history[-1].scope))):
+                found.items.append(item)
+    return found
 
 
 def _whole_records(tx: Transaction, access: Access, chosen: list[Record]) -> Findings:

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from memkernel.curation import copies
 from memkernel.model.errors import NotFound
 from memkernel.model.views import Shown, View, counted
 from memkernel.store import plans
 from memkernel.store.store import Store
 
 _NAMED = 5
-_UNCHECKED = "Not checked: notebooks, backups, git history, and what agents have already read."
+_FILES_DESCRIBED = 10
+_UNCHECKED = (
+    "Not checked: notebooks, git history, files that were copied or moved, "
+    "and what agents have already read."
+)
 
 
 def some_ids(ids: Sequence[str]) -> str:
@@ -29,6 +34,8 @@ class Receipt(Shown):
     store_clean: bool
     # Each known copy that is left, with what to do about it.
     remaining: list[str]
+    # The exports, backups and reports among those.
+    files: list[str]
 
     @property
     def complete(self) -> bool:
@@ -63,6 +70,7 @@ def read_receipt(
     with store.read() as tx:
         plan = plans.load(tx, code)
         scrubbed = tx.state.scrubbed
+        holding = [c for c in copies.present(tx) if c.entry.id in plan.body.get("written", ())]
     if not plan.applied:
         raise NotFound(f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it.")
     body, remaining = plan.body, []
@@ -86,7 +94,11 @@ def read_receipt(
             f"It was imported from {counted(body['files'], 'file')} that memkernel does not "
             f"rewrite{named}. Edit or delete the source yourself."
         )
+    remaining += [copy.advice(store.clock.zone) for copy in holding[:_FILES_DESCRIBED]]
+    if more := holding[_FILES_DESCRIBED:]:
+        remaining.append(f"So do {len(more):,} more, which are listed in .files.")
     return Receipt(
+        files=[str(copy.entry.path) for copy in holding],
         code=plan.code,
         erased=body["erased"],
         redacted=body["redacted"],

@@ -1,5 +1,353 @@
-"""Our own Markdown export."""
+"""Our own Markdown export, with the edits that people have made to it.
 
-from memkernel.formats.reading import Reader
+The manifest has a digest of what each record showed when it was written. An entry that still has
+that digest was not edited, so an old folder undoes nothing that the store has done since.
+"""
 
-READER = Reader(name="memkernel-markdown")
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any
+
+from memkernel.formats import own_entries as checked
+from memkernel.formats.export import layout, outline
+from memkernel.formats.export.layout import MANIFEST, Manifest
+from memkernel.formats.export.outline import Entry, Fields
+from memkernel.formats.own_merge import Incoming, Merge, merging
+from memkernel.formats.reading import Reader, Reading, Skip, Source, namespace_identity
+from memkernel.formats.sources import is_plain
+from memkernel.formats.table_times import Ambiguous, Times
+from memkernel.memory import keys
+from memkernel.memory.access import Access
+from memkernel.memory.cleaning import Cleaner
+from memkernel.memory.guard import Guard
+from memkernel.memory.intake import Report, fault
+from memkernel.memory.writer import Writer
+from memkernel.model import limits
+from memkernel.model.commitments import commitment_details
+from memkernel.model.errors import BadInput
+from memkernel.model.paths import page_type
+from memkernel.model.records import IMPORT, LIVE, TYPES, Record
+from memkernel.store import identities, imports, ledger, revisions
+from memkernel.store.store import Transaction
+from memkernel.text.markdown import sections
+
+NAME = layout.FORMAT
+
+FILE_BYTES = 256 * 2**20
+
+_CONFLICT = "edited here, but also changed in the store since the export"
+_SHOWN_DETAILS = ("owner", "waiting_on", "due", "trigger", "state")
+_TYPE_OF = {type_[0]: type_ for type_ in TYPES}
+_CONFLICT_MARKS = ("\n<<<<<<< ", "\n>>>>>>> ")
+
+
+def files_in(folder: Source, manifest: Manifest) -> dict[str, Source]:
+    """The files that the layout gives a meaning, by their names in the folder."""
+    named = {f.path.relative_to(folder.path).as_posix(): f for f in folder.files("*.[mM][dD]")}
+    return {name: file for name, file in named.items() if manifest.role(name)}
+
+
+@dataclass
+class _Found:
+    entry: Entry
+    # The record that the entry describes, if the store turns out to lack it.
+    draft: Record
+    # The digest of what was exported. None if a person added it.
+    exported: str | None
+
+    @property
+    def is_untouched(self) -> bool:
+        return outline.digest(self.entry.fields) == self.exported and not self.has_moved
+
+    has_moved: bool = False
+
+
+class Folder:
+    def __init__(self, source: Source) -> None:
+        self.source, self.manifest = source, Manifest()
+        # What the manifest says of each record, as a record without its text.
+        self.listed: dict[str, Record] = {}
+        file = source.at(source.path / MANIFEST)
+        for line, row in file.rows():
+            try:
+                self._take(row, first=not self.manifest.store)
+            except BadInput as error:
+                raise BadInput(
+                    f"{file.location}, line {line}: {error}. Nothing was changed. Take the "
+                    "manifest back from version control, or export again with --overwrite."
+                ) from None
+        self.files = files_in(source, self.manifest)
+        # What people add is known by its wording, until the next export gives it a mark.
+        listing = repr([(id_, r.identity, r.text) for id_, r in self.listed.items()])
+        self.edition = blake2b(f"{self.manifest.store}{listing}".encode()).hexdigest()
+
+    def _take(self, row: dict[str, Any] | Skip, *, first: bool) -> None:
+        manifest = self.manifest
+        if isinstance(row, Skip):
+            raise BadInput("it is not a whole JSON object")
+        if first:
+            if checked.number(row, "version", 1) > layout.VERSION:
+                raise BadInput("it is from a newer memkernel")
+            manifest.store = checked.words(row, "store")
+        elif "folder" in row:
+            manifest.scopes[checked.words(row, "folder")] = checked.words(row, "scope")
+        else:
+            id_, file = checked.record_id(row, "id"), checked.words(row, "file")
+            if (role := manifest.role(file)) is None or id_[0] == "t":
+                raise BadInput("its file is no part of an export")
+            known = {"type": _TYPE_OF[id_[0]], "scope": role[0], "known_from": row.get("at")}
+            fields = {name: value for name, value in row.items() if name != "digest"}
+            record = checked.revision(fields | known | {"text": checked.words(row, "digest")})
+            self.listed[id_] = replace(record, identity=checked.identity(row.get("identity")))
+
+    def entries(self) -> Iterator[tuple[Entry, str, str] | Skip]:
+        """Each entry, with its file's name and scope."""
+        pages = {r.file: id_ for id_, r in self.listed.items() if r.type == "page"}
+        for name, file in self.files.items():
+            scope, type_, _ = self.manifest.role(name) or ("", "", None)
+            text = _text(file)
+            if name in pages or type_ == "page":
+                if fields := outline.tidied({"text": text}):
+                    yield Entry("page", 1, fields, pages.get(name)), name, scope
+                continue
+            kind = "decision" if name.endswith(layout.DECISIONS) else "fact"
+            for entry in outline.entries(text, type_, kind):
+                if isinstance(entry, Entry):
+                    yield entry, name, scope
+                else:
+                    yield Skip("text outside any bullet", str(file.path), entry, problem=True)
+
+
+def _text(file: Source) -> str:
+    if file.path.stat().st_size > FILE_BYTES:
+        raise BadInput(f"{file.location} is over {FILE_BYTES >> 20} MB. Export fewer records.")
+    try:
+        text = file.path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{file.location} is not UTF-8 text. Save it as UTF-8.") from None
+    return text
+
+
+class _Sync:
+    """Carries a folder's changes into the store, inside one transaction."""
+
+    def __init__(self, tx: Transaction, folder: Folder, reading: Reading, report: Report) -> None:
+        self._tx, self._folder, self._reading, self._report = tx, folder, reading, report
+        self._same_store = folder.manifest.store == layout.store_mark(tx)
+        self._merge = Merge(tx, report, keeps_ids=False, same_store=self._same_store)
+        self._times = Times(reading.clock, tuple)
+        self._next_number = max((r.number for r in folder.listed.values()), default=0) + 10**15
+        self._edits: list[revisions.Edit] = []
+        self._seen: set[bytes | None] = set()
+        # How many of the new records are the export's own, just as it wrote them.
+        self.returning = 0
+
+    def run(self) -> None:
+        found = list(self._read())
+        own = identities.find(self._tx, [*(f.draft for f in found), *self._folder.listed.values()])
+        for id_, listed in self._folder.listed.items():
+            if record := own.get(listed.identity):
+                self._merge.knows(id_, record)
+        new = []
+        for each in found:
+            record = own.get(each.draft.identity)
+            if record and not self._merge.was_undone(record):
+                self._compare(each, record)
+            else:
+                new.append(each)
+        for each in new:
+            self._merge.clean(each.draft)
+        self._merge.add([Incoming([f.draft], f.draft.identity or b"", None) for f in new if not f.is_untouched])
+        imported = self._report.imported
+        self._merge.add([Incoming([f.draft], f.draft.identity or b"", None) for f in new if f.is_untouched])
+        self.returning = (self._report.imported - imported) * self._same_store
+        self._merge.finish()
+        self._write(self._removed(own))
+
+    def _read(self) -> Iterator[_Found]:
+        for item in self._folder.entries():
+            if isinstance(item, Skip):
+                self._report.skip(item)
+                continue
+            entry, name, scope = item
+            listed = self._folder.listed.get(entry.id or "")
+            # A line that was copied with its mark is a new record.
+            if listed and (listed.type != entry.type or listed.identity in self._seen):
+                listed = None
+            path = str(self._folder.files[name].location)
+            blank = listed or self._blank(entry, name, scope)
+            repeated = blank.identity in self._seen
+            self._seen.add(blank.identity)
+            try:
+                if repeated:
+                    raise BadInput("it repeats an earlier entry")
+                draft = replace(blank, **self._values(entry.fields, blank))
+            except BadInput as error:
+                self._report.skip(fault(error, path, entry.line))
+                continue
+            draft.file, draft.line = limits.checked_text(path, "A path"), entry.line
+            draft.scope = self._reading.scope or scope
+            draft.actor, draft.known_from = IMPORT, self._tx.now
+            moved = bool(listed and listed.scope != scope)
+            yield _Found(entry, draft, listed.text if listed else None, moved)
+
+    def _blank(self, entry: Entry, name: str, scope: str) -> Record:
+        self._next_number += 1
+        wording = name if entry.type == "page" else f"{scope} {entry.type} {entry.fields['text']}"
+        record = Record(
+            id=f"{entry.type[0]}{self._next_number}",
+            type=entry.type,
+            text="",
+            scope=scope,
+            at=self._tx.now,
+            known_from=self._tx.now,
+            source=NAME,
+            identity=revisions.source_identity(NAME, self._folder.edition, ascii(wording)),
+        )
+        if entry.type == "page" and (role := self._folder.manifest.role(name)):
+            headings = (s.heading for s in sections(entry.fields["text"]) if s.level == 1)
+            record.key, record.kind = role[2], page_type(role[2] or "")
+            title = next(headings, "") or name.rpartition("/")[2][:-3]
+            record.title = limits.optional_text(title[: limits.LABEL_CHARACTERS], "A title")
+        return record
+
+    def _values(self, fields: Fields, record: Record) -> dict[str, Any]:
+        """An entry's fields as a record's."""
+        values: dict[str, Any] = {"text": limits.checked_text(fields["text"], "The text")}
+        if record.type == "atom":
+            values |= {"kind": fields["kind"], "tags": limits.checked_tags(fields.get("tags"))}
+            values["key"] = limits.optional_text(fields.get("key"), "A key")
+            values["why"] = limits.optional_text(fields.get("why"), "why", limits.TEXT_CHARACTERS)
+        elif record.type == "commitment":
+            kept = {name: v for name, v in record.details.items() if name not in _SHOWN_DETAILS}
+            if fields["state"] != record.details.get("state"):
+                kept.pop("closed_at", None)
+                kept |= {} if fields["state"] == "open" else {"closed_at": self._tx.now.isoformat()}
+            values["details"] = kept | commitment_details(
+                owner=limits.optional_text(fields.get("owner"), "An owner"),
+                due=self._due(fields["due"]) if "due" in fields else None,
+                trigger=limits.optional_text(fields.get("trigger"), "A trigger"),
+                state=fields["state"],
+            )
+        return values
+
+    def _due(self, written: str) -> date:
+        with suppress(ValueError):
+            if (exact := datetime.fromisoformat(written)).tzinfo:
+                return exact
+        try:
+            return self._times.day_or_time(written, "due date")
+        except Ambiguous:
+            raise BadInput("its due date could have the day or the month first") from None
+
+    def _is_from_here(self, record: Record) -> bool:
+        """Whether this folder made the record's last change."""
+        folder = f"{self._folder.source.location}{os.sep}"
+        return record.actor == IMPORT and (record.file or "").startswith(folder)
+
+    def _compare(self, found: _Found, record: Record) -> None:
+        draft, shown = found.draft, outline.fields_of(record)
+        follows = self._is_from_here(record)
+        if found.is_untouched and not (follows and self._same_store):
+            self._report.unchanged += 1
+            return
+        values = self._values(found.entry.fields, record)
+        values["text"] = self._merge.recited(values["text"])
+        if found.has_moved or (follows and self._same_store):
+            values["scope"] = draft.scope
+        if follows and record.status == "retired":
+            values["status"] = "current"
+        edited = replace(record, **values, actor=IMPORT, identity=None, source_id=None)
+        masked = Cleaner().clean(edited)
+        (verdict,) = self._guard.screen([edited])
+        if not isinstance(verdict, Record):
+            self._report.blocked += 1
+            return
+        changes = _differences(record, verdict)
+        if not changes:
+            self._report.unchanged += 1
+        elif not follows and (outline.digest(shown) != found.exported or record.status not in LIVE):
+            self._report.skip(Skip(_CONFLICT, draft.file, draft.line, problem=True))
+        else:
+            self._edits.append((record, changes | {"file": draft.file, "line": draft.line}))
+            self._report.masked += masked
+            self._report.redacted += verdict is not edited
+            self._report.quarantined += verdict.status == "quarantined"
+
+    @cached_property
+    def _guard(self) -> Guard:
+        return Guard(self._tx)
+
+    def _removed(self, own: dict[bytes | None, Record]) -> list[revisions.Edit]:
+        """The retiring of what was deleted from the folder, unless the store has moved on."""
+        gone = {r.identity: r for r in self._folder.listed.values() if r.identity not in self._seen}
+        added = imports.numbers_starting(self._tx, namespace_identity(NAME, self._folder.edition))
+        numbers = {*added, *(own[identity].number for identity in gone if identity in own)}
+        retiring: list[revisions.Edit] = []
+        for batch in ledger.histories(self._tx, numbers):
+            for history in batch:
+                record = history[-1]
+                if record.status not in LIVE or record.identity in self._seen:
+                    continue
+                listed = next((gone[i] for i in identities.of(self._tx, [record]) if i in gone), None)
+                as_exported = listed and outline.digest(outline.fields_of(record)) == listed.text
+                # A person who restored it has overruled the folder.
+                restored = any(r.status == "retired" and self._is_from_here(r) for r in history)
+                if self._is_from_here(record) or (as_exported and not restored):
+                    file = self._folder.source.location / (listed.file or "") if listed else None
+                    retiring.append((record, {"status": "retired", "file": str(file or record.file)}))
+                else:
+                    self._report.kept += 1
+        return retiring
+
+    def _write(self, retiring: list[revisions.Edit]) -> None:
+        writer, report = Writer(self._tx), self._report
+        revised = writer.revise_many(self._edits, "update")
+        retired = writer.revise_many(retiring, "retire")
+        keys.settle(writer, [*(record for record, _ in self._edits), *revised, *retired])
+        report.ids += [record.id for record in revised]
+        report.imported += len(revised)
+        report.updated += len(revised)
+        report.retired += len(retired)
+
+
+def _differences(old: Record, new: Record) -> dict[str, Any]:
+    """The fields in which two records would show differently, or that place them."""
+    before, after = outline.fields_of(old), outline.fields_of(new)
+    names = {
+        "details" if name in _SHOWN_DETAILS else name
+        for name in before.keys() | after.keys()
+        if outline.digest({name: before.get(name, "")}) != outline.digest({name: after.get(name, "")})
+    }
+    names |= {name for name in ("scope", "status") if getattr(old, name) != getattr(new, name)}
+    return {name: getattr(new, name) for name in (*names, *(["redacted"] if names else []))}
+
+
+def _sync(access: Access, folder: Folder, reading: Reading) -> tuple[Report, int]:
+    report = Report("Markdown export", dry_run=reading.dry_run)
+    with merging(access, folder.source, report) as tx:
+        sync = _Sync(tx, folder, reading, report)
+        sync.run()
+    return report, sync.returning
+
+
+def take_over(access: Access, source: Source, reading: Reading) -> Report:
+    if not claims(source):
+        raise BadInput(f"{source.location} has no {MANIFEST}. Give the folder of a Markdown export.")
+    return _sync(access, Folder(source), reading)[0]
+
+
+def unimported(access: Access, folder: Folder) -> int:
+    """How many changes in the folder writing it again would lose."""
+    reading = Reading(access.clock, False, str, dry_run=True)
+    report, returning = _sync(replace(access, actor=IMPORT), folder, reading)
+    return report.imported - returning + report.retired + report.skipped
+
+
+def claims(folder: Source) -> bool:
+    return is_plain(folder.path / MANIFEST)
+
+
+READER = Reader(name=NAME, claims=claims, take_over=take_over)

@@ -1,5 +1,301 @@
-"""Any table."""
+"""Any table: a DataFrame, CSV, TSV, xlsx, JSON or JSON Lines."""
 
-from memkernel.formats.reading import Reader
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from hashlib import blake2b
+from itertools import islice
+from typing import Any
 
-READER = Reader(name="table", generic=True)
+from memkernel.formats import grids, own_entries
+from memkernel.formats.grids import Row, is_empty, plain_name
+from memkernel.formats.reading import (
+    Deleted,
+    Item,
+    Partial,
+    Reader,
+    Reading,
+    Skip,
+    Source,
+    Unnamed,
+    attempt,
+    imported,
+)
+from memkernel.formats.sources import json_value
+from memkernel.formats.table_columns import TIME_FIELDS, Columns, TwoTexts
+from memkernel.formats.table_times import Ambiguous, Times
+from memkernel.model import limits
+from memkernel.model.commitments import commitment_details
+from memkernel.model.errors import BadInput
+from memkernel.model.paths import PAGE_TYPES, page_path, page_type
+from memkernel.model.records import KINDS, STATED_BY, TYPES, Record
+from memkernel.model.scopes import GLOBAL
+from memkernel.text.formulas import restored
+
+NAME = "table"
+
+_LACKING = "with a column of text. Name one text, or say which it is with --column text=NAME."
+_GAPS = frozenset(("nan", "nat", "null", "none", "n/a", "#n/a", "<na>", "-"))
+_STATUSES = {
+    **dict.fromkeys(("current", "contested", "active", "live"), "current"),
+    **dict.fromkeys(("retired", "archived", "inactive", "rejected"), "retired"),
+    **dict.fromkeys(("superseded", "replaced", "outdated"), "superseded"),
+    **dict.fromkeys(("deleted", "removed", "forgotten"), "deleted"),
+    "quarantined": "quarantined",
+}
+_STATES = {
+    **dict.fromkeys(("open", "todo"), "open"),
+    **dict.fromkeys(("done", "closed", "completed"), "done"),
+    **dict.fromkeys(("cancelled", "canceled"), "cancelled"),
+}
+_TYPES = {type_: type_ for type_ in TYPES} | {"task": "commitment", "todo": "commitment"}
+_NOT_DELETED = ("", "0", "00", "false", "no", "n", "f")
+_WHOLE_WITH_POINT = re.compile(r"(\d+)\.0+")
+_TAG_SEPARATOR = re.compile(r"[,;|\n]")
+# An id this long is taken to mean the same record in every file.
+_UNIQUE_ID_CHARACTERS = 20
+
+Rows = Callable[[], Iterable[Row | Skip]]
+
+
+class _Fields:
+    """A row's cells by field. Those that no field takes become the record's `extra`."""
+
+    def __init__(self, cells: Mapping[str, Any], columns: Mapping[str, str]) -> None:
+        self.columns = columns
+        self.left = {name: cell for name, cell in cells.items() if not is_empty(cell)}
+
+    def take(self, field: str) -> Any:
+        value = self.left.pop(self.columns.get(field, ""), None)
+        is_gap = field in (*TIME_FIELDS, "deleted", "tags") and str(value).strip().lower() in _GAPS
+        return None if is_gap else value
+
+    def words(self, field: str) -> str | None:
+        value = self.take(field)
+        if isinstance(value, dict | list):
+            self.left[self.columns[field]] = value
+            return None
+        return None if value is None else str(value).strip()
+
+    def keyword(self, field: str, known: Mapping[str, str] | tuple[str, ...]) -> str | None:
+        """The cell is taken only if it is one of the known words."""
+        cell = self.left.get(self.columns.get(field, ""))
+        if cell is None or (word := plain_name(cell)) not in known:
+            return None
+        self.take(field)
+        return known[word] if isinstance(known, Mapping) else word
+
+
+class _Table:
+    def __init__(self, rows: Rows, columns: Columns, reading: Reading, file: Source | None) -> None:
+        self._rows, self._columns, self._reading, self._file = rows, columns, reading, file
+        self._name = str(file.location) if file else "The DataFrame"
+        self._scope = f"{NAME}:{file.path.stem}" if file else NAME
+        self._written = file.modified if file else reading.clock.instant("now", "now")
+        self._times = Times(reading.clock, self._every_time)
+        self._unnamed = Unnamed()
+
+    def items(self) -> Iterator[Item]:
+        rows = with_text = 0
+        for row in self._rows():
+            if isinstance(row, Skip):
+                yield row
+                continue
+            try:
+                columns = self._columns.of(tuple(row.cells))
+                rows, with_text = rows + 1, with_text + ("text" in columns)
+                path = self._file.path if self._file else "DataFrame"
+                yield from attempt(lambda: self._read(row, columns), path, row.line)  # noqa: B023
+            except TwoTexts as error:
+                raise BadInput(
+                    f"{self._name} has two columns that could be the text, {error.args[0]!r} and "
+                    f"{error.args[1]!r}. Rename one, or choose with --column text=NAME."
+                ) from None
+            except Ambiguous:
+                raise BadInput(
+                    f"{self._name}, line {row.line}: its date could have the day or the month "
+                    "first, and the other rows do not settle which. Write dates like 2026-03-01."
+                ) from None
+        if rows:
+            self._columns.refuse_unseen()
+        if rows and not with_text:
+            raise BadInput(f"{self._name} has no rows {_LACKING}")
+
+    def _every_time(self) -> Iterator[object]:
+        for row in self._rows():
+            if isinstance(row, Row):
+                columns = self._columns.of(tuple(row.cells))
+                yield from (row.cells[columns[f]] for f in TIME_FIELDS if f in columns)
+
+    def _read(self, row: Row, columns: Mapping[str, str]) -> Iterator[Item]:
+        own = "identity" in columns
+        cells = {n: restored(c) if own and isinstance(c, str) else c for n, c in row.cells.items()}
+        fields = _Fields(cells, columns)
+        path = self._file.path if self._file else None
+        status = fields.keyword("status", _STATUSES) or "current"
+        deleted = plain_name(fields.take("deleted") or "") not in _NOT_DELETED or status == "deleted"
+        text = _text(fields.take("text")) or ("-" if deleted else None)
+        if text is None:
+            yield Skip("row with no text", str(path or "DataFrame"), row.line, problem=True)
+            return
+        values = self._values(fields, text) | {"status": status, "file": path, "line": row.line}
+        record = self._identified(fields, row, values)
+        if own:
+            _take_own(record, fields)
+        record.extra = {**record.extra, **fields.left, **({"sheet": row.sheet} if row.sheet else {})}
+        yield Deleted(record.identity or b"") if deleted else record
+
+    def _values(self, fields: _Fields, text: str) -> dict[str, Any]:
+        values: dict[str, Any] = {
+            name: fields.words(name) for name in ("title", "key", "why", "quote", "speaker")
+        }
+        scope = _label(fields.words("scope")) or self._scope
+        at, clock_time = fields.take("at"), fields.take("time")
+        if at is not None and clock_time is not None:
+            at = f"{self._times.day_or_time(at, 'date')} {clock_time}"
+        values |= {
+            "text": text,
+            "scope": GLOBAL if scope.lower() == GLOBAL else scope,
+            "session": _label(fields.words("session")),
+            "tags": _tags(fields.take("tags")),
+            "stated_by": fields.keyword("stated_by", STATED_BY),
+            "at": self._written if at is None else self._times.read(at, "time"),
+            "valid_until": self._optional_time(fields, "valid_until"),
+            "expires": self._optional_time(fields, "expires"),
+        }
+        return values | self._typed(fields, values)
+
+    def _optional_time(self, fields: _Fields, name: str) -> datetime | None:
+        value = fields.take(name)
+        return None if value is None else self._times.read(value, name, day_end=True)
+
+    def _typed(self, fields: _Fields, values: dict[str, Any]) -> dict[str, Any]:
+        """The record's type, and the fields that depend on it."""
+        type_ = fields.keyword("type", _TYPES)
+        if type_ == "page":
+            path = page_path(values["key"] or values["title"] or "") or "untitled"
+            kind = fields.keyword("kind", PAGE_TYPES) or page_type(path)
+            return {"type": type_, "key": path, "kind": kind, "title": values["title"] or path}
+        kind = None
+        if type_ in (None, "atom"):
+            kind = fields.keyword("kind", KINDS) or fields.keyword("type", KINDS)
+        if type_ is None and not (kind or values["key"]):
+            is_author = plain_name(fields.columns.get("speaker")) == "author"
+            if values["speaker"] and (values["session"] or not is_author):
+                type_ = "turn"
+            elif fields.columns.get("due") in fields.left or _is_task(fields):
+                type_ = "commitment"
+        if type_ != "commitment":
+            return {"type": type_ or "atom", "kind": kind}
+        due = fields.take("due")
+        details = commitment_details(
+            owner=fields.words("owner"),
+            due=None if due is None else self._times.day_or_time(due, "due date"),
+            state=fields.keyword("status", _STATES) or "open",
+        )
+        return {"type": type_, "details": details}
+
+    def _identified(self, fields: _Fields, row: Row, values: dict[str, Any]) -> Record:
+        source = fields.words("source")
+        namespace = f"{source} {values['scope']} {values['session']}"
+        if (source_id := _label(fields.words("source_id"))) is None:
+            record = self._unnamed(NAME, namespace, **values)
+        else:
+            if len(source_id) >= _UNIQUE_ID_CHARACTERS:
+                namespace = ""
+            elif self._file:
+                # Many tables count from 1.
+                namespace += f" {self._name} {row.sheet}"
+            else:
+                namespace += f" {self._reading.scope} {sorted(fields.columns.values())}"
+            record = imported(NAME, _short(namespace), source_id, **values)
+        record.source = limits.optional_text(source, "A source") or NAME
+        return record
+
+
+def _short(namespace: str) -> str:
+    return blake2b(namespace.encode(errors="replace"), digest_size=16).hexdigest()
+
+
+def _is_task(fields: _Fields) -> bool:
+    return plain_name(fields.columns["text"]) == "task" or "due" in fields.columns
+
+
+def _text(cell: Any) -> str | None:
+    """A cell's text. A message's content may be a list of parts."""
+    if isinstance(cell, list):
+        return "\n\n".join(filter(None, map(_text, cell))) or None
+    if isinstance(cell, dict):
+        return _text(cell.get("text") or cell.get("content"))
+    return None if is_empty(cell) else str(cell)
+
+
+def _label(cell: str | None) -> str | None:
+    # A gap in a column of numbers makes a spreadsheet write 12 as 12.0.
+    return match[1] if cell and (match := _WHOLE_WITH_POINT.fullmatch(cell)) else cell
+
+
+def _tags(cell: Any) -> list[str]:
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        # As JSON writes a list, or as pandas does.
+        listed = json_value(cell)
+        cell = listed if isinstance(listed, list) else re.sub(r"""[\[\]'"]""", "", cell)
+    tags = _TAG_SEPARATOR.split(cell) if isinstance(cell, str) else limits.one_or_many(cell)
+    return [str(tag) for tag in tags if tag is not None]
+
+
+def _take_own(record: Record, fields: _Fields) -> None:
+    """The columns that only our own CSV export has."""
+    if identity := fields.words("identity"):
+        record.identity = own_entries.identity(identity.removeprefix("i"))
+    record.id = fields.words("id") or ""
+    for name in ("details", "extra"):
+        if (cell := fields.words(name)) is not None:
+            if not isinstance(value := json_value(cell), dict):
+                raise BadInput(f"its {name} is not a JSON object")
+            setattr(record, name, value)
+    own_entries.check_details(record.details)
+
+
+def read(file: Source, reading: Reading) -> Iterator[Item]:
+    columns = Columns(reading.columns)
+    return _Table(lambda: grids.rows(file, columns.score, _LACKING), columns, reading, file).items()
+
+
+def read_frame(frame: Any, reading: Reading) -> Iterator[Item]:
+    yield Partial()
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.set_axis(grids.distinct(frame.columns), axis="columns")
+    rows = [Row(place, _plain(row)) for place, row in enumerate(limits.frame_rows(frame), 1)]
+    yield from _Table(lambda: rows, Columns(reading.columns), reading, None).items()
+
+
+def _plain(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: v.tolist() if hasattr(v, "tolist") else v for name, v in row.items()}
+
+
+def recognises(file: Source) -> bool:
+    suffix, columns = file.path.suffix.lower(), Columns({})
+    if suffix in grids.JSON:
+        rows = grids.objects_in(file.preview)[:1] + file.first_rows[:20]
+        return any(isinstance(row, dict) and columns.score(list(row)) for row in rows)
+    if suffix not in (*grids.DELIMITED, *grids.WORKBOOKS):
+        return False
+    if file.path == file.root:
+        # Reading it will say what is wrong with it.
+        return True
+    with suppress(BadInput):
+        return bool(list(islice(grids.rows(file, columns.score, _LACKING), 1)))
+    return False
+
+
+READER = Reader(
+    name=NAME,
+    suffixes=(*grids.DELIMITED, *grids.WORKBOOKS, *grids.JSON),
+    recognises=recognises,
+    read=read,
+    read_frame=read_frame,
+    generic=True,
+)

@@ -75,8 +75,7 @@ def open(
 def _assemble(
     store: Store, embedder: Embedder | None, *, place: Place, background: bool
 ) -> "Memory":
-    with store.read() as tx:
-        ring = tombstones.key_ring(tx)
+    ring = tombstones.Ring(store)
     indexer = Indexer(store, embedder, background=background)
     return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))
 
@@ -196,10 +195,6 @@ class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
     def pick(self, id: str | Record) -> Records:
         """Settle a conflict: this value supersedes its key's others."""
         return lifecycle.pick(self._access, id)
-
-    def restore(self, *ids: Ids) -> Records:
-        """Undo the retiring or superseding of records."""
-        return lifecycle.restore(self._access, ids)
 
     def release(self, *ids: Ids) -> Records:
         """Let records out of quarantine."""

@@ -1,15 +1,16 @@
 """Making tombstones, and checking what comes in against them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from memkernel.memory.redaction import Redactor, scope_pseudonym
 from memkernel.model.errors import Blocked
 from memkernel.model.records import Record
 from memkernel.model.scopes import BOUND_PREFIXES, GLOBAL
-from memkernel.store import tombstones
-from memkernel.store.revisions import source_identity
+from memkernel.store import identities, tombstones
+from memkernel.store.revisions import own_identity, source_identity
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
 from memkernel.text.folding import statement, word_count
@@ -51,18 +52,23 @@ def text_tombstones(key: Key, revision: Record, plan: str) -> list[Tombstone]:
     ]
 
 
-def _identity(record: Record) -> bytes | None:
-    if record.identity or not record.source_id:
-        return record.identity
-    # Several atoms can cite one message, and forgetting one must not block the others.
-    cited = f"{record.source_id}\0{statement(record.text)}"
-    return source_identity(record.source or "", record.scope, cited)
+def _known_as(record: Record) -> list[bytes]:
+    identity = own_identity(record)
+    found = [identity] if identity else []
+    if record.source_id and (not identity or identities.is_derived(identity)):
+        # Several atoms can cite one message, and forgetting one must not block the others.
+        cited = f"{record.source_id}\0{statement(record.text)}"
+        found.append(source_identity(record.source or "", record.scope, cited))
+    return found
 
 
-def source_tombstones(key: Key, record: Record, plan: str) -> list[Tombstone]:
-    if (identity := _identity(record)) is None:
-        return []
-    return [Tombstone("source", key.digest("source", identity), EVERY_SCOPE, key.id, plan)]
+def source_tombstones(key: Key, history: Sequence[Record], plan: str) -> list[Tombstone]:
+    """These stop the record itself, however short its text: from its source, or from an export."""
+    known_as = {identities.of_history(key, history)}.union(*map(_known_as, history))
+    return [
+        Tombstone("source", key.digest("source", identity), EVERY_SCOPE, key.id, plan)
+        for identity in known_as
+    ]
 
 
 def tombstones_against(tx: Transaction, text: str) -> list[Tombstone]:
@@ -98,6 +104,38 @@ class HashedPhrases:
                         yield start, start + length
 
 
+def phrase_matcher(ring: Sequence[Key], phrases: Collection[Tombstone]) -> Matcher:
+    """Matches these tombstones' phrases, whichever keys made them."""
+    by_key = ((key, [phrase for phrase in phrases if phrase.key_id == key.id]) for key in ring)
+    finders = [HashedPhrases(key, own) for key, own in by_key if own]
+    return Matcher(
+        lambda words: chain.from_iterable(find(words) for find in finders),
+        lambda text: bool(text and finders),
+    )
+
+
+class ScopedPhrases:
+    """The phrases of a forget, each for just the scopes that its plan covered."""
+
+    def __init__(self, ring: Sequence[Key], phrases: Collection[Tombstone]) -> None:
+        self._ring, self._phrases = ring, phrases
+        self.anywhere = phrase_matcher(ring, phrases)
+        self.redactor = cache(self._redactor_for)
+
+    def _redactor_for(self, scope: str) -> Redactor:
+        marks = _marks(self._ring, scope)
+        own = [phrase for phrase in self._phrases if phrase.scope in marks]
+        return Redactor(phrase_matcher(self._ring, own), self._ring[0])
+
+
+def _marks(ring: Sequence[Key], scope: str, *wider: str) -> set[bytes]:
+    return {EVERY_SCOPE} | {
+        key.digest("scope", name)
+        for key in ring
+        for name in (scope, *wider, scope_pseudonym(key, scope))
+    }
+
+
 class Guard:
     """The tombstones of one transaction. Every write passes through one."""
 
@@ -111,7 +149,7 @@ class Guard:
 
     def screen(self, records: Sequence[Record]) -> list[Record | Tombstone]:
         """For each record: what may be stored of it, or the tombstone that stops it."""
-        stopped = self._stopped_whole(records)
+        stopped = self.stopped_whole(records)
         return [stopped.get(n) or self._cut(record) for n, record in enumerate(records)]
 
     def admit(self, record: Record) -> Record:
@@ -123,7 +161,10 @@ class Guard:
             )
         return verdict
 
-    def _stopped_whole(self, records: Sequence[Record]) -> dict[int, Tombstone]:
+    def stopped_whole(
+        self, records: Sequence[Record], only: Container[Tombstone] | None = None
+    ) -> dict[int, Tombstone]:
+        """The tombstone of a source or a text that stops each record, by the record's position."""
         stopped = {}
         for kind in ("source", "text"):
             if not tombstones.exist(self._tx, kind):
@@ -133,6 +174,8 @@ class Guard:
                 for digest in self._digests(kind, record):
                     owners[digest].append(n)
             for tombstone in tombstones.find(self._tx, kind, owners):
+                if only is not None and tombstone not in only:
+                    continue
                 for n in owners[tombstone.digest]:
                     if tombstone.scope in self._marks(records[n].scope):
                         stopped[n] = tombstone
@@ -141,8 +184,7 @@ class Guard:
     def _digests(self, kind: str, record: Record) -> list[bytes]:
         if kind == "text":
             return [_text_digest(key, text) for key in self._ring for text in _wordings(record)]
-        identity = _identity(record)
-        return [key.digest(kind, identity) for key in self._ring] if identity else []
+        return [key.digest(kind, each) for each in _known_as(record) for key in self._ring]
 
     def _cut(self, record: Record) -> Record | Tombstone:
         for phrases, redact in self._redactors(record.scope):
@@ -155,12 +197,8 @@ class Guard:
 
     def _marks_covering(self, scope: str) -> set[bytes]:
         # Global memory applied in every project and on every host, so its tombstones do too.
-        scopes = [scope, GLOBAL] if scope.startswith(BOUND_PREFIXES) else [scope]
-        return {EVERY_SCOPE} | {
-            key.digest("scope", name)
-            for key in self._ring
-            for name in (*scopes, scope_pseudonym(key, scope))
-        }
+        wider = [GLOBAL] if scope.startswith(BOUND_PREFIXES) else []
+        return _marks(self._ring, scope, *wider)
 
     def _redactors_for(self, scope: str) -> list[tuple[HashedPhrases, Redactor]]:
         found = []

@@ -36,6 +36,15 @@ def network_file_system(path: Path) -> str | None:
     return next((kind for kind in kinds if kind.startswith(_NETWORK_FILE_SYSTEMS)), None)
 
 
+def read_only(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True))
+
+
+def side_files(path: Path) -> list[Path]:
+    """The files that SQLite keeps beside a database while it is in use."""
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "-journal")]
+
+
 class Connection:
     """Closes as soon as nothing uses it. A bare connection waits for the garbage collector."""
 
@@ -102,6 +111,10 @@ class SqliteDriver:
         """Drop the stray copies that page splits leave, which secure_delete does not reach."""
         with self._waiting(wait) as connection:
             connection.execute("VACUUM")
+
+    def copy_to(self, empty_file: Path) -> None:
+        """Write one snapshot, while others go on writing. Only live rows are copied, not pages."""
+        self.connection().execute("VACUUM INTO ?", [f"{empty_file.as_uri()}?mode=rw"])
 
     def flush_log(self, wait: float) -> bool:
         """Overwrite old pages from the log, and empty it. False while a reader needs them."""

@@ -1,11 +1,13 @@
 """Keyed hashes of what was forgotten, and the ring of keys that made them."""
 
 import hmac
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from memkernel.model.clock import to_micros
-from memkernel.store.store import Transaction
+from memkernel.model.clock import from_micros, to_micros
+from memkernel.store import ledger
+from memkernel.store.store import Store, Transaction
 
 EVERY_SCOPE = b""
 
@@ -20,7 +22,9 @@ class Key(NamedTuple):
 
 
 class Tombstone(NamedTuple):
-    kind: str  # "text", "phrase" or "source"
+    # "text", "phrase" or "source". A "cut" is a phrase that was forgotten without a block: it
+    # stops no write, and serves only to repeat the forget on a backup or in another store.
+    kind: str
     digest: bytes
     scope: bytes
     key_id: int
@@ -31,21 +35,73 @@ class Tombstone(NamedTuple):
 
 
 _COLUMNS = ", ".join(Tombstone._fields)
+_RING = "SELECT id, secret FROM keys WHERE space_id = ? ORDER BY id"
 _OF_KIND = "FROM tombstones WHERE space_id = ? AND kind = ?"
 
 
 def key_ring(tx: Transaction) -> list[Key]:
     """The first key makes new tombstones; all of them are checked."""
-    rows = tx.rows("SELECT id, secret FROM keys WHERE space_id = ? ORDER BY id", [tx.space])
-    return list(map(Key._make, rows))
+    return list(map(Key._make, tx.rows(_RING, [tx.space])))
+
+
+class Ring(Sequence[Key]):
+    """The key ring as it is now: an import or a restore, in any process, can add to it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def _keys(self) -> list[Key]:
+        # Not a transaction of its own, since it is often asked inside one.
+        driver = self._store.driver
+        try:
+            rows = driver.connection().execute(_RING, [self._store.space]).fetchall()
+        except driver.error as error:
+            raise driver.explain(error) from error
+        return list(map(Key._make, rows))
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys())
+
+    def __len__(self) -> int:
+        return len(self._keys())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._keys()[index]
+
+
+def join_ring(tx: Transaction, secrets: Sequence[bytes]) -> list[int]:
+    """Add another store's keys, and return their ids here. An unused store adopts the first."""
+    if secrets and not ledger.last_number(tx) and not count(tx):
+        own = key_ring(tx)[0]
+        tx.execute("UPDATE keys SET secret = ? WHERE id = ?", [secrets[0], own.id])
+        ledger.drop_waiting_plans(tx)
+    ids = {key.secret: key.id for key in key_ring(tx)}
+    for secret in secrets:
+        if secret not in ids:
+            (ids[secret],) = tx.new_ids("key")
+            tx.execute("INSERT INTO keys VALUES (?, ?, ?)", [ids[secret], tx.space, secret])
+    return [ids[secret] for secret in secrets]
+
+
+def every(tx: Transaction) -> dict[Tombstone, datetime]:
+    """Each tombstone, and when it was made."""
+    rows = tx.rows(
+        f"SELECT at, {_COLUMNS} FROM tombstones WHERE space_id = ? "
+        "ORDER BY kind, digest, scope, plan",
+        [tx.space],
+    )
+    return {Tombstone._make(fields): from_micros(at) for at, *fields in rows}
 
 
 def add(tx: Transaction, tombstones: Iterable[Tombstone]) -> None:
-    at = to_micros(tx.now)
+    add_dated(tx, dict.fromkeys(tombstones, tx.now))
+
+
+def add_dated(tx: Transaction, tombstones: Mapping[Tombstone, datetime]) -> None:
     tx.execute_each(
         f"INSERT INTO tombstones (space_id, at, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         "ON CONFLICT DO NOTHING",
-        ((tx.space, at, *tombstone) for tombstone in tombstones),
+        ((tx.space, to_micros(at), *tombstone) for tombstone, at in tombstones.items()),
     )
 
 

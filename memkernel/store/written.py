@@ -52,7 +52,12 @@ def stamp(path: Path) -> str | None:
 
 
 def note(
-    tx: Transaction, kind: str, path: str | os.PathLike[str], numbers: Iterable[int] | None = None
+    tx: Transaction,
+    kind: str,
+    path: str | os.PathLike[str],
+    numbers: Iterable[int] | None = None,
+    *,
+    listed_as: Path | None = None,
 ) -> int:
     """Register a file that has just been written, in place of any earlier one at its path.
 
@@ -60,11 +65,12 @@ def note(
     """
     path = Path(path).expanduser().resolve()
     runs = None if numbers is None else json.dumps(_runs(numbers), separators=(",", ":"))
-    tx.execute("DELETE FROM written WHERE space_id = ? AND path = ?", [tx.space, _stored(path)])
+    listed = _stored(listed_as or path)
+    tx.execute("DELETE FROM written WHERE space_id = ? AND path = ?", [tx.space, listed])
     (id_,) = tx.new_ids("written")
     tx.execute(
         "INSERT INTO written VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-        [id_, tx.space, kind, _stored(path), to_micros(tx.now), runs, stamp(path)],
+        [id_, tx.space, kind, listed, to_micros(tx.now), runs, stamp(path)],
     )
     return id_
 
@@ -87,6 +93,11 @@ def rename(tx: Transaction, id_: int, path: Path) -> None:
 
 def mark_outdated(tx: Transaction, ids: Iterable[int]) -> None:
     tx.execute_each("UPDATE written SET outdated = 1 WHERE id = ?", [(id_,) for id_ in ids])
+
+
+def doubt_all(tx: Transaction) -> None:
+    """Have every file searched from now on, because ids no longer tell what it holds."""
+    tx.execute("UPDATE written SET records = NULL WHERE space_id = ?", [tx.space])
 
 
 def drop(tx: Transaction, ids: Iterable[int]) -> None:

@@ -160,12 +160,6 @@ VERBS = (
     Verb("pick", "Settle a conflict for this value.", "ID", lambda memory, id_: memory.pick(id_)),
     Verb("retire", "Hide records, reversibly.", "IDS", lambda m, ids: m.retire(split_ids(ids))),
     Verb(
-        "restore",
-        "Undo a retiring or superseding.",
-        "IDS",
-        lambda m, ids: m.restore(split_ids(ids)),
-    ),
-    Verb(
         "release", "Let records out of quarantine.", "IDS", lambda m, ids: m.release(split_ids(ids))
     ),
     Verb("vote", "Say that a record helped or misled.", "ID up|down", _vote),

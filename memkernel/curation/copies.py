@@ -1,0 +1,193 @@
+"""The exports, backups and reports that are out there, and whether they hold what is forgotten."""
+
+import html
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+from memkernel.memory import guard
+from memkernel.memory.redaction import pseudonym, strings_in
+from memkernel.model.errors import MemkernelError
+from memkernel.model.records import ID
+from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
+from memkernel.store import backups, tombstones, written
+from memkernel.store.store import Transaction
+from memkernel.store.tombstones import Key
+from memkernel.store.written import Written
+from memkernel.text.phrases import Matcher
+
+BACKUP = "backup"
+# It lists what to delete, so an id in it is no copy.
+ID_LIST = "list of ids"
+
+_BLOCK_CHARACTERS = 2**18
+_PSEUDONYM = re.compile(r"~[0-9a-f]{10}")
+_WORD_JOINERS = re.compile(r"[-_.+/\\]+")
+_ID_IN_TEXT = re.compile(rf"\b{ID.pattern}\b", re.ASCII)
+_TAG = re.compile(r"<[^<>]{1,2000}>")
+
+
+@dataclass(frozen=True)
+class Copy:
+    entry: Written
+    # Where it really is. The entry's path has a pseudonym for each name that was forgotten.
+    path: Path
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.entry.stamp == written.stamp(self.path)
+
+    def holds(self, matcher: Matcher, erased: Collection[str]) -> bool:
+        """Search it for the text, and for records that are too short to know by their text."""
+        ids = set() if self.entry.kind == ID_LIST else set(erased)
+        try:
+            return any(
+                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or matcher.found_in(text)
+                for text in self._texts()
+            )
+        except (OSError, MemkernelError):
+            return True  # It cannot be seen to be free of it.
+
+    def _texts(self) -> Iterator[str]:
+        if self.entry.kind == BACKUP:
+            yield from backups.texts(self.path)
+            return
+        for path in written.files_of(self.path):
+            with path.open(encoding="utf-8", errors="replace") as file:
+                last = ""
+                while lines := file.readlines(_BLOCK_CHARACTERS):
+                    # A phrase may run over the edge of a block.
+                    yield from _readings([last, *lines])
+                    last = lines[-1]
+
+    def advice(self, zone: tzinfo) -> str:
+        entry = self.entry
+        hidden = " (~ stands for a name that was forgotten)" if entry.path != self.path else ""
+        return (
+            f"The {entry.kind} of {local_time(entry.at, zone)} still holds it: "
+            f"{entry.path}{hidden}. Write it again, or delete it."
+        )
+
+
+def _readings(lines: list[str]) -> Iterator[str]:
+    """The text as it stands, and without the escapes of HTML and JSON."""
+    yield (text := "".join(lines))
+    if "</" in text or "&" in text:
+        yield html.unescape(_TAG.sub("", text))
+    for line in lines:
+        if line.startswith("{") and "\\" in line:
+            with suppress(ValueError, RecursionError):
+                yield "\n".join(strings_in(json.loads(line)))
+
+
+def exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return True  # It cannot be seen to be gone.
+
+
+def present(tx: Transaction) -> list[Copy]:
+    """The registered files that are still where they were written."""
+    ring = tombstones.key_ring(tx)
+    copies = (Copy(entry, _located(entry.path, ring)) for entry in written.register(tx))
+    return [copy for copy in copies if exists(copy.path)]
+
+
+def at(tx: Transaction, path: Path) -> Copy | None:
+    return next((copy for copy in present(tx) if copy.path == path), None)
+
+
+def note(tx: Transaction, kind: str, path: Path, numbers: Iterable[int] | None = None) -> int:
+    """Register a file, without bringing a forgotten name back into the store."""
+    ring = tombstones.key_ring(tx)
+    written.drop(tx, [copy.entry.id for copy in present(tx) if copy.path == path])
+    blocked = guard.phrase_matcher(ring, tombstones.phrases(tx))
+    return written.note(tx, kind, path, numbers, listed_as=_hidden(path, blocked, ring[0]))
+
+
+def suspects(tx: Transaction, held_since: Mapping[int, datetime]) -> tuple[list[Copy], list[Copy]]:
+    """The files that hold these records, and those that must be searched to tell."""
+    holding, doubtful = [], []
+    for copy in present(tx):
+        entry = copy.entry
+        if entry.runs is None or not copy.is_untouched:
+            doubtful.append(copy)
+        elif any(since <= entry.at and entry.lists(n) for n, since in held_since.items()):
+            holding.append(copy)
+        elif entry.outdated:
+            # It has text that the store has lost, so the store cannot speak for it.
+            doubtful.append(copy)
+    return holding, doubtful
+
+
+def is_named(path: Path | str, matcher: Matcher) -> bool:
+    """Whether a path holds a phrase, also as in ines-silva.csv."""
+    return matcher.found_in(str(path)) or matcher.found_in(_WORD_JOINERS.sub(" ", str(path)))
+
+
+def hide_names(tx: Transaction, matcher: Matcher) -> None:
+    key = tombstones.key_ring(tx)[0]
+    for entry in written.register(tx):
+        if (hidden := _hidden(entry.path, matcher, key)) != entry.path:
+            written.rename(tx, entry.id, hidden)
+
+
+def _hidden(path: Path, matcher: Matcher, key: Key) -> Path:
+    """The path with a pseudonym for each part that matches, or for all if a match spans parts."""
+    for everywhere in (False, True):
+        if is_named(path, matcher):
+            parts = (
+                _alias(key, part)
+                if not _PSEUDONYM.fullmatch(part) and (everywhere or is_named(part, matcher))
+                else part
+                for part in path.parts[1:]
+            )
+            path = Path(path.anchor, *parts)
+    return path
+
+
+def _alias(key: Key, name: str) -> str:
+    return pseudonym(key, ascii(name))
+
+
+def _located(listed: Path, ring: list[Key]) -> Path:
+    """Follow a path through its pseudonyms, by the names that are in each folder."""
+    path = Path(listed.anchor)
+    for part in listed.parts[1:]:
+        found = path / part
+        if _PSEUDONYM.fullmatch(part):
+            with suppress(OSError):
+                named = (p for p in path.iterdir() for key in ring if _alias(key, p.name) == part)
+                found = next(named, found)
+        path = found
+    return path
+
+
+class Copies(Listing[Copy]):
+    frame_columns = ("kind", "path", "at", "outdated")
+
+    def __init__(self, tx: Transaction) -> None:
+        super().__init__(reversed(present(tx)))
+        self._zone = tx.zone
+
+    def _row(self, item: Copy) -> dict[str, Any]:
+        entry = item.entry
+        values = (entry.kind, str(entry.path), entry.at.astimezone(self._zone), entry.outdated)
+        return dict(zip(self.frame_columns, values, strict=True))
+
+    def view(self) -> View:
+        rows: Cells = [
+            [
+                *(local_time(e.at, self._zone), e.kind),
+                Passage(str(e.path), badges=["holds forgotten text"] if e.outdated else []),
+            ]
+            for e in (copy.entry for copy in self[:ROWS_SHOWN])
+        ]
+        headline = f"{counted(len(self), 'file')} written from this store, newest first"
+        return View(headline, ["", "", ""], rows, self._cut_note())

@@ -1,0 +1,1 @@
+"""Writing a store's records out, in one module for each format."""

@@ -1,0 +1,198 @@
+"""Reading a backup, and putting its rows in place of a store's."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from memkernel.model.clock import Clock
+from memkernel.model.errors import BadInput
+from memkernel.store import chunks, ledger, revisions
+from memkernel.store.scratch import ScratchDriver
+from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, read_only
+from memkernel.store.store import Row, Store, Transaction, placeholders
+
+RESTORED = "roll back"
+
+# A restore merges these with care, or leaves them. Every other table is taken from the backup.
+_NOT_REPLACED = frozenset(
+    (
+        *("revisions", "chunks", "vectors", "models", "changes", "counters", "spaces", "served"),
+        *("keys", "tombstones", "plans", "written", "_sqlite_migrations"),
+    )
+)
+_LOGGED = "change, record_id, action, actor, at, revision, batch"
+
+
+class Outline(NamedTuple):
+    """Hashes of a record, good for comparing within one process."""
+
+    birth: int
+    latest: int
+    # One for the words of each revision, and one for all else.
+    words: frozenset[int]
+    whole: int
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with read_only(path) as connection:
+            yield connection
+    except sqlite3.Error:
+        raise BadInput(
+            f"{path} is damaged, unreadable, or not a memkernel backup. Nothing was changed. "
+            "Choose another backup; an export is brought in with import."
+        ) from None
+
+
+def numbers(path: Path) -> list[int]:
+    with _reading(path) as connection:
+        return [n for (n,) in connection.execute("SELECT DISTINCT record_id FROM revisions")]
+
+
+def texts(path: Path) -> Iterator[str]:
+    """The id and the words of every revision, many at a time."""
+    with _reading(path) as connection:
+        cursor = connection.execute("SELECT substr(type, 1, 1) || record_id, * FROM revisions")
+        while rows := cursor.fetchmany(ledger.READ_AT_ONCE):
+            yield "\n".join(v for v in chain.from_iterable(rows) if isinstance(v, str))
+
+
+@contextmanager
+def staged(path: Path, clock: Clock) -> Iterator[Store]:
+    """A backup as a store in memory, so that what must stay forgotten never touches a disk."""
+    with _reading(path) as connection:
+        owner, version = connection.execute(
+            "SELECT * FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if owner == APPLICATION_ID and version > FORMAT_VERSION:
+            raise BadInput(f"{path} is from a newer memkernel. Upgrade jupyter-memkernel.")
+        (health,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if owner != APPLICATION_ID or health != "ok":
+            raise sqlite3.DatabaseError
+    driver = ScratchDriver(path)
+    try:
+        with closing(Store(driver, clock)) as store:
+            yield store
+    finally:
+        driver.discard()
+
+
+def outlines(tx: Transaction, only: Collection[int] | None = None) -> dict[int, Outline]:
+    sql = (
+        "SELECT record_id, type, known_from, known_until, actor, status, kind, valid_from, "
+        f"valid_until, expires, identity, {', '.join(revisions._TEXT_COLUMNS)} FROM revisions "
+        "WHERE +space_id = ? {} ORDER BY record_id, revision"
+    )
+    batches = (
+        tx.batches(sql.format(""), [tx.space], ledger.READ_AT_ONCE)
+        if only is None
+        else [tx.rows_among(sql.format("AND record_id IN ({})"), [tx.space], sorted(only))]
+    )
+    found: dict[int, Outline] = {}
+    for row in chain.from_iterable(batches):
+        birth, _, words, whole = found.get(row[0]) or (hash(row[1:3]), 0, frozenset(), 0)
+        words |= {hash(row[11:])}
+        found[row[0]] = Outline(birth, hash(row[5:]), words, hash((whole, row)))
+    return found
+
+
+def _log(tx: Transaction, after: int = 0) -> Iterator[Row]:
+    sql = f"SELECT {_LOGGED} FROM changes WHERE space_id = ? AND change > ? ORDER BY change"
+    return chain.from_iterable(tx.batches(sql, [tx.space, after]))
+
+
+def shared_changes(tx: Transaction, backup: Transaction) -> int:
+    """The number of the last change that the store and the backup have in common."""
+    shared = 0
+    for own, other in zip(list(_log(tx)), list(_log(backup)), strict=False):
+        if own[:5] != other[:5]:
+            break
+        shared = own[0]
+    return shared
+
+
+def logged(tx: Transaction, *actions: str, after: int = 0) -> set[int]:
+    """The records that one of these things was done to."""
+    sql = "SELECT record_id FROM changes WHERE space_id = ? AND change > ? AND action IN ({})"
+    return {number for (number,) in tx.rows_among(sql, [tx.space, after], actions)}
+
+
+def last_edit(tx: Transaction) -> int:
+    """The last change, apart from embedding, which goes on by itself."""
+    sql = "SELECT change FROM changes WHERE space_id = ? AND action <> 'embed' ORDER BY change DESC"
+    return int(next(iter(tx.rows(f"{sql} LIMIT 1", [tx.space])), [0])[0])
+
+
+def replace_records(tx: Transaction, backup: Transaction, changed: Collection[int]) -> None:
+    """Give these records the backup's revisions, chunks and vectors, or none if it has none."""
+    keys = [(number,) for number in sorted(changed)]
+    of_record = "chunk_id IN (SELECT id FROM chunks WHERE record_id = ?)"
+    tx.execute_each(f"DELETE FROM vectors WHERE {of_record}", keys)
+    tx.execute_each("DELETE FROM chunks WHERE record_id = ?", keys)
+    tx.execute_each("DELETE FROM revisions WHERE record_id = ?", keys)
+    own = {(model.name, model.probe): model.id for model in chunks.models(tx)}
+    models = {
+        model.id: own.get((model.name, model.probe)) or chunks.add_model(tx, *model[1:])
+        for model in chunks.models(backup)
+    }
+    # Chunks get new ids, because every indexer takes those below its mark to be done.
+    shift = tx.new_ids("chunk", chunks.last_id(backup)).start - 1
+    for start in range(0, len(keys), ledger.READ_AT_ONCE):
+        part = [number for (number,) in keys[start : start + ledger.READ_AT_ONCE]]
+        where = "WHERE record_id IN ({})"
+        _insert(tx, "revisions", backup.rows_among(f"SELECT * FROM revisions {where}", [], part))
+        pieces = backup.rows_among(f"SELECT * FROM chunks {where}", [], part)
+        _insert(tx, "chunks", [(id_ + shift, *rest) for id_, *rest in pieces])
+        sql = "SELECT chunk_id, model_id, vector FROM vectors WHERE chunk_id IN ({})"
+        vectors = [
+            (tx.space, chunk + shift, models[model], tx.last_change, vector)
+            for chunk, model, vector in backup.rows_among(sql, [], [row[0] for row in pieces])
+        ]
+        _insert(tx, "vectors", vectors)
+
+
+def replace_rest(tx: Transaction, backup: Transaction) -> None:
+    """Take the backup's edges, votes and other tables. What was served or applied stays so."""
+    for (table,) in tx.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
+        if table not in _NOT_REPLACED and not table.startswith("sqlite_"):
+            tx.execute(f'DELETE FROM "{table}"')
+            for rows in backup.batches(f'SELECT * FROM "{table}"', []):
+                _insert(tx, table, rows)
+    for name, value in backup.rows("SELECT name, value FROM counters"):
+        ledger.raise_counter(tx, name, value)
+    served = set(tx.rows("SELECT * FROM served"))
+    _insert(tx, "served", [r for r in backup.rows("SELECT * FROM served") if r not in served])
+    ledger.drop_waiting_plans(tx)
+
+
+def merge_log(tx: Transaction, backup: Transaction, shared: int) -> None:
+    """Keep the store's log and add the backup's own. Only the backup's batches can be undone."""
+    shift = tx.last_change - shared
+    unlink = "UPDATE changes SET revision = NULL, batch = NULL WHERE space_id = ? AND change > ?"
+    tx.execute(unlink, [tx.space, shared])
+    own = [row for row in _log(backup) if row[0] <= backup.state.last_change]
+    # An earlier restore may have unlinked changes whose revisions now come back.
+    tx.execute_each(
+        "UPDATE changes SET revision = ?, batch = ? WHERE space_id = ? AND change = ?",
+        [
+            (*theirs[5:], tx.space, theirs[0])
+            for ours, theirs in zip(_log(tx), own[:shared], strict=False)
+            if ours != theirs
+        ],
+    )
+    tx.execute_each(
+        f"INSERT INTO changes (space_id, {_LOGGED}) VALUES ({placeholders(8)})",
+        ((tx.space, change + shift, *rest) for change, *rest in own if change > shared),
+    )
+    tx.last_change = backup.state.last_change + shift
+    for end in ("first_change", "last_change"):
+        tx.execute(f"UPDATE batches SET {end} = {end} + ? WHERE {end} > ?", [shift, shared])
+
+
+def _insert(tx: Transaction, table: str, rows: list[Row]) -> None:
+    if rows:
+        tx.execute_each(f'INSERT INTO "{table}" VALUES ({placeholders(len(rows[0]))})', rows)
