@@ -98,7 +98,7 @@ def test_questions_as_people_save_them(facts, tmp_path, name, content):
     ("content", "message"),
     [
         (b"a,b\n1,2\n", "no header row"),
-        (b"question,expect\ntaxes, when?,a2\n", "line 2 has more cells"),
+        (b"question,expect\ntaxes, when?,a2\n", "line 2: the row has more cells"),
         (b"question,expect\n,a2\n", "line 2: the question is empty"),
         (b"question,expect\ncaf\xe9?,a2\n", "not UTF-8"),
         (b"question,expect\ntaxes?,a99\n", "No question could be scored"),

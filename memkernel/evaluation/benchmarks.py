@@ -1,14 +1,13 @@
 """LoCoMo and LongMemEval files, which bring their own conversations."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memkernel.evaluation.questions import Question
-from memkernel.formats import locomo
+from memkernel.formats import locomo, longmemeval
 from memkernel.formats.reading import Reading
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -16,7 +15,7 @@ from memkernel.model.records import Record
 _EVIDENCE = re.compile(r"D\d+:\d+")
 # Category 5 is adversarial: its evidence is what must not be taken for the answer.
 _ANSWERABLE = ("1", "2", "3", "4")
-_WEEKDAY = re.compile(r"\(\w+\)")
+_CAPTURED = ("text", "speaker", "session", "at", "source_id")
 
 
 @dataclass
@@ -37,7 +36,7 @@ def haystacks(path: Path, document: Any, reading: Reading) -> list[Haystack] | N
         if {"qa", "conversation"} <= keys:
             return [_locomo(sample, path, reading) for sample in locomo.samples_in(document, path)]
         if "haystack_sessions" in keys:
-            return [_longmemeval(item, reading) for item in items]
+            return [_longmemeval(item, path, reading) for item in items]
     except BadInput:
         raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -48,10 +47,13 @@ def haystacks(path: Path, document: Any, reading: Reading) -> list[Haystack] | N
     return None
 
 
+def _turns(records: list[Record]) -> list[dict[str, Any]]:
+    return [{name: getattr(record, name) for name in _CAPTURED} for record in records]
+
+
 def _locomo(sample: dict[str, Any], path: Path, reading: Reading) -> Haystack:
     records = [r for r in locomo.read_sample(sample, path, reading) if isinstance(r, Record)]
-    fields = ("text", "speaker", "session", "at", "source_id")
-    haystack = Haystack([{name: getattr(r, name) for name in fields} for r in records], [])
+    haystack = Haystack(_turns(records), [])
     known = {record.source_id for record in records}
     for qa in sample["qa"]:
         evidence = [id_ for id_ in _EVIDENCE.findall(str(qa.get("evidence"))) if id_ in known]
@@ -64,11 +66,11 @@ def _locomo(sample: dict[str, Any], path: Path, reading: Reading) -> Haystack:
     return haystack
 
 
-def _longmemeval(item: dict[str, Any], reading: Reading) -> Haystack:
-    turns = list(_longmemeval_turns(item, reading))
-    expect = tuple(turn["source_id"] for turn in turns if turn.pop("has_answer"))
+def _longmemeval(item: dict[str, Any], path: Path, reading: Reading) -> Haystack:
+    records = [r for r in longmemeval.turns(item, path, reading) if isinstance(r, Record)]
+    expect = tuple(r.source_id or "" for r in records if r.extra.get("has_answer"))
     asked = item.get("question_date")
-    haystack = Haystack(turns, [], _when(asked, reading) if asked else None)
+    haystack = Haystack(_turns(records), [], longmemeval.when(asked, reading) if asked else None)
     abstains = str(item.get("question_id")).endswith("_abs")
     if expect or abstains:
         group = item.get("question_type")
@@ -78,27 +80,3 @@ def _longmemeval(item: dict[str, Any], reading: Reading) -> Haystack:
     else:
         haystack.unlabelled = 1
     return haystack
-
-
-def _longmemeval_turns(item: dict[str, Any], reading: Reading) -> Iterator[dict[str, Any]]:
-    columns = (item["haystack_session_ids"], item["haystack_dates"], item["haystack_sessions"])
-    seen = set()
-    for session, date, messages in zip(*columns, strict=True):
-        if session in seen:
-            continue
-        seen.add(session)
-        at = _when(date, reading)
-        for number, message in enumerate(messages, 1):
-            if str(message["content"]).strip():
-                yield {
-                    "text": str(message["content"]),
-                    "speaker": message["role"],
-                    "session": session,
-                    "at": at,
-                    "source_id": f"{session}:{number}",
-                    "has_answer": message.get("has_answer"),
-                }
-
-
-def _when(written: str, reading: Reading) -> datetime:
-    return reading.clock.instant(_WEEKDAY.sub("", written), "A LongMemEval date")

@@ -1,14 +1,13 @@
 """Labelled questions, from a table or from a list."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import json_lines
+from memkernel.formats import grids
+from memkernel.formats.reading import Skip, Source
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -21,10 +20,8 @@ _COLUMNS = {
     "group": ("group", "category"),
 }
 _NAMES = {alias: name for name, aliases in _COLUMNS.items() for alias in aliases}
-_SEPARATORS = ",;\t|"
 _ID = re.compile(r"""[^\s,;|\[\]"'“”‘’]+""")
 _NO_ID = ("-", "n/a", "na", "none", "null", "nan")
-_HEADER_WITHIN_ROWS = 30
 _TABLE_BYTES = 64 * 2**20
 
 
@@ -51,56 +48,37 @@ def from_rows(rows: Any) -> list[Question]:
     return _questions(enumerate(rows, 1), "Question")
 
 
-def from_json_lines(path: Path) -> list[Question]:
-    return _questions(json_lines(path), f"{path}, line")
-
-
 def from_table(path: Path) -> list[Question]:
+    """From CSV, TSV, xlsx or JSON Lines."""
     if path.stat().st_size > _TABLE_BYTES:
         raise BadInput(f"{path} is over {_TABLE_BYTES >> 20} MB. Split it.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        for separator in _SEPARATORS:
-            if (rows := _rows_below_header(text, separator, path)) is not None:
-                return _questions(rows, f"{path}, line")
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    except csv.Error as error:
-        raise BadInput(f"{path} is not a readable table ({error}). Check its quotes.") from None
-    raise BadInput(f"{path} has no header row with the columns question and expect. Add one.")
+    lacking = "with the columns question and expect. Add one."
+    rows = grids.rows(Source(path, path), _score, lacking)
+    return _questions(_asking(rows, path), f"{path}, line")
 
 
 def _column(name: object) -> str | None:
-    return _NAMES.get(re.sub(r"[\W_]", "", str(name).lower()))
+    return _NAMES.get(grids.plain_name(name))
 
 
-def _rows_below_header(
-    text: str, separator: str, path: Path
-) -> list[tuple[int, dict[str, str]]] | None:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for header in reader:
-        names = list(map(_column, header))
-        if "question" in names and "expect" in names:
-            break
-        if reader.line_num > _HEADER_WITHIN_ROWS:
-            return None
-    else:
-        return None
-    if twice := next((name for name in names if name and names.count(name) > 1), None):
-        raise BadInput(f"{path} has two columns that mean {twice}. Remove one.")
-    rows = []
-    for cells in reader:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise BadInput(
-                f"{path}, line {reader.line_num} has more cells than the header. "
-                f"Put quotes around a cell that holds {separator!r}."
-            )
-        question = cells[names.index("question")] if len(cells) > names.index("question") else ""
+def _score(names: Sequence[str]) -> int:
+    columns = set(filter(None, map(_column, names)))
+    return len(columns) if {"question", "expect"} <= columns else 0
+
+
+def _asking(rows: Iterable[grids.Row | Skip], path: Path) -> Iterator[tuple[int, object]]:
+    for row in rows:
+        if isinstance(row, Skip):
+            if row.problem:
+                raise BadInput(f"{path}, line {row.line}: {row.reason}.")
+            continue
+        columns = list(filter(None, map(_column, row.cells)))
+        if twice := next((name for name in columns if columns.count(name) > 1), None):
+            raise BadInput(f"{path} has two columns that mean {twice}. Remove one.")
         # A line that stops before the answers is a footnote, unless it asks something.
-        is_note = len(cells) <= names.index("expect") and "?" not in question
-        if cells != header and not is_note:
-            rows.append((reader.line_num, dict(zip(header, cells, strict=False))))
-    return rows
+        is_table = path.suffix.lower() not in grids.JSON
+        if not is_table or "expect" in columns or any("?" in str(c) for c in row.cells.values()):
+            yield row.line, row.cells
 
 
 def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]:

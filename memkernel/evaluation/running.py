@@ -194,8 +194,6 @@ def _load(access: Access, source: Any) -> list[Haystack]:
         return [Haystack([], questions.from_rows(source))]
     path = existing_path(source)
     try:
-        if path.suffix.lower() in (".jsonl", ".ndjson"):
-            return [Haystack([], questions.from_json_lines(path))]
         if path.suffix.lower() != ".json":
             return [Haystack([], questions.from_table(path))]
         document = json_document(path)

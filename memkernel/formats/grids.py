@@ -97,11 +97,15 @@ def _below(grid: Grid, header: _Header, file: Source, sheet: str = "") -> Iterat
         if not all(map(is_empty, cells[width:])):
             reason = "the row has more cells than the header; quote a cell that holds the separator"
             yield Skip(reason, str(file.path), line, problem=True)
-        elif _TOTAL.fullmatch(first) or (after_gap and len(cells) == 1 and header.rank[1] > 2):
+        elif _TOTAL.fullmatch(first) or (after_gap and _is_remark(cells, header)):
             yield Skip("total or footnote", str(file.path), line)
         elif first not in header.names or [str(c or "").strip() for c in cells] != header.names:
             yield Row(line, dict(zip(names, cells, strict=False)), sheet)
         after_gap = False
+
+
+def _is_remark(cells: Sequence[Any], header: _Header) -> bool:
+    return len(cells) == 1 and header.rank[1] > 2 and "?" not in str(cells[0])
 
 
 def distinct(names: Iterable[object]) -> list[str]:
@@ -132,7 +136,9 @@ def _delimited_rows(file: Source, score: Score, headless: BadInput) -> Iterator[
     yield from _below(grid, header, file)
 
 
-def _delimited(file: Source, separator: str, *, whole: bool) -> Generator[tuple[int, list[str]], None, None]:
+def _delimited(
+    file: Source, separator: str, *, whole: bool
+) -> Generator[tuple[int, list[str]], None, None]:
     start = 1
     try:
         with file.path.open(encoding="utf-8-sig", newline="") as text:
@@ -202,8 +208,10 @@ def _sheet_grid(sheet: Any, width: int | None = None) -> Grid:
 
 def _json_rows(file: Source) -> Iterator[Row | Skip]:
     first, _, more = file.opening.lstrip("\ufeff \t\r\n").partition("\n")
-    by_name = file.path.suffix.lower() != ".json" and first.strip() not in ("{", "[")
-    if not first.startswith("[") and (by_name or (more.strip() and json_value(first))):
+    by_name = file.path.suffix.lower() != ".json" and first.strip() != "{"
+    # The opening may end inside a long first line.
+    several = bool(more.strip()) or (by_name and file.size > len(file.head))
+    if several and not first.startswith("[") and (by_name or json_value(first)):
         return (row if isinstance(row, Skip) else Row(n, row) for n, row in file.rows())
     return (
         Row(place, row)
@@ -220,7 +228,9 @@ def objects_in(document: Any) -> list[Any]:
     if not isinstance(document, dict) or not document:
         return []
     values = list(document.values())
-    if isinstance(names := document.get("columns"), list) and isinstance(document.get("data"), list):
+    if isinstance(names := document.get("columns"), list) and isinstance(
+        document.get("data"), list
+    ):
         names = distinct(names)
         data = document["data"]
         return [dict(zip(names, r, strict=False)) if isinstance(r, list) else r for r in data]

@@ -6,7 +6,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from memkernel.formats.reading import Item, Reader, Reading, Skip, Source, each, first_item, imported
+from memkernel.formats.reading import (
+    Item,
+    Reader,
+    Reading,
+    Skip,
+    Source,
+    each,
+    first_item,
+    imported,
+)
 from memkernel.model.records import Record
 
 NAME = "longmemeval"

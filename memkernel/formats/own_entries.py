@@ -23,7 +23,7 @@ _SHAPES: dict[str, type] = dict.fromkeys(PUBLIC_FIELDS, str) | {
     "tags": list,
 }
 _REQUIRED = ("id", "type", "text", "scope", "at", "known_from")
-_BESIDE_FIELDS = frozenset(("entry", "identity", "ups", "downs", "confirmed"))
+_BESIDE_FIELDS = frozenset(("entry", "identity", "withdrawn", "ups", "downs", "confirmed"))
 _WORDED_DETAILS = ("state", "owner", "due", "closed_at", "waiting_on", "trigger", "project", "link")
 
 
@@ -130,7 +130,7 @@ def revision(entry: Entry) -> Record:
             value = time(entry, name)
         elif shape is int:
             value = number(entry, name)
-        elif shape is str and not _is_plain(value):
+        elif isinstance(value, str) and not _is_plain(value):
             # A forget can leave an earlier revision with no text.
             value = words(entry, name) if value.strip() else value
         fields[name] = value

@@ -1,24 +1,24 @@
-"""Our own lossless export. It is read once, in one transaction, so a bad line undoes it all."""
+"""Our own JSON Lines and CSV. Each is read in one transaction, so an error undoes it all."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from memkernel.curation import erasure, forgetting
-from memkernel.curation.batches import Recording
 from memkernel.curation.plans import Plan
 from memkernel.formats import own_entries as checked
+from memkernel.formats import tables
 from memkernel.formats.export.lossless import FORMAT, VERSION
-from memkernel.formats.own_merge import Incoming, Merge
+from memkernel.formats.export.spreadsheet import IDENTITY
+from memkernel.formats.own_merge import UNLISTED_FROM, Incoming, Merge, merging
 from memkernel.formats.reading import Reader, Reading, Skip, Source
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report
 from memkernel.model.errors import BadInput
 from memkernel.model.progress import progress_bar
-from memkernel.model.records import PERSON, Record
+from memkernel.model.records import ID, PERSON, Record
 from memkernel.model.views import View, counted
 from memkernel.store import ledger, plans, tombstones
 from memkernel.store.edges import Edge
@@ -43,15 +43,12 @@ class ExportReport(Report):
     def view(self) -> View:
         view = super().view()
         if self.plan is not None:
-            view.notes[-1:] = [f"{' '.join(view.notes[-1:])} {view.command}".strip()]
+            if view.command:
+                view.notes[-1] += f" {view.command}"
             view.notes.append("To erase here too what the export had forgotten, run:")
             view.columns, view.rows = ["", "", ""], self.plan.view().rows
             view.command = f"%forget --confirm {self.plan.code}"
         return view
-
-
-class _DryRun(Exception):
-    """Rolls the transaction back."""
 
 
 class _Loader:
@@ -64,7 +61,7 @@ class _Loader:
         self.stones: dict[Tombstone, datetime] = {}
         self._key_ids: list[int] = []
         self._earlier: list[Record] = []
-        self._seen: set[int | bytes] = set()
+        self._seen: set[object] = set()
         self._batch: list[Incoming] = []
         self._characters = 0
 
@@ -111,15 +108,13 @@ class _Loader:
         identity, number = checked.identity(entry.get("identity")), history[0].number
         if not history[-1].text.strip():
             raise BadInput("its text is empty")
-        # A record that an undo withdrew can share its identity with a later one.
-        names: list[int | bytes] = (
-            [number] if history[-1].status == "retired" else [number, identity]
-        )
+        withdrawn = entry.get("withdrawn") is True
+        names = [number, (identity, withdrawn)]
         if not self._seen.isdisjoint(names):
             raise BadInput("it repeats an earlier record")
         self._seen.update(names)
         self._last_id = max(self._last_id, number)
-        self._batch.append(Incoming(history, identity, checked.standing(entry)))
+        self._batch.append(Incoming(history, identity, checked.standing(entry), withdrawn))
         if len(self._batch) >= _RECORDS_PER_BATCH or self._characters >= _CHARACTERS_PER_BATCH:
             self._flush()
 
@@ -178,37 +173,76 @@ def _load(loader: _Loader, file: Source, reading: Reading) -> None:
         )
 
 
-def take_over(access: Access, file: Source, reading: Reading) -> Report:
+def _import_lines(access: Access, file: Source, reading: Reading) -> Report:
     report = ExportReport("memkernel export", dry_run=reading.dry_run)
-    recording = Recording(access, "import")
-    with suppress(_DryRun), recording.access.write() as tx:
+    with merging(access, file, report) as tx:
         loader = _Loader(tx, reading, report)
-        try:
-            _load(loader, file, reading)
-        except OSError as error:
-            raise BadInput(f"Cannot read {file.location}: {error.strerror}. Check it.") from None
-        merge = loader.merge
-        found = forgetting.repeat(tx, loader.stones, merge.differing(), surviving=merge.matched)
+        _load(loader, file, reading)
+        among = loader.merge.differing() if loader.stones else []
+        found = forgetting.repeat(tx, loader.stones, among, surviving=loader.merge.matched)
         if found.items:
             held = counted(len(found.items), "record")
             report.notes.append(f"What the export's store has forgotten is still in {held} here.")
-        if reading.dry_run:
-            report.ids.clear()
-            raise _DryRun
-        if found.items:
+        if found.items and not reading.dry_run:
             code = plans.save(tx, "forget", forgetting.plan_body(found, block=False))
             apply = partial(erasure.apply, replace(access, actor=PERSON), witnesses=())
-            report.plan = Plan(found.items, code, apply, staying=[], by_phrase=False, block=False)
-    if batch := recording.batch():
-        report.code = batch.code
-    access.indexer.wake()
+            report.plan = Plan(
+                found.items, code, apply, _no_impact, staying=[], by_phrase=False, block=False
+            )
     return report
 
 
+def _no_impact(*_: object) -> NoReturn:
+    raise BadInput("An import's plan is not weighed. Use mem.forget(plan.ids).impact(...).")
+
+
+def _import_table(access: Access, file: Source, reading: Reading) -> Report:
+    """The table reader reads our CSV. Here its rows meet the records that they were made from."""
+    report = Report("CSV export", dry_run=reading.dry_run)
+    with merging(access, file, report) as tx:
+        merge, batch = Merge(tx, report, keeps_ids=False), []
+        seen: set[object] = set()
+        for item in tables.read(file, reading):
+            if not isinstance(item, Record):
+                report.skip(item if isinstance(item, Skip) else Skip("marked as deleted"))
+            elif item.identity in seen:
+                report.skip(Skip("it repeats an earlier row", item.file, item.line, problem=True))
+            else:
+                if not ID.fullmatch(item.id) or item.id[0] != item.type[0] or item.number in seen:
+                    item.id = f"{item.type[0]}{UNLISTED_FROM + len(seen)}"
+                seen |= {item.identity, item.number}
+                item.scope, item.known_from = reading.scope or item.scope, min(item.at, tx.now)
+                merge.clean(item)
+                batch.append(Incoming([item], item.identity or b""))
+            if len(batch) >= _RECORDS_PER_BATCH:
+                merge.add(batch)
+                batch = []
+        merge.add(batch)
+        merge.finish()
+    return report
+
+
+def take_over(access: Access, file: Source, reading: Reading) -> Report:
+    return (_import_table if _is_our_table(file) else _import_lines)(access, file, reading)
+
+
+def _is_our_table(file: Source) -> bool:
+    return file.path.suffix.lower() == ".csv" and IDENTITY in file.opening.partition("\n")[0]
+
+
 def recognises(file: Source) -> bool:
-    return FORMAT.encode() in file.head[:200].partition(b"\n")[0] and b'"entry"' in file.head[:200]
+    if b'"entry"' not in file.head or not file.opening.lstrip().startswith("{"):
+        return _is_our_table(file)
+    # A file that has lost its first line is still ours, and must not be read as a table.
+    return any(
+        row.get("entry") == FORMAT or (row.get("entry") == "record" and "identity" in row)
+        for row in file.first_rows
+    )
 
 
 READER = Reader(
-    name="memkernel", suffixes=(".jsonl", ".ndjson"), recognises=recognises, take_over=take_over
+    name="memkernel",
+    suffixes=(".jsonl", ".ndjson", ".csv"),
+    recognises=recognises,
+    take_over=take_over,
 )

@@ -4,9 +4,12 @@ The manifest has a digest of what each record showed when it was written. An ent
 that digest was not edited, so an old folder undoes nothing that the store has done since.
 """
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -14,7 +17,7 @@ from memkernel.formats import own_entries as checked
 from memkernel.formats.export import layout, outline
 from memkernel.formats.export.layout import MANIFEST, Manifest
 from memkernel.formats.export.outline import Entry, Fields
-from memkernel.formats.own_merge import Incoming, Merge, merging
+from memkernel.formats.own_merge import UNLISTED_FROM, Incoming, Merge, merging
 from memkernel.formats.reading import Reader, Reading, Skip, Source, namespace_identity
 from memkernel.formats.sources import is_plain
 from memkernel.formats.table_times import Ambiguous, Times
@@ -40,7 +43,6 @@ FILE_BYTES = 256 * 2**20
 _CONFLICT = "edited here, but also changed in the store since the export"
 _SHOWN_DETAILS = ("owner", "waiting_on", "due", "trigger", "state")
 _TYPE_OF = {type_[0]: type_ for type_ in TYPES}
-_CONFLICT_MARKS = ("\n<<<<<<< ", "\n>>>>>>> ")
 
 
 def files_in(folder: Source, manifest: Manifest) -> dict[str, Source]:
@@ -56,12 +58,11 @@ class _Found:
     draft: Record
     # The digest of what was exported. None if a person added it.
     exported: str | None
+    has_moved: bool
 
     @property
     def is_untouched(self) -> bool:
         return outline.digest(self.entry.fields) == self.exported and not self.has_moved
-
-    has_moved: bool = False
 
 
 class Folder:
@@ -124,10 +125,9 @@ def _text(file: Source) -> str:
     if file.path.stat().st_size > FILE_BYTES:
         raise BadInput(f"{file.location} is over {FILE_BYTES >> 20} MB. Export fewer records.")
     try:
-        text = file.path.read_text(encoding="utf-8-sig")
+        return file.path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise BadInput(f"{file.location} is not UTF-8 text. Save it as UTF-8.") from None
-    return text
 
 
 class _Sync:
@@ -138,7 +138,7 @@ class _Sync:
         self._same_store = folder.manifest.store == layout.store_mark(tx)
         self._merge = Merge(tx, report, keeps_ids=False, same_store=self._same_store)
         self._times = Times(reading.clock, tuple)
-        self._next_number = max((r.number for r in folder.listed.values()), default=0) + 10**15
+        self._next_number = UNLISTED_FROM
         self._edits: list[revisions.Edit] = []
         self._seen: set[bytes | None] = set()
         # How many of the new records are the export's own, just as it wrote them.
@@ -159,11 +159,10 @@ class _Sync:
                 new.append(each)
         for each in new:
             self._merge.clean(each.draft)
-        self._merge.add([Incoming([f.draft], f.draft.identity or b"", None) for f in new if not f.is_untouched])
-        imported = self._report.imported
-        self._merge.add([Incoming([f.draft], f.draft.identity or b"", None) for f in new if f.is_untouched])
-        self.returning = (self._report.imported - imported) * self._same_store
+        untouched = [each.draft.id for each in new if each.is_untouched and self._same_store]
+        self._merge.add([Incoming([each.draft], each.draft.identity or b"") for each in new])
         self._merge.finish()
+        self.returning = sum(map(self._merge.was_written, untouched))
         self._write(self._removed(own))
 
     def _read(self) -> Iterator[_Found]:
@@ -291,13 +290,17 @@ class _Sync:
                 record = history[-1]
                 if record.status not in LIVE or record.identity in self._seen:
                     continue
-                listed = next((gone[i] for i in identities.of(self._tx, [record]) if i in gone), None)
+                listed = next(
+                    (gone[i] for i in identities.of(self._tx, [record]) if i in gone), None
+                )
                 as_exported = listed and outline.digest(outline.fields_of(record)) == listed.text
                 # A person who restored it has overruled the folder.
                 restored = any(r.status == "retired" and self._is_from_here(r) for r in history)
                 if self._is_from_here(record) or (as_exported and not restored):
                     file = self._folder.source.location / (listed.file or "") if listed else None
-                    retiring.append((record, {"status": "retired", "file": str(file or record.file)}))
+                    retiring.append(
+                        (record, {"status": "retired", "file": str(file or record.file)})
+                    )
                 else:
                     self._report.kept += 1
         return retiring
@@ -308,7 +311,6 @@ class _Sync:
         retired = writer.revise_many(retiring, "retire")
         keys.settle(writer, [*(record for record, _ in self._edits), *revised, *retired])
         report.ids += [record.id for record in revised]
-        report.imported += len(revised)
         report.updated += len(revised)
         report.retired += len(retired)
 
@@ -319,7 +321,8 @@ def _differences(old: Record, new: Record) -> dict[str, Any]:
     names = {
         "details" if name in _SHOWN_DETAILS else name
         for name in before.keys() | after.keys()
-        if outline.digest({name: before.get(name, "")}) != outline.digest({name: after.get(name, "")})
+        if outline.digest({name: before.get(name, "")})
+        != outline.digest({name: after.get(name, "")})
     }
     names |= {name for name in ("scope", "status") if getattr(old, name) != getattr(new, name)}
     return {name: getattr(new, name) for name in (*names, *(["redacted"] if names else []))}
@@ -335,7 +338,9 @@ def _sync(access: Access, folder: Folder, reading: Reading) -> tuple[Report, int
 
 def take_over(access: Access, source: Source, reading: Reading) -> Report:
     if not claims(source):
-        raise BadInput(f"{source.location} has no {MANIFEST}. Give the folder of a Markdown export.")
+        raise BadInput(
+            f"{source.location} has no {MANIFEST}. Give the folder of a Markdown export."
+        )
     return _sync(access, Folder(source), reading)[0]
 
 

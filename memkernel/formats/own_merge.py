@@ -1,19 +1,24 @@
 """Fitting the records of a lossless export into a store, which may have others or the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import count
 
-from memkernel.curation.reversal import UNDO
+from memkernel.curation.batches import Recording
 from memkernel.formats.own_entries import Standing
+from memkernel.formats.sources import Source
 from memkernel.memory import keys
+from memkernel.memory.access import Access
+from memkernel.memory.changes import UNDO
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.guard import Guard
 from memkernel.memory.intake import Report, numbered_path
-from memkernel.memory.writer import CONTENT, Writer
+from memkernel.memory.writer import Writer
+from memkernel.model.errors import BadInput
 from memkernel.model.links import WIKILINK, split_link
 from memkernel.model.records import ID, LIVE, PERSON, Record
 from memkernel.search.chunking import Cutter
@@ -22,20 +27,51 @@ from memkernel.store.store import Transaction
 from memkernel.text.folding import statement
 from memkernel.text.markdown import without_code
 
+# Numbers from here on stand in for the ids of what people add to an export.
+UNLISTED_FROM = 10**17 + 1
+
 
 @dataclass(slots=True)
 class Incoming:
     history: list[Record]
     identity: bytes
-    standing: Standing | None
+    standing: Standing | None = None
+    # An undo took it back, and it waits for its source to be imported again.
+    withdrawn: bool = False
+
+
+class _DryRun(Exception):
+    """Rolls the transaction back."""
+
+
+@contextmanager
+def merging(access: Access, source: Source, report: Report) -> Iterator[Transaction]:
+    """One transaction for a whole import, as a batch that can be undone. A dry run drops it."""
+    recording = Recording(access, "import")
+    try:
+        with recording.access.write() as tx:
+            yield tx
+            if report.dry_run:
+                raise _DryRun
+    except _DryRun:
+        report.ids, report.previewed = [], len(report.ids)
+    except OSError as error:
+        raise BadInput(f"Cannot read {source.location}: {error.strerror}. Check it.") from None
+    else:
+        report.code = batch.code if (batch := recording.batch()) else None
+        access.indexer.wake()
 
 
 class Merge:
     """An unused store keeps the export's ids. Any other gives new ones, and citations follow."""
 
-    def __init__(self, tx: Transaction, report: Report) -> None:
-        self._tx, self._report = tx, report
+    def __init__(
+        self, tx: Transaction, report: Report, *, keeps_ids: bool = True, same_store: bool = False
+    ) -> None:
+        """From the `same_store`, an id that the export cites and lacks still means something."""
+        self._tx, self._report, self._same_store = tx, report, same_store
         self._last_own = ledger.last_number(tx)
+        self._renumbers = bool(self._last_own) or not keeps_ids
         self._cleaner = Cleaner()
         self._masked: set[str] = set()
         self._steering: set[tuple[str, int]] = set()
@@ -80,14 +116,25 @@ class Merge:
         new = self._admitted(new)
         self._number(new)
         ready += [(each, None) for each in new]
-        if self._last_own:
+        if self._renumbers:
             self._citing += [pair for pair in ready if _may_cite(pair[0])]
             ready = [pair for pair in ready if not _may_cite(pair[0])]
         self._store(ready)
 
-    def finish(self, last_id: int) -> None:
+    def knows(self, id_: str, own: Record) -> None:
+        """Note which record here an id of the export means."""
+        self._ids[int(id_[1:])] = own.id
+
+    def was_written(self, id_: str) -> bool:
+        here = self._ids.get(int(id_[1:]))
+        return here is not None and int(here[1:]) in self._written
+
+    def was_undone(self, own: Record) -> bool:
+        return own.status == "retired" and (own.number, own.revision) in self._undone
+
+    def finish(self, last_id: int = 0) -> None:
         self._store(self._citing)
-        if self._last_own:
+        if self._renumbers:
             keys.settle(Writer(self._tx), self._keyed.values())
         else:
             ledger.raise_counter(self._tx, "record", last_id)
@@ -123,7 +170,7 @@ class Merge:
 
     def _number(self, new: list[Incoming]) -> None:
         firsts = [each.history[0] for each in new]
-        given = self._tx.new_ids("record", len(new)) if self._last_own else None
+        given = self._tx.new_ids("record", len(new)) if self._renumbers else None
         for place, first in enumerate(firsts):
             self._ids[first.number] = f"{first.type[0]}{given[place]}" if given else first.id
 
@@ -138,11 +185,12 @@ class Merge:
             if history:
                 self._settle_in(history)
                 # A store that has adopted the export's key derives the same identity itself.
-                derives = not known and identities.derived(key, history[0]) == each.identity
+                first = own.get(known.number, [known])[0] if known else history[0]
+                derives = identities.derived(key, first) == each.identity
                 for revision in history:
-                    revision.identity = (
-                        known.identity if known else None if derives else each.identity
-                    )
+                    revision.identity = None if derives else each.identity
+                if each.withdrawn:
+                    history[-1].identity = revisions.withdrawn_identity(history[-1])
                 written += history
         cutter = Cutter()
         ledger.put_revisions(tx, written)
@@ -154,25 +202,21 @@ class Merge:
     def _news(self, incoming: Incoming, own: list[Record]) -> list[Record]:
         """The revisions that carry a record on from where this store has it."""
         theirs, latest = incoming.history, own[-1]
-        if latest.status == "retired" and (latest.number, latest.revision) in self._undone:
+        if self.was_undone(latest) and theirs[-1].status != "retired":
             # Importing again what an undo took back brings it back.
-            content = {name: getattr(theirs[-1], name) for name in CONTENT}
             now = max(self._tx.now, latest.known_from)
-            theirs = [*own, replace(theirs[-1], **content, revision=len(own) + 1, known_from=now)]
-            latest.identity = revisions.own_identity(latest)
+            theirs = [*own, replace(theirs[-1], revision=len(own) + 1, known_from=now)]
         agree = all(
             (a.known_from, a.status, a.redacted) == (b.known_from, b.status, b.redacted)
-            and (a.text == b.text or a.text == self._recited(b.text))
+            and (a.text == b.text or a.text == self.recited(b.text))
             for a, b in zip(own, theirs, strict=False)
         )
         if agree and len(theirs) >= len(own):
             self._equal.add(latest.number)
         if not agree or len(theirs) <= len(own):
             self._report.unchanged += 1
-            self._report.kept += latest.text not in (
-                theirs[-1].text,
-                self._recited(theirs[-1].text),
-            )
+            wording = theirs[-1].text
+            self._report.kept += latest.text not in (wording, self.recited(wording))
             return []
         # The record is here, so a tombstone of its source is that of a cut that it outlived.
         news = [replace(revision, identity=None, source_id=None) for revision in theirs[len(own) :]]
@@ -192,7 +236,7 @@ class Merge:
         id_ = self._ids[latest.number]
         for revision in history:
             revision.id = id_
-            if self._last_own:
+            if self._renumbers:
                 self._recite(revision)
         if latest.type == "page" and latest.status in LIVE:
             latest.key = self._free_path(latest)
@@ -200,7 +244,6 @@ class Merge:
             self._keyed[latest.scope, latest.key] = latest
         self._written.add(latest.number)
         report.ids.append(id_)
-        report.imported += 1
         report.quarantined += latest.status == "quarantined"
 
     def _free_path(self, page: Record) -> str:
@@ -214,16 +257,16 @@ class Merge:
         return path
 
     def _recite(self, revision: Record) -> None:
-        revision.text = self._recited(revision.text)
+        revision.text = self.recited(revision.text)
         if links := revision.details.get("links"):
             named = ((self._id_here(t) if ID.fullmatch(t) else t, type_) for t, type_ in links)
             revision.details = {**revision.details, "links": [[*n] for n in named if n[0]]}
 
     def _id_here(self, id_: str) -> str | None:
-        here = self._ids.get(int(id_[1:]))
+        here = self._ids.get(int(id_[1:]), id_ if self._same_store else None)
         return here if here and here[0] == id_[0] else None
 
-    def _recited(self, text: str) -> str:
+    def recited(self, text: str) -> str:
         """The text citing the ids of this store. What did not come along is cited no more."""
         if "[[" not in text:
             return text

@@ -134,7 +134,9 @@ class _Table:
         fields = _Fields(cells, columns)
         path = self._file.path if self._file else None
         status = fields.keyword("status", _STATUSES) or "current"
-        deleted = plain_name(fields.take("deleted") or "") not in _NOT_DELETED or status == "deleted"
+        deleted = (
+            plain_name(fields.take("deleted") or "") not in _NOT_DELETED or status == "deleted"
+        )
         text = _text(fields.take("text")) or ("-" if deleted else None)
         if text is None:
             yield Skip("row with no text", str(path or "DataFrame"), row.line, problem=True)
@@ -143,7 +145,11 @@ class _Table:
         record = self._identified(fields, row, values)
         if own:
             _take_own(record, fields)
-        record.extra = {**record.extra, **fields.left, **({"sheet": row.sheet} if row.sheet else {})}
+        record.extra = {
+            **record.extra,
+            **fields.left,
+            **({"sheet": row.sheet} if row.sheet else {}),
+        }
         yield Deleted(record.identity or b"") if deleted else record
 
     def _values(self, fields: _Fields, text: str) -> dict[str, Any]:
@@ -175,9 +181,9 @@ class _Table:
         type_ = fields.keyword("type", _TYPES)
         if type_ == "page":
             path = page_path(values["key"] or values["title"] or "") or "untitled"
-            kind = fields.keyword("kind", PAGE_TYPES) or page_type(path)
-            return {"type": type_, "key": path, "kind": kind, "title": values["title"] or path}
-        kind = None
+            sort = fields.keyword("kind", PAGE_TYPES) or page_type(path)
+            return {"type": type_, "key": path, "kind": sort, "title": values["title"] or path}
+        kind: str | None = None
         if type_ in (None, "atom"):
             kind = fields.keyword("kind", KINDS) or fields.keyword("type", KINDS)
         if type_ is None and not (kind or values["key"]):

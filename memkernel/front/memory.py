@@ -75,6 +75,7 @@ def open(
 def _assemble(
     store: Store, embedder: Embedder | None, *, place: Place, background: bool
 ) -> "Memory":
+    store.finish_erasure()
     ring = tombstones.Ring(store)
     indexer = Indexer(store, embedder, background=background)
     return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))

@@ -61,6 +61,17 @@ def texts(path: Path) -> Iterator[str]:
             yield "\n".join(v for v in chain.from_iterable(rows) if isinstance(v, str))
 
 
+class _StagedDriver(ScratchDriver):
+    def __init__(self, backup: Path) -> None:
+        self._backup = backup
+        super().__init__(None)
+
+    def _prepare(self, create: bool) -> None:
+        with read_only(self._backup) as file:
+            file.backup(self._anchor)
+        self._migrate()
+
+
 @contextmanager
 def staged(path: Path, clock: Clock) -> Iterator[Store]:
     """A backup as a store in memory, so that what must stay forgotten never touches a disk."""
@@ -73,7 +84,7 @@ def staged(path: Path, clock: Clock) -> Iterator[Store]:
         (health,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if owner != APPLICATION_ID or health != "ok":
             raise sqlite3.DatabaseError
-    driver = ScratchDriver(path)
+    driver = _StagedDriver(path)
     try:
         with closing(Store(driver, clock)) as store:
             yield store

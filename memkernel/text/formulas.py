@@ -3,7 +3,7 @@
 import re
 
 # Where lists are separated by semicolons, a spreadsheet starts a new cell in mid-text too.
-_RISK = r"""(?:\A{0}(?='*(?:[\t\r]|\s*[-=+@＝＋－＠]))|(?<=[;\t\r\n]){0}(?='*"?(?:[=@]|[-+]\S)))"""
+_RISK = r"""(?:\A{0}(?='*[-=+@＝＋－＠\s])|(?<=[;\t\r\n]){0}(?='*"?(?:[=@]|[-+]\S)))"""
 _BEFORE_RISK = re.compile(_RISK.format(""))
 _GUARD = re.compile(_RISK.format("'"))
 _PLAIN = re.compile(r"\w[^;\t\r\n]*")

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from memkernel.curation import copies
 from memkernel.curation.publishing import Contents, Exported, checked_path, publish_file
-from memkernel.formats.export import lossless, spreadsheet
+from memkernel.formats.export import graphml, lossless, markdown, spreadsheet
 from memkernel.formats.export.selection import Selection
 from memkernel.memory.access import Access
 from memkernel.model import limits
@@ -16,6 +17,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import checked_ids
 from memkernel.store import plans
+from memkernel.store.past import PastStore
 from memkernel.store.store import Transaction
 
 MARKDOWN = "markdown"
@@ -30,11 +32,13 @@ class _Format(NamedTuple):
     status: Names = None
 
 
-_FILES = {
-    "jsonl": _Format("JSON Lines export", (".jsonl", ".ndjson"), lossless.write, "all"),
-    "csv": _Format("CSV export", (".csv",), spreadsheet.write_records),
-    "ids": _Format(copies.ID_LIST, (), spreadsheet.write_ids, ("retired", "superseded")),
-}
+def _file_formats(access: Access) -> dict[str, _Format]:
+    return {
+        "jsonl": _Format("JSON Lines export", (".jsonl", ".ndjson"), lossless.write, "all"),
+        "csv": _Format("CSV export", (".csv",), spreadsheet.write_records),
+        "ids": _Format(copies.ID_LIST, (), spreadsheet.write_ids, ("retired", "superseded")),
+        "graphml": _Format("GraphML export", (".graphml",), partial(graphml.write, access)),
+    }
 
 
 def export(
@@ -48,22 +52,30 @@ def export(
     overwrite: bool,
 ) -> Exported:
     path = checked_path(given)
-    name = _format_of(path, given) if format is None else format
-    name = limits.checked_choice(name, "format", (*_FILES, MARKDOWN))
-    chosen = _FILES[name]
-    selection = _select(access, ids, plan, filters, chosen.status)
+    formats = _file_formats(access)
+    name = _format_of(path, given, formats) if format is None else format
+    name = limits.checked_choice(name, "format", (*formats, MARKDOWN))
+    selection = _select(
+        access, ids, plan, filters, formats[name].status if name in formats else None
+    )
+    if isinstance(access.store, PastStore):
+        # The file is written now, so it is the present that registers it.
+        access = replace(access, store=access.store._live)
+    if name == MARKDOWN:
+        return markdown.export(access, selection, path, overwrite=overwrite)
+    chosen = formats[name]
 
     def write(file: Path) -> Contents:
-        with access.store.read() as tx:
+        with selection.store.read() as tx:
             return chosen.write(tx, selection, file)
 
     return publish_file(access, chosen.kind, path, write, overwrite=overwrite)
 
 
-def _format_of(path: Path, typed: object) -> str:
+def _format_of(path: Path, typed: object, formats: dict[str, _Format]) -> str:
     if path.is_dir() or not path.suffix or str(typed).endswith(("/", os.sep)):
         return MARKDOWN
-    for name, candidate in _FILES.items():
+    for name, candidate in formats.items():
         if path.suffix.lower() in candidate.suffixes:
             return name
     raise BadInput(
@@ -86,8 +98,11 @@ def _select(
     if filters.get("status") is None:
         filters = filters | {"status": status if numbers is None else "all"}
     wanted = access.filter(filters)
-    # What is to be deleted upstream is so whether or not it has expired here.
-    return Selection(replace(wanted, expired=True) if status else wanted, numbers)
+    store = PastStore(access.store, wanted.known_at) if wanted.known_at else access.store
+    # Only the formats that show what is in force leave out what has expired.
+    return Selection(
+        store, replace(wanted, known_at=None, expired=wanted.expired or bool(status)), numbers
+    )
 
 
 def _planned(tx: Transaction, code: object) -> frozenset[int]:

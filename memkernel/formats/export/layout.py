@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from memkernel.model.paths import page_path, segments
@@ -49,6 +49,11 @@ def folder_of(scope: str) -> str:
     if prefix == "project":
         return f"projects/{unique}/.opencode/project"
     return f"{_HOSTS if prefix == 'host' else 'scopes'}/{unique}"
+
+
+def scope_folders(root: Path) -> list[str]:
+    patterns = (f"{_HOSTS}/*/", "scopes/*/", "projects/*/.opencode/project/")
+    return [found.relative_to(root).as_posix() for p in patterns for found in root.glob(p)]
 
 
 def atoms_file(folder: str) -> str:

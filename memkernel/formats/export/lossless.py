@@ -13,7 +13,7 @@ from typing import Any
 from memkernel.curation.publishing import Contents
 from memkernel.formats.export.selection import Selection
 from memkernel.model.records import PUBLIC_FIELDS, Record
-from memkernel.store import ledger, tombstones
+from memkernel.store import ledger, revisions, tombstones
 from memkernel.store.store import Transaction
 
 FORMAT = "memkernel-export"
@@ -51,6 +51,8 @@ def _entries(tx: Transaction, selection: Selection, numbers: set[int]) -> Iterat
         numbers.add(latest.number)
         yield from (_revision("revision", revision) for revision in earlier)
         entry = _revision("record", latest) | {"identity": identity.hex()}
+        if revisions.is_withdrawn(latest):
+            entry["withdrawn"] = True
         if standing := standings.get(latest.number):
             entry |= dict(zip(("ups", "downs", "confirmed"), standing, strict=True))
         yield entry

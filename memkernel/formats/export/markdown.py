@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from memkernel.curation.publishing import Contents, Exported, flush, publish, writing_to
+from memkernel.curation.publishing import Contents, Exported, flush, publish
 from memkernel.formats import own_markdown
 from memkernel.formats.export import layout, outline
 from memkernel.formats.export.layout import MANIFEST, Manifest
@@ -37,11 +38,13 @@ def export(access: Access, selection: Selection, path: Path, *, overwrite: bool)
             "Export turns and other statuses as .jsonl or .csv."
         )
     statuses = wanted.statuses & set(LIVE)
-    shown = replace(selection, wanted=replace(wanted, types=wanted.types or _TYPES, statuses=statuses))
+    shown = replace(
+        selection, wanted=replace(wanted, types=wanted.types or _TYPES, statuses=statuses)
+    )
 
     def draft(staging: Path) -> tuple[Contents, Callable[[], object]]:
         old = _replaceable(access, path, overwrite=overwrite)
-        with access.store.read() as tx:
+        with selection.store.read() as tx:
             manifest, files = _render(tx, shown)
             turns = sum(n for (type_, _, _), n in revisions.census(tx).items() if type_ == "turn")
         root = staging / "export"
@@ -81,7 +84,8 @@ def _replaceable(access: Access, path: Path, *, overwrite: bool) -> set[str]:
         if not overwrite:
             raise
         # With its manifest damaged, only the layout tells which files were ours.
-        return {MANIFEST, *own_markdown.files_in(Source(path, path), layout.guessed(path))}
+        guessed = Manifest(scopes=dict.fromkeys(layout.scope_folders(path), ""))
+        return {MANIFEST, *own_markdown.files_in(Source(path, path), guessed)}
     if edits:
         raise BadInput(
             f"{path} has {counted(edits, 'change')} that the store lacks. Import the folder "
@@ -91,7 +95,7 @@ def _replaceable(access: Access, path: Path, *, overwrite: bool) -> set[str]:
 
 
 def _render(tx: Transaction, selection: Selection) -> tuple[Manifest, dict[str, str]]:
-    manifest, files = Manifest(layout.store_mark(tx)), {}
+    manifest, files = Manifest(layout.store_mark(tx)), dict[str, str]()
     by_scope: dict[str, list[tuple[Record, bytes]]] = defaultdict(list)
     for record, identity in selection.records(tx):
         by_scope[record.scope].append((record, identity))
@@ -105,11 +109,17 @@ def _render(tx: Transaction, selection: Selection) -> tuple[Manifest, dict[str, 
                 files[name] = fields["text"] + "\n"
             else:
                 lists[name].append(record)
-            unshown = {n: v for n in (*_UNSHOWN, *_UNSHOWN_OF[record.type]) if (v := getattr(record, n))}
+            unshown = {
+                n: v for n in (*_UNSHOWN, *_UNSHOWN_OF[record.type]) if (v := getattr(record, n))
+            }
             marks = {"file": name, "digest": outline.digest(fields), "identity": identity.hex()}
             manifest.records[record.id] = {"id": record.id, **marks, **unshown}
         files |= {name: "".join(_list(name, scope, own)) for name, own in lists.items()}
-    header = {"format": layout.FORMAT, "version": layout.VERSION, "store": manifest.store}
+    header: dict[str, Any] = {
+        "format": layout.FORMAT,
+        "version": layout.VERSION,
+        "store": manifest.store,
+    }
     folders = ({"folder": folder, "scope": scope} for folder, scope in manifest.scopes.items())
     files[MANIFEST] = "".join(map(json_line, [header, *folders, *manifest.records.values()]))
     return manifest, files
@@ -135,7 +145,8 @@ def _list(name: str, scope: str, records: list[Record]) -> Iterator[str]:
         yield from map(outline.decision, records)
     else:
         prefix = scope.partition(":")[0]
-        yield f"# {prefix.capitalize()} Memory\n" if prefix in (GLOBAL, "host", "project") else "# Memory\n"
+        named = prefix in (GLOBAL, "host", "project")
+        yield f"# {prefix.capitalize()} Memory\n" if named else "# Memory\n"
         for kind, heading in outline.HEADINGS.items():
             if own := [record for record in records if outline.kind_of(record) == kind]:
                 yield f"\n## {heading}\n\n"
@@ -145,7 +156,7 @@ def _list(name: str, scope: str, records: list[Record]) -> Iterator[str]:
 def _holds(root: Path, name: str, text: str) -> bool:
     file = root / name
     if file.resolve() != file:
-        raise BadInput(f"{file} is reached through a link, which an export never follows. Remove it.")
+        raise BadInput(f"{file} is reached through a link, which exports do not follow.")
     return file.is_file() and file.read_bytes() == text.encode()
 
 

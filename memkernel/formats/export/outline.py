@@ -35,8 +35,7 @@ _DECISION = re.compile(r"DEC-\d+\W*(.*)")
 _NOTE = r"[-*+] +\**(key|why|tags|owner|due|trigger)\**:\**"
 _NOTE_LINE = re.compile(rf"{_NOTE}(.*)", re.IGNORECASE)
 # What would be HTML, a remote image or one of our notes gets a backslash, and those before it too.
-_ACTIVE = rf"(?=<[A-Za-z/!?]|!\[)|^(\\*)(?={_NOTE})"
-_ESCAPABLE = re.compile(rf"(?<!\\)(\\*+){_ACTIVE}", re.IGNORECASE | re.MULTILINE)
+_ESCAPABLE = re.compile(rf"(?<!\\)\\*+(?=<[A-Za-z/!?]|!\[)|(?<=\n)\\*+(?={_NOTE})", re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?")
 
 Fields = dict[str, str]
@@ -52,12 +51,16 @@ class Entry:
     id: str | None = None
 
 
+def kind_of(atom: Record) -> str:
+    return atom.kind if atom.kind and atom.kind in HEADINGS else "fact"
+
+
 def fields_of(record: Record) -> Fields:
     """All of a record that the Markdown shows, and so all that an edit can change."""
     shown = {"text": record.text}
     if record.type == "atom":
         tags = ", ".join(record.tags)
-        shown |= {"kind": record.kind if record.kind in HEADINGS else "fact", "tags": tags}
+        shown |= {"kind": kind_of(record), "tags": tags}
         shown |= {"key": record.key or "", "why": record.why or ""}
     elif record.type == "commitment":
         details = record.details
@@ -82,7 +85,9 @@ def _escaped(text: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPABLE.sub(lambda match: match[0][: len(match[0]) // 2], text)
+    return (
+        _ESCAPABLE.sub(lambda match: match[0][: len(match[0]) // 2], text) if "\\" in text else text
+    )
 
 
 def _item(marker: str, text: str, indent: str = "") -> str:
@@ -101,7 +106,9 @@ def bullet(record: Record) -> str:
 
 def _notes(fields: Fields, names: tuple[str, ...], indent: str) -> str:
     named = (name for name in names if name in fields)
-    return "".join(_item(f"{name.capitalize()}: ", _escaped(fields[name]), indent) for name in named)
+    return "".join(
+        _item(f"{name.capitalize()}: ", _escaped(fields[name]), indent) for name in named
+    )
 
 
 def decision(record: Record) -> str:
@@ -110,13 +117,13 @@ def decision(record: Record) -> str:
     label = record.source_id if re.fullmatch(r"DEC-\d+", record.source_id or "") else None
     title = _escaped(" ".join((record.title or record.key or _UNTITLED).split()))
     parts = [
-        f"### {label or f'DEC-{record.number:03}'} — {title} <!-- {record.id} -->\n\n",
+        f"\n### {label or f'DEC-{record.number:03}'} — {title} <!-- {record.id} -->\n\n",
         "- Status: active\n",
         _item("Decision: ", _escaped(fields["text"])),
         _item("Rationale: ", _escaped(fields["why"])) if "why" in fields else "",
         _notes(fields, ("key", "tags"), ""),
     ]
-    return "".join(parts) + "\n"
+    return "".join(parts)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
@@ -127,12 +134,12 @@ def _blocks(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
         place += 1
         if _HEADING.match(line):
             yield start + 1, "heading", [line]
-        elif marker := _BULLET.match(line.lstrip(" ") if len(line) - len(line.lstrip(" ")) < 4 else ""):
+        elif marker := _BULLET.match(line.lstrip()):
             while place < len(lines) and _continues(lines[place], lines[place - 1]):
                 place += 1
             indent = re.compile(rf"^(?: {{1,{max(marker.end(), 2)}}}|\t)")
             rest = [indent.sub("", more) for more in lines[start + 1 : place]]
-            yield start + 1, "bullet", [line.lstrip(" ")[marker.end() :], *rest]
+            yield start + 1, "bullet", [line.lstrip()[marker.end() :], *rest]
         elif line.strip():
             yield start + 1, "stray", [line]
 

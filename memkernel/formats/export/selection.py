@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from memkernel.model.filters import EVERYTHING, Filter
 from memkernel.model.records import Record
 from memkernel.store import identities, ledger, tombstones
-from memkernel.store.store import Transaction
+from memkernel.store.store import Store, Transaction
 
 
 @dataclass(frozen=True)
 class Selection:
+    # The store, or a view of its past.
+    store: Store
     wanted: Filter
     # With None, any record.
     numbers: frozenset[int] | None = None
