@@ -26,9 +26,18 @@ STEPS = {
     "Import it unedited": ("store", lambda mem, at: mem.import_(at / "folder")),
     "Export GraphML": ("store", lambda mem, at: mem.export(at / "all.graphml")),
     "Back up": ("store", lambda mem, at: mem.backup(at / "backup.db")),
-    "Forget a record that they all hold": ("store", lambda mem, _: mem.forget(mem.ids()[0]).apply()),
-    "Forget a phrase, searching them all": ("store", lambda mem, _: mem.forget(phrase="zq").apply()),
-    "Preview a restore and apply it": ("store", lambda mem, at: mem.restore(at / "backup.db").apply()),
+    "Forget a record that they all hold": (
+        "store",
+        lambda mem, _: mem.forget(mem.ids()[0]).apply(),
+    ),
+    "Forget a phrase, searching them all": (
+        "store",
+        lambda mem, _: mem.forget(phrase="zq").apply(),
+    ),
+    "Preview a restore and apply it": (
+        "store",
+        lambda mem, at: mem.restore(at / "backup.db").apply(),
+    ),
     "The same into a new store": ("new", lambda mem, at: mem.restore(at / "backup.db").apply()),
 }
 
