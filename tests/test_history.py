@@ -322,3 +322,34 @@ def test_undoing_batches_in_reverse_restores_each_state(mem, clock, seed):
             before, batch = done.pop()
             assert not batch.undo().conflicts and state() == before
     assert any(batch.undone for batch in mem.batches())
+
+
+def test_the_wiki_commitments_graph_and_brief_of_a_view_are_those_of_then(mem, clock):
+    def observed(store):
+        graph = store.graph(around="Tomas")
+        return (
+            store.page("Tomas").text,
+            [page.id for page in store.wiki()],
+            store.wiki.backlinks("Tomas").df.id.tolist(),
+            texts(store.commitments(overdue=True)),
+            (sorted(graph.nodes), sorted(graph.edges)),
+            repr(store.brief()),
+        )
+
+    mem.remember("[[Tomas]] lives in Porto", key="home")
+    mem.wiki.write("people/Tomas", "Lives in Porto [[a1]]")
+    late = mem.commitments.add("Post the parcel to Tomas", due="2026-11-03")
+    mem.commitments.add("Call Tomas", due="2026-11-15")
+    clock.advance(days=5)
+    moment, seen = clock(), observed(mem)
+    clock.advance(days=20)
+    mem.remember("[[Tomas]] lives in Oslo", key="home", correct=True)
+    mem.wiki.write(mem.page("Tomas"), "Lives in Oslo")
+    mem.wiki.move("Tomas", "people/tomas-berg")
+    mem.wiki.write("people/Ines", "Knows [[Tomas]]")
+    mem.commitments.done(late)
+    assert observed(mem.at(moment)) == seen and seen[3] == [late.text]
+    assert all(now != then for now, then in zip(observed(mem), seen, strict=True))
+    assert mem.plan_retire(mem.graph(around="Tomas")).ids
+    with pytest.raises(BadInput, match="view of the past"):
+        mem.at(moment).commitments.done(late)
