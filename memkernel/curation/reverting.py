@@ -36,7 +36,11 @@ class _Run:
     # The revisions that a source wrote by sending a record again.
     updates: set[tuple[int, int]]
 
-    def wrote(self, before: Record | None, after: Record) -> bool:
+    def revisions_in(self, history: list[Record]) -> set[int]:
+        created = self._wrote(None, history[0], created=True)
+        return {new.revision for old, new in pairs(history) if self._wrote(old, new, created)}
+
+    def _wrote(self, before: Record | None, after: Record, created: bool) -> bool:
         since, until = self.window.since, self.window.until
         if (since and after.known_from < since) or (until and after.known_from >= until):
             return False
@@ -48,7 +52,8 @@ class _Run:
         if any(getattr(before, n) != getattr(after, n) for n in self.names.keys() - {"actor"}):
             return True
         resent = after.actor == IMPORT or (after.number, after.revision) in self.updates
-        return resent and after.status != "superseded"
+        # Another source's import may have superseded it, which is not this run's to take back.
+        return resent and (created or after.status != "superseded")
 
 
 def _run(access: Access, tx: Transaction, options: RunOptions) -> _Run:
@@ -71,11 +76,8 @@ def revert(access: Access, options: RunOptions) -> Proposals:
                 "`%memory timeline` lists sources and actors."
             )
         histories = revisions.all_revisions(tx, numbers)
-        own = {
-            number: written
-            for number, history in histories.items()
-            if (written := {new.revision for old, new in pairs(history) if run.wrote(old, new)})
-        }
+        written = {number: run.revisions_in(history) for number, history in histories.items()}
+        own = {number: found for number, found in written.items() if found}
         links = _add_what_they_replaced(tx, histories, own)
         undoing = reversal.undoing(tx)
         steps = {n: reversal.step_back(histories[n], own[n], undoing.get(n, ())) for n in own}
