@@ -353,3 +353,14 @@ def test_the_wiki_commitments_graph_and_brief_of_a_view_are_those_of_then(mem, c
     assert mem.plan_retire(mem.graph(around="Tomas")).ids
     with pytest.raises(BadInput, match="view of the past"):
         mem.at(moment).commitments.done(late)
+
+
+def test_a_view_exports_its_moment_and_a_forget_knows_of_the_file(moved, open_store, tmp_path):
+    then = moved.at("2026-11-10")
+    then.export("then.jsonl")
+    other = open_store(tmp_path / "other.db")
+    other.import_("then.jsonl", progress=False)
+    assert list(other.records(status="all")) == list(then.records(status="all"))
+    assert "then.jsonl" in repr(moved.forget("a1").apply())
+    with pytest.raises(BadInput, match="view of the past"):
+        then.backup("then.db")

@@ -11,6 +11,7 @@ from memkernel.memory.writer import Writer
 from memkernel.model.records import LIVE, Record
 from memkernel.store import batches, chronicle, edges, revisions
 from memkernel.store.edges import Edge
+from memkernel.store.revisions import is_withdrawn
 from memkernel.store.store import Transaction
 
 EDITED = "changed since"
@@ -49,7 +50,7 @@ def step_back(history: Sequence[Record], own: Collection[int], undoing: Collecti
         if after.revision not in own:
             for name in differing(before or after, after):
                 edited.setdefault(name, after.revision not in undoing)
-        elif before is None or (revisions.is_withdrawn(before) and after.status != "retired"):
+        elif before is None or (is_withdrawn(before) and not is_withdrawn(after)):
             step.creator = after.actor
             if latest.status == "retired" and "status" in edited:
                 step.changes = {}
