@@ -457,3 +457,45 @@ def test_every_sample_obeys_the_rules(mem, path, name):
     mem.forget(mem.records(status="all")).apply()
     assert mem.import_(folder).blocked == first.imported
     assert not mem.records(status="all")
+
+
+def test_imported_commitments_are_due(mem):
+    mem.import_(SAMPLES / "opencode-mem" / "export.tar.gz")
+    assert texts(mem.commitments.due()) == [
+        "Convert the October files",
+        "Send the calibration sheet",
+    ]
+
+
+def test_imported_links_lead_to_their_pages(mem):
+    mem.import_(sample("markdown-vault"))
+    gauge = mem.page("G7")
+    assert [page.title for page in mem.wiki.backlinks(gauge)] == ["2026-11-02", "Lanternfish"]
+    assert list(mem.page("Lanternfish").broken) == ["Harbour Office"]
+    twins = [{"name": name, "entityType": "x", "observations": []} for name in ("Go", "go")]
+    rows = [*twins, {"from": "Go", "to": "go", "relationType": "has"}]
+    mem.import_(write("graph.json", rows))
+    assert [page.title for page in mem.wiki.backlinks("go-2")] == ["Go"]
+
+
+def test_an_omni_memory_project_is_this_projects_state(open_store):
+    project = sample("omni-memory") / "project"
+    (project / ".git").mkdir()
+    mem = open_store(folder=project)
+    mem.import_(mem.import_()[0])
+    assert "Log estuary tides" in mem.page("project/charter").text
+    assert "Move the October archive to Parquet" in mem.brief().text
+
+
+def test_a_ledger_in_another_style_is_kept_whole(mem):
+    text = "# Log\n\n### ADR-001: Use Go\n\nIt is quick.\n\n- **Positive:** typed"
+    mem.import_(write(".opencode/project/DECISIONS.md", text))
+    assert [(r.key, r.text) for r in mem.records()] == [("project/decisions", text)]
+
+
+def test_what_counts_as_an_observation_or_a_relation(mem):
+    bullets = ("[Q&A] Lisp", "[1] a source", "[^n] a note", "see PR #42", "`#no`", "'due to' [[B]]")
+    mem.import_(write("Ana.md", "---\ntype: Person\n---\n- " + "\n- ".join(bullets)))
+    atom, page = mem.records()
+    assert (atom.title, atom.text, page.kind) == ("Ana / Q&A", "Lisp", "person")
+    assert links([page]) == [("Ana", "due to", "B")]

@@ -32,12 +32,17 @@ def v3(monkeypatch):
 def test_instantkv_is_paged_past_an_empty_page_and_retried(mem, kv, path):
     kv.mishaps = [503, None, 429, 500]
     report = mem.import_(kv.url, format="instantkv")
-    assert (report.imported, report.skipped, len(kv.requests)) == (6, 1, 7)
+    assert (report.imported, report.skipped, len(kv.requests)) == (6, 1, 11)
     assert {record.file for record in mem.records()} == {kv.url}
     assert TOKEN.encode() not in store_bytes(path) + repr(report).encode()
     del kv.items[1]
     again = mem.import_(kv.url, format="instantkv")
     assert (again.imported, again.retired) == (0, 1)
+
+
+def test_an_item_that_moves_to_a_page_already_read_is_not_missed(mem, kv):
+    kv.mishaps = [None, None, lambda: kv.items.insert(0, kv.items.pop(3))]
+    assert mem.import_(kv.url, format="instantkv").imported == 6
 
 
 def test_a_slot_that_the_server_forgot_is_retired_whole(mem, kv):

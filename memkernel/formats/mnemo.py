@@ -63,14 +63,33 @@ class _Node:
     at: datetime
     line: int | None
     area: str | None = None
-    facts: list[_Fact] = field(default_factory=list)
+    facts: dict[int, _Fact] = field(default_factory=dict)
+    by_key: dict[str, list[_Fact]] = field(default_factory=dict)
+    active: dict[str, list[_Fact]] = field(default_factory=dict)
+    changed: datetime | None = None
     ups: int = 0
     downs: int = 0
     deleted: bool = False
 
     @property
     def values(self) -> dict[str, str]:
-        return {f.key: f.value for f in self.facts if not (f.successor or f.forgotten)}
+        return {f.key: f.value for f in self.facts.values() if not f.successor}
+
+    def add(self, fact: _Fact) -> None:
+        self.facts[fact.id], self.changed = fact, fact.at
+        self.by_key.setdefault(fact.key, []).append(fact)
+        self.active.setdefault(fact.key, []).append(fact)
+
+    def supersede(self, old: int, new: _Fact) -> None:
+        """It also replaces the other facts under the new key, and a forget reaches them all."""
+        named = [self.facts[old]] if old in self.facts else []
+        same_key, forgets = self.by_key.get(new.key, []), new.value == _FORGOTTEN
+        active = self.active.pop(new.key, [])
+        for fact in [*named, *(same_key if forgets else active)]:
+            fact.successor = fact.successor or new
+            fact.forgotten |= forgets
+        if not forgets:
+            self.add(new)
 
 
 @dataclass
@@ -100,12 +119,12 @@ class _Graph:
                 self.nodes[op["id"]] = _Node(op["id"], op["kind"], op["label"].strip(), at, line)
             case "AddFact":
                 fact = _Fact(op["fact_id"], op["key"].strip(), op["value"].strip(), at, line)
-                self.nodes[op["node"]].facts.append(fact)
+                self.nodes[op["node"]].add(fact)
             case "SupersedeFact":
                 new = _Fact(
                     op["new_fact_id"], op["new_key"].strip(), op["new_value"].strip(), at, line
                 )
-                _supersede(self.nodes[op["node"]], op["old_fact"], new)
+                self.nodes[op["node"]].supersede(op["old_fact"], new)
             case "SetArea":
                 self.nodes[op["node"]].area = op["area"]
             case "DeleteNode":
@@ -126,15 +145,6 @@ class _Graph:
                 known = name in ("CommitLog", "PushContext")
                 return [Skip("Mnemo's own working notes" if known else "unknown operation")]
         return ()
-
-
-def _supersede(node: _Node, old: int, new: _Fact) -> None:
-    for fact in node.facts:
-        if fact.id == old or fact.key == new.key:
-            fact.successor = fact.successor or new
-            fact.forgotten |= new.value == _FORGOTTEN
-    if new.value != _FORGOTTEN:
-        node.facts.append(new)
 
 
 class _Memories:
@@ -200,7 +210,7 @@ class _Memories:
     def _record(self, node: _Node, source_id: str, **fields: Any) -> Record:
         general = GLOBAL if node.label == "user preferences" else NAME
         defaults: dict[str, Any] = {
-            "at": max([node.at, *(fact.at for fact in node.facts)]),
+            "at": node.changed or node.at,
             "line": node.line,
             "scope": _project(node) or self._projects.get(node.id, general),
             "extra": rest({"node_kind": node.kind, "area": node.area}),
@@ -236,7 +246,7 @@ class _Memories:
             # Its edges belong to none of its facts, so they need a page to end at.
             title = node.label.removeprefix("project ")
             yield self._page(node, title, "projects" if _project(node) else "topics", f"# {title}")
-        for fact in node.facts:
+        for fact in node.facts.values():
             identity = self._identity(node, fact)
             if fact.forgotten:
                 yield Deleted(identity)

@@ -33,11 +33,11 @@ _TASK = re.compile(r"\[([ xX/-])\]\s+(\S.*)")
 _STATES = {"x": "done", "X": "done", "-": "cancelled"}
 _TASK_DATE = re.compile(r"([📅✅❌])\ufe0f? {0,3}(\d{4}-\d\d-\d\d)")
 # Not a checkbox, a timecode, a footnote, a callout or the text of a link.
-_CATEGORY = re.compile(r"\[([^\W\d][\w /-]{1,60})\]\s+(\S.*)")
+_CATEGORY = re.compile(r"\[((?![\d:.,\s-]+\]|[\^!])[^\[\]()]{2,60})\]\s+(\S.*)")
 _TAG = re.compile(r"(?<!\S)#(?!\d+\b|[0-9a-fA-F]{6}\b)([\w/-]+)")
 _CONTEXT = re.compile(r"(?<=\s)\(([^()]+)\)$")
 _BLOCK_ID = re.compile(r"\s\^[\w-]+$")
-_RELATION = re.compile(rf'(?:"([^"]+)"|([\w-]+))\s+{WIKILINK.pattern}\s*(?:\([^()]*\))?')
+_RELATION = re.compile(rf"""("[^"]+"|'[^']+'|[\w-]+)\s+{WIKILINK.pattern}\s*(?:\([^()]*\))?""")
 _EMBED = re.compile(r"!\[\[([^\[\]\n]{1,500})\]\]")
 _ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z]\w{1,5}$")
 
@@ -88,7 +88,7 @@ class _Note:
         embedded = (split_link(inner)[0] for inner in _EMBED.findall(without_code(note.body)))
         untyped = [*(link.target for link in text_links(note.header)), *embedded]
         links = [[n, LINKS_TO] for n in dict.fromkeys(untyped) if n and not _ATTACHMENT.search(n)]
-        type_ = note.label("type")
+        type_ = (note.label("type") or "").lower()
         return imported(
             NAME,
             str(file.location),
@@ -110,17 +110,20 @@ class _Note:
         if task := _TASK.fullmatch(text):
             fields = self._commitment(task[1], task[2])
         elif relation := _RELATION.fullmatch(text):
-            if target := split_link(relation[3])[0]:
-                self._links.append([target, relation[1] or relation[2]])
+            if target := split_link(relation[2])[0]:
+                self._links.append([target, relation[1].strip("\"'")])
             return
         elif observed := _CATEGORY.fullmatch(text):
-            fields = _observation(observed[2], observed[1].strip())
+            fields = _observation(observed[2], category := observed[1].strip())
+            if not fields["kind"]:
+                # "[expertise] Lisp" says little without its category.
+                fields["title"] = f"{self._title} / {category}"
         elif _TAG.search(without_code(text)):
             fields = _observation(text, None)
         else:
             return
         if fields["text"].strip():
-            yield self._record(NAME, str(self._file.location), line=line, **fields, **self._shared)
+            yield self._record(NAME, str(self._file.location), line=line, **self._shared | fields)
 
     def _commitment(self, mark: str, text: str) -> dict[str, Any]:
         try:

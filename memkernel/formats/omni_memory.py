@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -82,8 +82,11 @@ def read(file: Source, reading: Reading) -> Iterator[Item]:
         yield own.page()
     elif stem in ("GLOBAL", "MEMORY", "PROJECT") or own.scope.startswith("host:"):
         yield from own.each_bullet(own.atom)
-    elif stem in ("DECISIONS", "FINDINGS"):
+        yield from own.prose()
+    # A ledger that is kept in some other style is safer whole, as a page.
+    elif stem in ("DECISIONS", "FINDINGS") and own.has_entries():
         yield from own.ledger()
+        yield from own.prose()
     else:
         yield own.page()
         yield from own.each_bullet(own.next_action)
@@ -200,6 +203,16 @@ class _File:
         is_outline = any(token.tag == "h2" for token in blocks[2:])
         only_preamble = not prose or (prose == [1] and is_outline and blocks[0].tag == "h1")
         return only_preamble and all(map(_is_placeholder, self._bullets))
+
+    def prose(self) -> Iterator[Item]:
+        """Count what the sections hold besides lists. Above them stands only the file's purpose."""
+        sections = dropwhile(lambda token: token.tag not in ("h2", "h3"), self._note.tokens)
+        for token in sections:
+            if token.level == 0 and token.type in ("paragraph_open", "fence"):
+                yield Skip("text outside a list")
+
+    def has_entries(self) -> bool:
+        return bool(self._entries()) or any(_STUB.match(bullet.lead) for bullet in self._bullets)
 
     def ledger(self) -> Iterator[Item]:
         entries = self._entries()

@@ -1,7 +1,7 @@
 """Storing many records that have an identity in their source, as capture and import do."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -164,7 +164,7 @@ def take_in(
     `origins` names the whole source of each identity. Logs and excerpts are not whole.
     """
     origins = origins or {}
-    cleaned, masked = _clean(records, report)
+    cleaned, masked = _clean(_without_old_turns(access, records, origins, report), report)
     unique: dict[bytes | None, Record] = {}
     for record in cleaned:
         unique.setdefault(record.identity, record)
@@ -191,6 +191,20 @@ def take_in(
     report.masked += sum(record.identity in masked for record in stored)
     report.redacted += sum(record.redacted for record in stored)
     report.quarantined += sum(record.status == "quarantined" for record in stored)
+
+
+def _without_old_turns(
+    access: Access, records: Sequence[Record], origins: Container[bytes | None], report: Report
+) -> list[Record]:
+    """Most of a log is stored already, and comparing its text is much quicker than cleaning it."""
+    logged = (r for r in records if r.type == "turn" and r.status == "current")
+    with access.store.read() as tx:
+        texts = imports.texts_of(
+            tx, [r.identity for r in logged if r.identity and r.identity not in origins]
+        )
+    others = [record for record in records if texts.get(record.identity) != record.text]
+    report.unchanged += len(records) - len(others)
+    return others
 
 
 def _clean(records: Sequence[Record], report: Report) -> tuple[list[Record], set[bytes | None]]:

@@ -6,6 +6,10 @@ from memkernel.store.store import Row, Transaction
 
 # An identity has two halves of this length: its namespace's hash, then its own.
 _HALF = 10
+_BY_IDENTITY = (
+    "SELECT identity, {} FROM revisions "
+    "WHERE space_id = ? AND known_until IS NULL AND identity IN ({})"
+)
 
 
 def last_number(tx: Transaction) -> int:
@@ -77,11 +81,11 @@ def numbers_starting(tx: Transaction, identity: bytes) -> list[int]:
 
 
 def numbers_of(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes, int]:
-    sql = (
-        "SELECT identity, record_id FROM revisions "
-        "WHERE space_id = ? AND known_until IS NULL AND identity IN ({})"
-    )
-    return dict(tx.rows_among(sql, [tx.space], identities))
+    return dict(tx.rows_among(_BY_IDENTITY.format("record_id", "{}"), [tx.space], identities))
+
+
+def texts_of(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes | None, str]:
+    return dict(tx.rows_among(_BY_IDENTITY.format("text", "{}"), [tx.space], identities))
 
 
 def relabelled(tx: Transaction) -> set[int]:

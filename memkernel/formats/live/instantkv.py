@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from memkernel.formats.instantkv import DEFAULT_NAMESPACE, NAME, Items
-from memkernel.formats.live.servers import PAGES, Advance, Entry, Server, Service
+from memkernel.formats.live.servers import PAGES, PASSES, Advance, Entry, Server, Service
 from memkernel.formats.reading import Item, Reading
 from memkernel.model.records import Record
 
@@ -23,19 +23,30 @@ def _memories(server: Server) -> str:
 
 
 def _listed(server: Server, advance: Advance) -> list[dict[str, Any]]:
+    """Every item, oldest first.
+
+    Rewriting an item moves it, perhaps to a page that was already read, where it would seem to be
+    deleted. So a listing counts only once the next one agrees with it.
+    """
+    before = _one_pass(server, advance)
+    for _ in range(PASSES):
+        if (items := _one_pass(server, lambda done: None)).keys() == before.keys():
+            return list(reversed(items.values()))
+        before = items
+    raise server.restless()
+
+
+def _one_pass(server: Server, advance: Advance) -> dict[str, dict[str, Any]]:
     items: dict[str, dict[str, Any]] = {}
     cursors: set[str] = set()
     position: dict[str, str] = {}
     while len(cursors) < PAGES:
         page = server.request("GET", _memories(server), params=_PAGE | position).body
-        # An item that is rewritten meanwhile can be listed twice.
-        for item in page["items"]:
-            if item["revision"] >= items.get(item["key"], item)["revision"]:
-                items[item["key"]] = item
+        items |= {item["key"]: item for item in page["items"]}
         advance(len(page["items"]))
         # A page can be empty and still not be the last.
         if (cursor := page["next_cursor"]) is None:
-            return list(reversed(items.values()))
+            return items
         if cursor in cursors:
             break
         cursors.add(cursor)

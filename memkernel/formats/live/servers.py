@@ -14,6 +14,8 @@ ATTEMPTS = 4
 TIMEOUT_SECONDS = 30
 REPLY_BYTES = 64 * 2**20
 PAGES = 100_000
+# How often a listing is read again if it changes meanwhile.
+PASSES = 3
 
 _RETRIED = (408, 429, 500, 502, 503, 504)
 _FIRST_WAIT_SECONDS = 0.25
@@ -113,6 +115,11 @@ class Server:
                 if len(body) > REPLY_BYTES:
                     raise self.unexpected(f"a reply of over {REPLY_BYTES >> 20} MB")
             return Reply(response.status_code, json_value(bytes(body))), response.headers
+
+    def restless(self) -> ServerError:
+        return ServerError(
+            f"{self.base} kept changing while it was read. Try again when it is idle."
+        )
 
     def unexpected(self, what: str) -> ServerError:
         return ServerError(f"{self.base} sent {what}. Check the URL and the format.")

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memkernel.formats.live.servers import PAGES, Advance, Entry, Server, ServerError, Service
+from memkernel.formats.live.servers import (
+    PAGES,
+    PASSES,
+    Advance,
+    Entry,
+    Server,
+    ServerError,
+    Service,
+)
 from memkernel.formats.reading import Item, Reading
 from memkernel.formats.tencent_rows import NAME, Json, Rows
 from memkernel.model.errors import BadInput
@@ -12,7 +20,6 @@ from memkernel.model.records import Record
 _IDENTITY = ("team_id", "agent_id", "user_id")
 _PAGE_SIZE = 100
 _DELETED_AT_ONCE = 5_000
-_PASSES = 3
 # For each kind: the field that lists its rows, and the one that names those to delete.
 _KINDS = {"conversation": ("messages", "message_ids"), "atomic": ("items", "ids")}
 
@@ -47,7 +54,7 @@ def _listed(server: Server, kind: str, advance: Advance) -> list[Json]:
     Offsets count from the newest row, so a write in between repeats a row or hides one. A pass
     counts only if it found as many rows as every page said there were.
     """
-    for _ in range(_PASSES):
+    for _ in range(PASSES):
         rows: dict[str, Json] = {}
         totals, offset = set(), 0
         for _ in range(PAGES):
@@ -62,9 +69,7 @@ def _listed(server: Server, kind: str, advance: Advance) -> list[Json]:
                 break
         if totals == {len(rows)}:
             return list(reversed(rows.values()))
-    raise ServerError(
-        f"{server.base} kept changing while it was read. Try again when its agent is idle."
-    )
+    raise server.restless()
 
 
 def _rows(server: Server, reading: Reading) -> Rows:
