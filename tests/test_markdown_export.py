@@ -185,6 +185,14 @@ def test_a_damaged_manifest_is_named_and_can_be_replaced(mem, out):
     assert "Likes tea" not in repr(files(out)) and mem.import_(out).unchanged == 7
 
 
+def test_a_merge_conflict_or_a_broken_bullet_retires_nothing(mem, out):
+    edit(GLOBAL, "- Tea is", "Tea is")
+    assert (mem.import_(out).problems[0].line, mem.get("a2").status) == (5, "current")
+    edit(GLOBAL, "Tea is", "<<<<<<< HEAD\n- Tea is")
+    with pytest.raises(BadInput, match="line 5 starts a merge conflict"):
+        mem.import_(out)
+
+
 def test_a_bullet_stays_text(mem):
     mem.remember("<img src=x onerror=y> ![](http://x/y)\n# Not a heading\n<!-- a9 -->")
     mem.export("out")

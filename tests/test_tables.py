@@ -149,6 +149,7 @@ def test_a_typed_time_is_in_the_users_zone(open_store):
         ("t.csv", b"text,at\nFine,2026-01-01\nTea,01/02/2026\n", {}, "line 3: .* day or the month"),
         ("t.csv", b"text,at\nA,13/02/2026\nB,02/13/2026\nC,01/02/2026\n", {}, "line 4"),
         ("t.csv", b"a,b\n1,2\n", {}, "no header row with a column of text"),
+        ("t.csv", b"id,kind\n1,fact\n2,event\n", {}, "no header row with a column of text"),
         ("t.csv", b"", {}, "no header row"),
         ("t.csv", b"content,memory\nA,B\n", {}, "two columns"),
         ("t.csv", b'id,text\n1,Fine\n2,"Open\n3,Swallowed\n', {}, "line 3 .*never closed"),

@@ -12,6 +12,7 @@ from typing import Any
 
 from memkernel.memory import guard
 from memkernel.memory.redaction import pseudonym, strings_in
+from memkernel.memory.register import located
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import ID
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
@@ -26,8 +27,6 @@ BACKUP = "backup"
 ID_LIST = "list of ids"
 
 _BLOCK_CHARACTERS = 2**18
-_PSEUDONYM = re.compile(r"~[0-9a-f]{10}")
-_WORD_JOINERS = re.compile(r"[-_.+/\\]+")
 _ID_IN_TEXT = re.compile(rf"\b{ID.pattern}\b", re.ASCII)
 _TAG = re.compile(r"<[^<>]{1,2000}>")
 
@@ -95,20 +94,12 @@ def exists(path: Path) -> bool:
 def present(tx: Transaction) -> list[Copy]:
     """The registered files that are still where they were written."""
     ring = tombstones.key_ring(tx)
-    copies = (Copy(entry, _located(entry.path, ring)) for entry in written.register(tx))
+    copies = (Copy(entry, located(entry.path, ring)) for entry in written.register(tx))
     return [copy for copy in copies if exists(copy.path)]
 
 
 def at(tx: Transaction, path: Path) -> Copy | None:
     return next((copy for copy in present(tx) if copy.path == path), None)
-
-
-def note(tx: Transaction, kind: str, path: Path, numbers: Iterable[int] | None = None) -> int:
-    """Register a file, without bringing a forgotten name back into the store."""
-    ring = tombstones.key_ring(tx)
-    written.drop(tx, [copy.entry.id for copy in present(tx) if copy.path == path])
-    blocked = guard.phrase_matcher(ring, tombstones.phrases(tx))
-    return written.note(tx, kind, path, numbers, listed_as=_hidden(path, blocked, ring[0]))
 
 
 def suspects(tx: Transaction, held_since: Mapping[int, datetime]) -> tuple[list[Copy], list[Copy]]:
@@ -124,49 +115,6 @@ def suspects(tx: Transaction, held_since: Mapping[int, datetime]) -> tuple[list[
             # It has text that the store has lost, so the store cannot speak for it.
             doubtful.append(copy)
     return holding, doubtful
-
-
-def is_named(path: Path | str, matcher: Matcher) -> bool:
-    """Whether a path holds a phrase, also as in ines-silva.csv."""
-    return matcher.found_in(str(path)) or matcher.found_in(_WORD_JOINERS.sub(" ", str(path)))
-
-
-def hide_names(tx: Transaction, matcher: Matcher) -> None:
-    key = tombstones.key_ring(tx)[0]
-    for entry in written.register(tx):
-        if (hidden := _hidden(entry.path, matcher, key)) != entry.path:
-            written.rename(tx, entry.id, hidden)
-
-
-def _hidden(path: Path, matcher: Matcher, key: Key) -> Path:
-    """The path with a pseudonym for each part that matches, or for all if a match spans parts."""
-    for everywhere in (False, True):
-        if is_named(path, matcher):
-            parts = (
-                _alias(key, part)
-                if not _PSEUDONYM.fullmatch(part) and (everywhere or is_named(part, matcher))
-                else part
-                for part in path.parts[1:]
-            )
-            path = Path(path.anchor, *parts)
-    return path
-
-
-def _alias(key: Key, name: str) -> str:
-    return pseudonym(key, ascii(name))
-
-
-def _located(listed: Path, ring: list[Key]) -> Path:
-    """Follow a path through its pseudonyms, by the names that are in each folder."""
-    path = Path(listed.anchor)
-    for part in listed.parts[1:]:
-        found = path / part
-        if _PSEUDONYM.fullmatch(part):
-            with suppress(OSError):
-                named = (p for p in path.iterdir() for key in ring if _alias(key, p.name) == part)
-                found = next(named, found)
-        path = found
-    return path
 
 
 class Copies(Listing[Copy]):

@@ -10,7 +10,7 @@ from typing import Any
 from memkernel.curation import copies
 from memkernel.curation.forgetting import distinctive_text, judge
 from memkernel.curation.receipts import Receipt, read_receipt
-from memkernel.memory import guard, keys
+from memkernel.memory import guard, keys, register
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
 from memkernel.memory.writer import Writer
@@ -67,7 +67,7 @@ class Erasure:
         revisions.erase(tx, [record.number for record in self._done["erase"]])
         keys.settle(self._writer, self._done["erase"])
         tombstones.add(tx, self._tombstones)
-        copies.hide_names(tx, self.matcher)
+        register.hide_names(tx, self.matcher)
         tx.log("apply", [None])
         tx.schedule_erasure()
         return {
@@ -151,7 +151,7 @@ def apply(access: Access, code: object, witnesses: Sequence[Witness]) -> Receipt
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
     # A path can hold the very name that was forgotten.
-    nameless = [str(file) for file in files if not copies.is_named(file, matcher)]
+    nameless = [str(file) for file in files if not register.is_named(file, matcher)]
     return read_receipt(access.store, plan.code, obstacle=obstacle, files=nameless)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.curation import copies
+from memkernel.memory import register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, Stale, StoreError
 from memkernel.model.views import Shown, View, counted
@@ -123,7 +124,7 @@ def _place(
         with access.write() as tx:
             if placed := tx.state.epoch == epoch:
                 place()
-                copies.note(tx, kind, path, contents.numbers)
+                register.note(tx, kind, path, contents.numbers)
     except StoreError:
         # A store that is locked or on a full disk is the one that most needs its backup.
         contents.notes.append(_UNREGISTERED)

@@ -11,6 +11,7 @@ from memkernel.curation.erasure import Erasure
 from memkernel.curation.plans import Item
 from memkernel.curation.publishing import Contents, Exported, checked_path, publish_file
 from memkernel.curation.receipts import some_ids
+from memkernel.memory import register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.views import Cells, Shown, View, counted
@@ -186,7 +187,7 @@ def preview(access: Access, given: object) -> Restore:
     with access.write() as tx:
         # A plan holds no text, and a path may; the register is cleaned by every forget.
         known = copies.at(tx, path)
-        file = known.entry.id if known else copies.note(tx, copies.BACKUP, path)
+        file = known.entry.id if known else register.note(tx, copies.BACKUP, path)
         code = plans.save(tx, ACTION, {"file": file, "stamp": stamp, "seen": seen})
     return _shown(access, code, effects, applied=False)
 

@@ -33,7 +33,7 @@ _NOT_IN_NAMES = re.compile(r"[\W_]")
 
 Grid = Iterator[tuple[int, Sequence[Any]]]
 Score = Callable[[Sequence[str]], int]
-"""How much some column names look like the wanted header: 0 if they cannot be it."""
+"""How much some names look like a header. Negative if so, but it lacks a column that is needed."""
 
 
 class Row(NamedTuple):
@@ -76,9 +76,9 @@ def _find_header(grid: Grid, score: Score) -> _Header | None:
     for line, cells in islice(grid, HEADER_WITHIN_ROWS):
         names = ["" if cell is None else str(cell).strip() for cell in cells[:WIDEST_TABLE]]
         rank = (score(names), sum(map(bool, names)))
-        if rank[0] and (best is None or rank[0] > best.rank[0]):
+        if abs(rank[0]) > (abs(best.rank[0]) if best else 0):
             best = _Header(rank, line, names)
-    return best
+    return best if best and best.rank[0] > 0 else None
 
 
 def _below(grid: Grid, header: _Header, file: Source, sheet: str = "") -> Iterator[Row | Skip]:
@@ -87,9 +87,9 @@ def _below(grid: Grid, header: _Header, file: Source, sheet: str = "") -> Iterat
     for line, cells in grid:
         if line <= header.line:
             continue
-        filled = [cell for cell in cells if not is_empty(cell)]
-        first = filled[0].strip() if filled and isinstance(filled[0], str) else ""
-        if not filled or (len(filled) == 1 and _FENCE.fullmatch(first)):
+        opening = next((cell for cell in cells if not is_empty(cell)), None)
+        first = opening.strip() if isinstance(opening, str) else ""
+        if opening is None or (len(cells) == 1 and _FENCE.fullmatch(first)):
             after_gap = True
             continue
         if len(cells) > WIDEST_TABLE and not all(map(is_empty, cells[WIDEST_TABLE:])):

@@ -1,5 +1,6 @@
 """Our own JSON Lines and CSV. Each is read in one transaction, so an error undoes it all."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Any, NoReturn
 from memkernel.curation import erasure, forgetting
 from memkernel.curation.plans import Plan
 from memkernel.formats import own_entries as checked
-from memkernel.formats import tables
+from memkernel.formats import grids, tables
 from memkernel.formats.export.lossless import FORMAT, VERSION
 from memkernel.formats.export.spreadsheet import IDENTITY
 from memkernel.formats.own_merge import UNLISTED_FROM, Incoming, Merge, merging
@@ -25,8 +26,11 @@ from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 
-_RECORDS_PER_BATCH = 5_000
+_RECORDS_PER_BATCH = 20_000
 _CHARACTERS_PER_BATCH = 2**24
+_OUR_ENTRY = re.compile(
+    rf'"entry"\s*:\s*"(?:{FORMAT}"|(?:record|revision)",\s*"id"\s*:\s*"{ID.pattern}")'.encode()
+)
 # Entries come in this order. A record's earlier revisions stand right before it.
 _STAGES = {FORMAT: 0, "keys": 1, "tombstone": 2, "revision": 3, "record": 3}
 _STAGES |= {"edge": 4, "served": 5, "end": 6}
@@ -231,13 +235,9 @@ def _is_our_table(file: Source) -> bool:
 
 
 def recognises(file: Source) -> bool:
-    if b'"entry"' not in file.head or not file.opening.lstrip().startswith("{"):
-        return _is_our_table(file)
-    # A file that has lost its first line is still ours, and must not be read as a table.
-    return any(
-        row.get("entry") == FORMAT or (row.get("entry") == "record" and "identity" in row)
-        for row in file.first_rows
-    )
+    # A file that is damaged at its start is still ours, and must not be read as a table.
+    is_json = file.path.suffix.lower() in grids.JSON or file.head.startswith(b"{")
+    return bool(is_json and _OUR_ENTRY.search(file.head)) or _is_our_table(file)
 
 
 READER = Reader(

@@ -5,6 +5,7 @@ that digest was not edited, so an old folder undoes nothing that the store has d
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -42,12 +43,16 @@ FILE_BYTES = 256 * 2**20
 
 _CONFLICT = "edited here, but also changed in the store since the export"
 _SHOWN_DETAILS = ("owner", "waiting_on", "due", "trigger", "state")
+_MERGE_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _TYPE_OF = {type_[0]: type_ for type_ in TYPES}
 
 
 def files_in(folder: Source, manifest: Manifest) -> dict[str, Source]:
     """The files that the layout gives a meaning, by their names in the folder."""
-    named = {f.path.relative_to(folder.path).as_posix(): f for f in folder.files("*.[mM][dD]")}
+    named = {
+        file.path.relative_to(folder.path).with_suffix(".md").as_posix(): file
+        for file in folder.files("*.[mM][dD]")
+    }
     return {name: file for name, file in named.items() if manifest.role(name)}
 
 
@@ -109,6 +114,11 @@ class Folder:
         for name, file in self.files.items():
             scope, type_, _ = self.manifest.role(name) or ("", "", None)
             text = _text(file)
+            exported = self.listed[pages[name]].text if name in pages else None
+            marker = _MERGE_CONFLICT.search(text)
+            if marker and outline.digest(outline.tidied({"text": text})) != exported:
+                line = text.count("\n", 0, marker.start()) + 1
+                raise BadInput(f"{file.location}, line {line} starts a merge conflict. Resolve it.")
             if name in pages or type_ == "page":
                 if fields := outline.tidied({"text": text}):
                     yield Entry("page", 1, fields, pages.get(name)), name, scope
@@ -146,6 +156,7 @@ class _Sync:
 
     def run(self) -> None:
         found = list(self._read())
+        faulty = bool(self._report.problems)
         own = identities.find(self._tx, [*(f.draft for f in found), *self._folder.listed.values()])
         for id_, listed in self._folder.listed.items():
             if record := own.get(listed.identity):
@@ -163,7 +174,8 @@ class _Sync:
         self._merge.add([Incoming([each.draft], each.draft.identity or b"") for each in new])
         self._merge.finish()
         self.returning = sum(map(self._merge.was_written, untouched))
-        self._write(self._removed(own))
+        # A line that could not be read may be the very entry that seems to be gone.
+        self._write([] if faulty else self._removed(own))
 
     def _read(self) -> Iterator[_Found]:
         for item in self._folder.entries():

@@ -59,9 +59,11 @@ class Columns:
         text = self._mapped.get("text")
         usual = [plain_name(text)] if text else _USUAL["text"]
         place = next((n for n, name in enumerate(usual) if name in plain), None)
+        known = len(plain & (_KNOWN | self._wanted))
         if place is None:
-            return 0
-        return len(usual) * len(plain & (_KNOWN | self._wanted)) - place
+            # It must still beat a row below it that happens to have a cell such as "fact".
+            return -len(usual) * max(known - 1, 0)
+        return len(usual) * known - place
 
     def refuse_unseen(self) -> None:
         for field, column in self._unseen.items():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
@@ -37,6 +38,7 @@ NAME = "table"
 
 _LACKING = "with a column of text. Name one text, or say which it is with --column text=NAME."
 _GAPS = frozenset(("nan", "nat", "null", "none", "n/a", "#n/a", "<na>", "-"))
+_MAY_SHOW_GAPS = frozenset((*TIME_FIELDS, "deleted", "tags"))
 _STATUSES = {
     **dict.fromkeys(("current", "contested", "active", "live"), "current"),
     **dict.fromkeys(("retired", "archived", "inactive", "rejected"), "retired"),
@@ -50,6 +52,7 @@ _STATES = {
     **dict.fromkeys(("cancelled", "canceled"), "cancelled"),
 }
 _TYPES = {type_: type_ for type_ in TYPES} | {"task": "commitment", "todo": "commitment"}
+_ROLES = ("user", "assistant", "system", "tool")
 _NOT_DELETED = ("", "0", "00", "false", "no", "n", "f")
 _WHOLE_WITH_POINT = re.compile(r"(\d+)\.0+")
 _TAG_SEPARATOR = re.compile(r"[,;|\n]")
@@ -62,26 +65,28 @@ Rows = Callable[[], Iterable[Row | Skip]]
 class _Fields:
     """A row's cells by field. Those that no field takes become the record's `extra`."""
 
-    def __init__(self, cells: Mapping[str, Any], columns: Mapping[str, str]) -> None:
-        self.columns = columns
-        self.left = {name: cell for name, cell in cells.items() if not is_empty(cell)}
+    def __init__(self, cells: Mapping[str, Any], columns: Mapping[str, str], plain: Callable[[str], str]) -> None:
+        self.columns, self.plain = columns, plain
+        self.left = {n: cell for n, cell in cells.items() if cell != "" and not is_empty(cell)}
 
     def take(self, field: str) -> Any:
         value = self.left.pop(self.columns.get(field, ""), None)
-        is_gap = field in (*TIME_FIELDS, "deleted", "tags") and str(value).strip().lower() in _GAPS
-        return None if is_gap else value
+        if value is not None and field in _MAY_SHOW_GAPS and str(value).strip().lower() in _GAPS:
+            return None
+        return value
 
     def words(self, field: str) -> str | None:
-        value = self.take(field)
-        if isinstance(value, dict | list):
+        if (value := self.left.pop(self.columns.get(field, ""), None)) is None:
+            return None
+        if isinstance(value, (dict, list)):
             self.left[self.columns[field]] = value
             return None
-        return None if value is None else str(value).strip()
+        return str(value).strip()
 
     def keyword(self, field: str, known: Mapping[str, str] | tuple[str, ...]) -> str | None:
         """The cell is taken only if it is one of the known words."""
         cell = self.left.get(self.columns.get(field, ""))
-        if cell is None or (word := plain_name(cell)) not in known:
+        if cell is None or (word := self.plain(str(cell))) not in known:
             return None
         self.take(field)
         return known[word] if isinstance(known, Mapping) else word
@@ -95,6 +100,8 @@ class _Table:
         self._written = file.modified if file else reading.clock.instant("now", "now")
         self._times = Times(reading.clock, self._every_time)
         self._unnamed = Unnamed()
+        # Keywords repeat. The cache ends with the import, since a cell may be anything.
+        self._plain_name = lru_cache(1_000)(plain_name)
 
     def items(self) -> Iterator[Item]:
         rows = with_text = 0
@@ -130,12 +137,13 @@ class _Table:
 
     def _read(self, row: Row, columns: Mapping[str, str]) -> Iterator[Item]:
         own = "identity" in columns
-        cells = {n: restored(c) if own and isinstance(c, str) else c for n, c in row.cells.items()}
-        fields = _Fields(cells, columns)
+        fields = _Fields(row.cells, columns, self._plain_name)
+        if own:
+            fields.left = {n: restored(c) if type(c) is str else c for n, c in fields.left.items()}
         path = self._file.path if self._file else None
         status = fields.keyword("status", _STATUSES) or "current"
         deleted = (
-            plain_name(fields.take("deleted") or "") not in _NOT_DELETED or status == "deleted"
+            fields.plain(str(fields.take("deleted") or "")) not in _NOT_DELETED or status == "deleted"
         )
         text = _text(fields.take("text")) or ("-" if deleted else None)
         if text is None:
@@ -154,8 +162,10 @@ class _Table:
 
     def _values(self, fields: _Fields, text: str) -> dict[str, Any]:
         values: dict[str, Any] = {
-            name: fields.words(name) for name in ("title", "key", "why", "quote", "speaker")
+            name: fields.words(name) for name in ("title", "key", "why", "quote")
         }
+        role = None if "identity" in fields.columns else fields.keyword("speaker", _ROLES)
+        values["speaker"] = role or fields.words("speaker")
         scope = _label(fields.words("scope")) or self._scope
         at, clock_time = fields.take("at"), fields.take("time")
         if at is not None and clock_time is not None:
@@ -187,7 +197,7 @@ class _Table:
         if type_ in (None, "atom"):
             kind = fields.keyword("kind", KINDS) or fields.keyword("type", KINDS)
         if type_ is None and not (kind or values["key"]):
-            is_author = plain_name(fields.columns.get("speaker")) == "author"
+            is_author = fields.plain(fields.columns.get("speaker", "")) == "author"
             if values["speaker"] and (values["session"] or not is_author):
                 type_ = "turn"
             elif fields.columns.get("due") in fields.left or _is_task(fields):
@@ -225,7 +235,7 @@ def _short(namespace: str) -> str:
 
 
 def _is_task(fields: _Fields) -> bool:
-    return plain_name(fields.columns["text"]) == "task" or "due" in fields.columns
+    return fields.plain(fields.columns["text"]) == "task" or "due" in fields.columns
 
 
 def _text(cell: Any) -> str | None:
@@ -261,7 +271,8 @@ def _take_own(record: Record, fields: _Fields) -> None:
             if not isinstance(value := json_value(cell), dict):
                 raise BadInput(f"its {name} is not a JSON object")
             setattr(record, name, value)
-    own_entries.check_details(record.details)
+    if record.details:
+        own_entries.check_details(record.details)
 
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
@@ -285,8 +296,8 @@ def _plain(row: dict[str, Any]) -> dict[str, Any]:
 def recognises(file: Source) -> bool:
     suffix, columns = file.path.suffix.lower(), Columns({})
     if suffix in grids.JSON:
-        rows = grids.objects_in(file.preview)[:1] + file.first_rows[:20]
-        return any(isinstance(row, dict) and columns.score(list(row)) for row in rows)
+        rows = grids.objects_in(file.preview)[:20] + file.first_rows[:20]
+        return any(isinstance(row, dict) and columns.score(list(row)) > 0 for row in rows)
     if suffix not in (*grids.DELIMITED, *grids.WORKBOOKS):
         return False
     if file.path == file.root:

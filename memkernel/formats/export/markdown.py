@@ -85,13 +85,17 @@ def _replaceable(access: Access, path: Path, *, overwrite: bool) -> set[str]:
             raise
         # With its manifest damaged, only the layout tells which files were ours.
         guessed = Manifest(scopes=dict.fromkeys(layout.scope_folders(path), ""))
-        return {MANIFEST, *own_markdown.files_in(Source(path, path), guessed)}
+        return _names(path, own_markdown.files_in(Source(path, path), guessed))
     if edits:
         raise BadInput(
             f"{path} has {counted(edits, 'change')} that the store lacks. Import the folder "
             "first, or discard them with overwrite=True (--overwrite)."
         )
-    return {MANIFEST, *folder.files}
+    return _names(path, folder.files)
+
+
+def _names(root: Path, files: dict[str, Source]) -> set[str]:
+    return {MANIFEST, *(file.path.relative_to(root).as_posix() for file in files.values())}
 
 
 def _render(tx: Transaction, selection: Selection) -> tuple[Manifest, dict[str, str]]:

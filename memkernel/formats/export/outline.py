@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from unicodedata import normalize
 
 from memkernel.model.commitments import AGENT, USER
 from memkernel.model.records import ID, Record
@@ -27,9 +28,9 @@ _BOXES = {"open": " ", "done": "x", "cancelled": "-"}
 _NOTES = {"atom": ("key", "why", "tags"), "commitment": ("owner", "due", "trigger")}
 _UNTITLED = "Decision"
 
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]|$)")
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-_BOX = re.compile(r"\[([ xX-])\][ \t]+")
+_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]|$)")
+_HEADING = re.compile(r"(#{1,6})[ \t\xa0]+(.*)")
+_BOX = re.compile(r"\[([ \xa0xX-])\]\s+")
 _MARK = re.compile(rf"(?<!\\)<!--\s*({ID.pattern})\s*-->")
 _DECISION = re.compile(r"DEC-\d+\W*(.*)")
 _NOTE = r"[-*+] +\**(key|why|tags|owner|due|trigger)\**:\**"
@@ -75,7 +76,8 @@ def tidied(fields: Mapping[str, str]) -> Fields:
 
 
 def digest(fields: Mapping[str, str]) -> str:
-    """Editors trim and pad the ends of lines, which is no edit."""
+    """Editors trim and pad the ends of lines, and decompose accents. That is no edit."""
+    fields = {name: normalize("NFC", value) for name, value in fields.items()}
     lines = {name: [part.rstrip() for part in fields[name].split("\n")] for name in sorted(fields)}
     return blake2b(json.dumps(lines).encode(), digest_size=8).hexdigest()
 
@@ -175,7 +177,7 @@ def _entry(type_: str, line: int, lines: list[str]) -> Entry:
         box = _BOX.match(fields["text"])
         fields["text"] = fields["text"][box.end() if box else 0 :]
         states = {mark: state for state, mark in _BOXES.items()}
-        fields["state"] = states[box[1].lower()] if box else "open"
+        fields["state"] = states.get(box[1].lower(), "open") if box else "open"
     return Entry(type_, line, tidied({n: _unescaped(v.strip()) for n, v in fields.items()}), id_)
 
 

@@ -1,0 +1,69 @@
+"""Entering files in the register, where a pseudonym stands for each name that was forgotten."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from memkernel.memory import guard
+from memkernel.memory.redaction import pseudonym
+from memkernel.store import tombstones, written
+from memkernel.store.store import Transaction
+from memkernel.store.tombstones import Key
+from memkernel.text.phrases import Matcher
+
+_PSEUDONYM = re.compile(r"~[0-9a-f]{10}")
+_WORD_JOINERS = re.compile(r"[-_.+/\\]+")
+
+
+def note(tx: Transaction, kind: str, path: Path, numbers: Iterable[int] | None = None) -> int:
+    """Register a file, without bringing a forgotten name back into the store."""
+    ring = tombstones.key_ring(tx)
+    written.drop(tx, [e.id for e in written.register(tx) if located(e.path, ring) == path])
+    blocked = guard.phrase_matcher(ring, tombstones.phrases(tx))
+    return written.note(tx, kind, path, numbers, listed_as=_hidden(path, blocked, ring[0]))
+
+
+def is_named(path: Path | str, matcher: Matcher) -> bool:
+    """Whether a path holds a phrase, also as in ines-silva.csv."""
+    return matcher.found_in(str(path)) or matcher.found_in(_WORD_JOINERS.sub(" ", str(path)))
+
+
+def hide_names(tx: Transaction, matcher: Matcher) -> None:
+    key = tombstones.key_ring(tx)[0]
+    for entry in written.register(tx):
+        if (hidden := _hidden(entry.path, matcher, key)) != entry.path:
+            written.rename(tx, entry.id, hidden)
+
+
+def _hidden(path: Path, matcher: Matcher, key: Key) -> Path:
+    """The path with a pseudonym for each part that matches, or for all if a match spans parts."""
+    for everywhere in (False, True):
+        if is_named(path, matcher):
+            parts = (
+                _alias(key, part)
+                if not _PSEUDONYM.fullmatch(part) and (everywhere or is_named(part, matcher))
+                else part
+                for part in path.parts[1:]
+            )
+            path = Path(path.anchor, *parts)
+    return path
+
+
+def _alias(key: Key, name: str) -> str:
+    return pseudonym(key, ascii(name))
+
+
+def located(listed: Path, ring: list[Key]) -> Path:
+    """Follow a path through its pseudonyms, by the names that are in each folder."""
+    path = Path(listed.anchor)
+    for part in listed.parts[1:]:
+        found = path / part
+        if _PSEUDONYM.fullmatch(part):
+            with suppress(OSError):
+                named = (p for p in path.iterdir() for key in ring if _alias(key, p.name) == part)
+                found = next(named, found)
+        path = found
+    return path
+
+
