@@ -13,6 +13,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import pandas as pd
+
 import memkernel
 
 # What is measured, the store that it is done to, and the call.
@@ -22,8 +24,12 @@ STEPS = {
     "Import it again": ("empty", lambda mem, at: mem.import_(at / "all.jsonl")),
     "Export CSV": ("store", lambda mem, at: mem.export(at / "all.csv")),
     "Import it as a table": ("rows", lambda mem, at: mem.import_(at / "all.csv", format="table")),
-    "Export Markdown": ("store", lambda mem, at: mem.export(at / "folder")),
-    "Import it unedited": ("store", lambda mem, at: mem.import_(at / "folder")),
+    "Import its texts as atoms from a DataFrame": (
+        "atoms",
+        lambda mem, at: mem.import_(pd.read_csv(at / "all.csv", usecols=["text", "scope"])),
+    ),
+    "Export those as Markdown": ("atoms", lambda mem, at: mem.export(at / "folder")),
+    "Import it unedited": ("atoms", lambda mem, at: mem.import_(at / "folder")),
     "Export GraphML": ("store", lambda mem, at: mem.export(at / "all.graphml")),
     "Back up": ("store", lambda mem, at: mem.backup(at / "backup.db")),
     "Forget a record that they all hold": (

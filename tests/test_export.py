@@ -6,9 +6,12 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memkernel.cli import main
+from memkernel.curation import publishing
 from memkernel.formats.export import spreadsheet
 from memkernel.model.errors import BadInput, Blocked
 from memkernel.text.formulas import defused, restored
@@ -335,8 +338,6 @@ def test_an_export_that_fails_leaves_the_old_file_and_no_other(mem, monkeypatch,
 
 
 def test_a_forget_during_an_export_makes_it_start_again(mem, open_store, monkeypatch):
-    from memkernel.curation import publishing
-
     plans = [open_store().forget(mem.remember("Locker zqcanary"))]
     monkeypatch.setattr(publishing, "flush", lambda file: plans and plans.pop().apply())
     assert mem.export("all.csv").count == 0 and "zqcanary" not in Path("all.csv").read_text()
@@ -355,3 +356,47 @@ def test_a_forget_during_an_export_makes_it_start_again(mem, open_store, monkeyp
 def test_bad_options(mem, options, message):
     with pytest.raises(BadInput, match=message):
         mem.export(**options)
+
+
+def test_what_imports_know_of_their_sources_moves_with_the_records(mem, other):
+    Path("notes.csv").write_text("id,text,deleted\n1,Kept,\n2,Dropped later,\n3,Deleted,yes\n")
+    mem.import_("notes.csv")
+    mem.forget(mem.remember("Gone")).apply()
+    mem.export("all.jsonl")
+    other.import_("all.jsonl")
+    assert other.export("again.jsonl").path.read_bytes() == Path("all.jsonl").read_bytes()
+    Path("notes.csv").write_text("id,text\n1,Kept\n3,Deleted\n")
+    other.import_("notes.csv")
+    assert texts(other.records()) == ["Kept"]
+    other.forget("a1").apply()
+    assert query(other.path, "SELECT record_id FROM origins") == [(2,)]
+
+
+def test_the_magics(kernel):
+    kernel.ok("%memory open --create work.db\n%remember --scope ana Tea is at four")
+    assert "Wrote 1 record" in kernel.ok("%memory export --scope ana 'my notes.csv'").text
+    kernel.ok("%memory backup monday.db\n%remember A later fact\n%memory retire a1")
+    assert "Restored 1 record" in kernel.ok("%memory restore a1").text
+    kernel.ok("plan = %memory restore monday.db")
+    assert (
+        "1 record  lost" in kernel.ok(f"%memory restore --confirm {kernel.value('plan.code')}").text
+    )
+    assert "my notes.csv" in kernel.ok("%memory exports").shown["text/html"]
+
+
+def test_the_command():
+    def run(*words, store="work.db"):
+        options = ["--store", store, "--create", "--embedder", "none"]
+        return CliRunner().invoke(main, [*options, *words])
+
+    run("remember", "Tea is at four")
+    assert json.loads(run("export", "--json", "--id", "a1", "all.jsonl").output)["count"] == 1
+    run("backup", "monday.db")
+    preview = run("restore", "monday.db", store="new.db").output
+    assert "memkernel --store new.db restore --confirm" in preview
+    code = preview.split()[-1]
+    assert "Restored the backup" in run("restore", "--confirm", code, store="new.db").output
+    assert "Tea is at four" in run("list", store="new.db").output
+    forget = json.loads(run("forget", "--json", "a1").output)["code"]
+    assert "does not restore a backup" in run("restore", "--confirm", forget).output
+    assert run("restore").exit_code == run("export", "work.db").exit_code == 1

@@ -3,22 +3,20 @@
 import html
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from memkernel.memory import guard
-from memkernel.memory.redaction import pseudonym, strings_in
+from memkernel.memory.redaction import strings_in
 from memkernel.memory.register import located
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import ID
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
 from memkernel.store import backups, tombstones, written
 from memkernel.store.store import Transaction
-from memkernel.store.tombstones import Key
 from memkernel.store.written import Written
 from memkernel.text.phrases import Matcher
 
@@ -41,7 +39,19 @@ class Copy:
     def is_untouched(self) -> bool:
         return self.entry.stamp == written.stamp(self.path)
 
-    def holds(self, matcher: Matcher, erased: Collection[str]) -> bool:
+    @property
+    def needs_searching(self) -> bool:
+        """Whether it may hold text that its ids do not account for.
+
+        An outdated file has text that the store has lost, so the store cannot speak for it.
+        """
+        return self.entry.runs is None or self.entry.outdated or not self.is_untouched
+
+    @property
+    def version(self) -> str:
+        return f"{self.entry.id} {written.stamp(self.path)}"
+
+    def holds(self, matcher: Matcher, erased: Collection[str] = ()) -> bool:
         """Search it for the text, and for records that are too short to know by their text."""
         ids = set() if self.entry.kind == ID_LIST else set(erased)
         try:
@@ -107,12 +117,10 @@ def suspects(tx: Transaction, held_since: Mapping[int, datetime]) -> tuple[list[
     holding, doubtful = [], []
     for copy in present(tx):
         entry = copy.entry
-        if entry.runs is None or not copy.is_untouched:
-            doubtful.append(copy)
-        elif any(since <= entry.at and entry.lists(n) for n, since in held_since.items()):
+        listed = any(since <= entry.at and entry.lists(n) for n, since in held_since.items())
+        if listed and copy.is_untouched:
             holding.append(copy)
-        elif entry.outdated:
-            # It has text that the store has lost, so the store cannot speak for it.
+        elif copy.needs_searching:
             doubtful.append(copy)
     return holding, doubtful
 

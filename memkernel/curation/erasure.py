@@ -17,7 +17,7 @@ from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound, Stale, StoreError
 from memkernel.model.records import Record
-from memkernel.store import plans, revisions, standing, tombstones, written
+from memkernel.store import plans, remarks, revisions, standing, tombstones, written
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.phrases import Matcher
@@ -65,6 +65,7 @@ class Erasure:
             if action != "erase":
                 self._rewrite(history, redact, action)
         revisions.erase(tx, [record.number for record in self._done["erase"]])
+        remarks.drop(tx, [record.number for record in self._done["erase"]])
         keys.settle(self._writer, self._done["erase"])
         tombstones.add(tx, self._tombstones)
         register.hide_names(tx, self.matcher)
@@ -144,7 +145,10 @@ def apply(access: Access, code: object, witnesses: Sequence[Witness]) -> Receipt
         plans.finish(tx, plan.code, outcome)
     if doubtful:
         # Files are searched without the lock. Until that is done, they count as holding it.
-        holding += [copy for copy in doubtful if copy.holds(matcher, outcome["erased"])]
+        for copy in doubtful:
+            known = plan.body["searched"].get(copy.version)
+            if copy.holds(matcher, outcome["erased"]) if known is None else known:
+                holding.append(copy)
         outcome["written"] = [copy.entry.id for copy in holding]
         with suppress(StoreError), access.write() as tx:
             plans.finish(tx, plan.code, outcome)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from memkernel.curation import copies
 from memkernel.curation.plans import Item
 from memkernel.memory import guard
 from memkernel.memory.access import Access
@@ -28,6 +29,8 @@ class Findings:
     # Records that hold the same text, but were not asked for.
     staying: list[str] = field(default_factory=list)
     phrase: list[Tombstone] = field(default_factory=list)
+    # For each version of a file that was searched for the phrase, whether it holds it.
+    searched: dict[str, bool] = field(default_factory=dict)
 
 
 def save(access: Access, found: Findings, *, block: bool) -> str:
@@ -44,6 +47,7 @@ def plan_body(found: Findings, *, block: bool) -> dict[str, Any]:
             [t.digest.hex(), t.scope.hex(), t.key_id, t.length, t.lead] for t in found.phrase
         ],
         "block": block,
+        "searched": found.searched,
     }
 
 
@@ -97,6 +101,9 @@ def _by_phrase(access: Access, phrase: object, options: FilterOptions) -> Findin
                 found.staying.append(item.id)
             else:
                 found.items.append(item)
+        files = [copy for copy in copies.present(tx) if copy.needs_searching]
+    # The plan will know the phrase only by its hash, which is many times slower to search for.
+    found.searched = {copy.version: copy.holds(Matcher.of(words)) for copy in files}
     return found
 
 

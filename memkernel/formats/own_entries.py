@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import ID, PUBLIC_FIELDS, STATUSES, TYPES, Record
-from memkernel.store import plans
+from memkernel.store import plans, remarks
 from memkernel.store.tombstones import Tombstone
 
 Entry = Mapping[str, Any]
@@ -23,7 +23,9 @@ _SHAPES: dict[str, type] = dict.fromkeys(PUBLIC_FIELDS, str) | {
     "tags": list,
 }
 _REQUIRED = ("id", "type", "text", "scope", "at", "known_from")
-_BESIDE_FIELDS = frozenset(("entry", "identity", "withdrawn", "ups", "downs", "confirmed"))
+_BESIDE_FIELDS = frozenset(
+    ("entry", "identity", "withdrawn", "relabelled", "ups", "downs", "confirmed")
+)
 _WORDED_DETAILS = ("state", "owner", "due", "closed_at", "waiting_on", "trigger", "project", "link")
 
 
@@ -109,6 +111,17 @@ def tombstone(entry: Entry, key_ids: list[int]) -> Tombstone:
     if kind in ("text", "source"):
         return stone
     return stone._replace(length=number(entry, "length", 1), lead=number(entry, "lead", 0, 255))
+
+
+def remark(entry: Entry) -> tuple[str, dict[str, Any]]:
+    if (table := words(entry, "table")) not in remarks.TABLES:
+        raise _wrong("table")
+    return table, {
+        name: hexadecimal(entry.get(name), name, (16,))
+        if shape is bytes
+        else (number if shape is int else words)(entry, name)
+        for name, shape in remarks.TABLES[table].items()
+    }
 
 
 def standing(entry: Entry) -> Standing | None:

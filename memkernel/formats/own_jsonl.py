@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from memkernel.curation import erasure, forgetting
 from memkernel.curation.plans import Plan
-from memkernel.formats import own_entries as checked
 from memkernel.formats import grids, tables
+from memkernel.formats import own_entries as checked
 from memkernel.formats.export.lossless import FORMAT, VERSION
 from memkernel.formats.export.spreadsheet import IDENTITY
 from memkernel.formats.own_merge import UNLISTED_FROM, Incoming, Merge, merging
@@ -21,7 +21,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.progress import progress_bar
 from memkernel.model.records import ID, PERSON, Record
 from memkernel.model.views import View, counted
-from memkernel.store import ledger, plans, tombstones
+from memkernel.store import ledger, plans, remarks, tombstones
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
@@ -33,7 +33,7 @@ _OUR_ENTRY = re.compile(
 )
 # Entries come in this order. A record's earlier revisions stand right before it.
 _STAGES = {FORMAT: 0, "keys": 1, "tombstone": 2, "revision": 3, "record": 3}
-_STAGES |= {"edge": 4, "served": 5, "end": 6}
+_STAGES |= {"edge": 4, "served": 5, "remark": 6, "end": 7}
 
 
 @dataclass(repr=False)
@@ -64,6 +64,7 @@ class _Loader:
         self.stage = -1
         self.stones: dict[Tombstone, datetime] = {}
         self._key_ids: list[int] = []
+        self._shares_key = False
         self._earlier: list[Record] = []
         self._seen: set[object] = set()
         self._batch: list[Incoming] = []
@@ -89,6 +90,7 @@ class _Loader:
 
     def _keys(self, entry: checked.Entry) -> None:
         self._key_ids = tombstones.join_ring(self._tx, checked.secrets(entry))
+        self._shares_key = self._key_ids[0] == tombstones.key_ring(self._tx)[0].id
 
     def _tombstone(self, entry: checked.Entry) -> None:
         self.stones[checked.tombstone(entry, self._key_ids)] = checked.time(entry, "at")
@@ -118,7 +120,9 @@ class _Loader:
             raise BadInput("it repeats an earlier record")
         self._seen.update(names)
         self._last_id = max(self._last_id, number)
-        self._batch.append(Incoming(history, identity, checked.standing(entry), withdrawn))
+        self._batch.append(
+            Incoming(history, identity, checked.standing(entry), withdrawn, "relabelled" in entry)
+        )
         if len(self._batch) >= _RECORDS_PER_BATCH or self._characters >= _CHARACTERS_PER_BATCH:
             self._flush()
 
@@ -141,6 +145,12 @@ class _Loader:
     def _served(self, entry: checked.Entry) -> None:
         number = int(checked.record_id(entry, "id")[1:])
         self.merge.served(number, checked.words(entry, "agent"), checked.time(entry, "at"))
+
+    def _remark(self, entry: checked.Entry) -> None:
+        table, row = checked.remark(entry)
+        # A hash means nothing under another key.
+        if self._shares_key or bytes not in remarks.TABLES[table].values():
+            self.merge.remark(table, row)
 
     def _end(self, entry: checked.Entry) -> None:
         # They are stored last, so that they do not stop the records that outlived them. Those of

@@ -279,9 +279,15 @@ class _Sync:
         changes = _differences(record, verdict)
         if not changes:
             self._report.unchanged += 1
+        elif record.kind == "checkpoint":
+            self._report.skip(Skip("a checkpoint cannot be edited", draft.file, problem=True))
         elif not follows and (outline.digest(shown) != found.exported or record.status not in LIVE):
             self._report.skip(Skip(_CONFLICT, draft.file, draft.line, problem=True))
         else:
+            if record.type == "page":
+                # As in the wiki, a journal that was folded has something new to fold.
+                details = {name: v for name, v in record.details.items() if name != "folded"}
+                changes |= {"at": self._tx.now, "details": details}
             self._edits.append((record, changes | {"file": draft.file, "line": draft.line}))
             self._report.masked += masked
             self._report.redacted += verdict is not edited

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 from memkernel.curation.batches import Recording
 from memkernel.formats.own_entries import Standing
@@ -22,7 +23,16 @@ from memkernel.model.errors import BadInput
 from memkernel.model.links import WIKILINK, split_link
 from memkernel.model.records import ID, LIVE, PERSON, Record
 from memkernel.search.chunking import Cutter
-from memkernel.store import batches, chunks, edges, identities, ledger, revisions, tombstones
+from memkernel.store import (
+    batches,
+    chunks,
+    edges,
+    identities,
+    ledger,
+    remarks,
+    revisions,
+    tombstones,
+)
 from memkernel.store.store import Transaction
 from memkernel.text.folding import statement
 from memkernel.text.markdown import without_code
@@ -38,6 +48,8 @@ class Incoming:
     standing: Standing | None = None
     # An undo took it back, and it waits for its source to be imported again.
     withdrawn: bool = False
+    # A forget took words from its labels, which its source must not put back.
+    relabelled: bool = False
 
 
 class _DryRun(Exception):
@@ -195,6 +207,7 @@ class Merge:
         cutter = Cutter()
         ledger.put_revisions(tx, written)
         chunks.insert(tx, [(r, chunk) for r in written for chunk in cutter.cut(r)], None)
+        tx.log("relabel", [e.history[0].number for e, known in ready if e.relabelled and not known])
         for each, known in ready:
             if each.standing and not known:
                 ledger.put_standing(tx, each.history[0].number, *each.standing)
@@ -309,8 +322,19 @@ class Merge:
                 edges.remove(self._tx, edge)
 
     def served(self, number: int, agent: str, at: datetime) -> None:
-        if (id_ := self._ids.get(number)) and int(id_[1:]) > self._last_own:
-            ledger.put_serving(self._tx, int(id_[1:]), agent, at)
+        if here := self._new_number(number):
+            ledger.put_serving(self._tx, here, agent, at)
+
+    def remark(self, table: str, row: dict[str, Any]) -> None:
+        if remarks.RECORD not in row:
+            remarks.put(self._tx, table, row)
+        elif here := self._new_number(row[remarks.RECORD]):
+            remarks.put(self._tx, table, row | {remarks.RECORD: here})
+
+    def _new_number(self, number: int) -> int | None:
+        """The number here of a record of the export, if this import brought it."""
+        here = int(self._ids[number][1:]) if number in self._ids else 0
+        return here if here > self._last_own else None
 
 
 def _may_cite(incoming: Incoming) -> bool:

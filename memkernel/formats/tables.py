@@ -65,7 +65,9 @@ Rows = Callable[[], Iterable[Row | Skip]]
 class _Fields:
     """A row's cells by field. Those that no field takes become the record's `extra`."""
 
-    def __init__(self, cells: Mapping[str, Any], columns: Mapping[str, str], plain: Callable[[str], str]) -> None:
+    def __init__(
+        self, cells: Mapping[str, Any], columns: Mapping[str, str], plain: Callable[[str], str]
+    ) -> None:
         self.columns, self.plain = columns, plain
         self.left = {n: cell for n, cell in cells.items() if cell != "" and not is_empty(cell)}
 
@@ -143,7 +145,8 @@ class _Table:
         path = self._file.path if self._file else None
         status = fields.keyword("status", _STATUSES) or "current"
         deleted = (
-            fields.plain(str(fields.take("deleted") or "")) not in _NOT_DELETED or status == "deleted"
+            fields.plain(str(fields.take("deleted") or "")) not in _NOT_DELETED
+            or status == "deleted"
         )
         text = _text(fields.take("text")) or ("-" if deleted else None)
         if text is None:

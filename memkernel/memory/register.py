@@ -65,5 +65,3 @@ def located(listed: Path, ring: list[Key]) -> Path:
                 found = next(named, found)
         path = found
     return path
-
-

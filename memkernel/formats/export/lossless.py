@@ -13,7 +13,7 @@ from typing import Any
 from memkernel.curation.publishing import Contents
 from memkernel.formats.export.selection import Selection
 from memkernel.model.records import PUBLIC_FIELDS, Record
-from memkernel.store import ledger, revisions, tombstones
+from memkernel.store import imports, ledger, remarks, revisions, tombstones
 from memkernel.store.store import Transaction
 
 FORMAT = "memkernel-export"
@@ -46,13 +46,15 @@ def _entries(tx: Transaction, selection: Selection, numbers: set[int]) -> Iterat
     yield {"entry": FORMAT, "version": VERSION, "last_id": ledger.last_number(tx)}
     if selection.is_everything:
         yield from _forgotten(tx)
-    standings, ids = ledger.standings(tx), ledger.ids(tx)
+    standings, ids, relabelled = ledger.standings(tx), ledger.ids(tx), imports.relabelled(tx)
     for (*earlier, latest), identity in selection.histories(tx):
         numbers.add(latest.number)
         yield from (_revision("revision", revision) for revision in earlier)
         entry = _revision("record", latest) | {"identity": identity.hex()}
         if revisions.is_withdrawn(latest):
             entry["withdrawn"] = True
+        if latest.number in relabelled:
+            entry["relabelled"] = True
         if standing := standings.get(latest.number):
             entry |= dict(zip(("ups", "downs", "confirmed"), standing, strict=True))
         yield entry
@@ -64,7 +66,17 @@ def _entries(tx: Transaction, selection: Selection, numbers: set[int]) -> Iterat
     for number, agent, at in ledger.servings(tx):
         if number in numbers:
             yield {"entry": "served", "id": ids[number], "agent": agent, "at": at}
+    if selection.is_everything:
+        yield from _remarks(tx, numbers)
     yield {"entry": "end"}
+
+
+def _remarks(tx: Transaction, numbers: set[int]) -> Iterator[dict[str, Any]]:
+    for table in remarks.TABLES:
+        for row in remarks.rows(tx, table):
+            if remarks.RECORD not in row or row[remarks.RECORD] in numbers:
+                values = {name: v.hex() if isinstance(v, bytes) else v for name, v in row.items()}
+                yield {"entry": "remark", "table": table, **values}
 
 
 def _revision(entry: str, record: Record) -> dict[str, Any]:

@@ -27,7 +27,11 @@ KIND = "Markdown export"
 _TYPES = frozenset(("atom", "page", "commitment"))
 _BESIDE_A_NEW_EXPORT = (".", "readme", "license")
 _UNSHOWN = ("at", "title", "expires", "stated_by", "source", "source_id")
-_UNSHOWN_OF = {"atom": (), "page": ("key", "kind", "tags", "details"), "commitment": ("details",)}
+_UNSHOWN_OF = {
+    "atom": (),
+    "page": ("key", "kind", "tags", "details"),
+    "commitment": ("tags", "details"),
+}
 
 
 def export(access: Access, selection: Selection, path: Path, *, overwrite: bool) -> Exported:
