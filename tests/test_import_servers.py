@@ -119,7 +119,9 @@ def test_deleting_on_instantkv(mem, kv, path):
         mem.confirm(plan.code)
     with pytest.raises(BadInput, match="another URL"):
         mem.delete_upstream(f"{kv.url}?namespace=other", confirm=plan.code)
-    assert plan.apply().complete and len(kv.items) == 3
+    deleted = plan.apply()
+    assert deleted.complete and len(kv.items) == 3
+    assert "interval" not in repr([plan.data(), deleted.data()])
     with pytest.raises(Stale, match="already applied"):
         plan.apply()
 

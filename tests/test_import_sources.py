@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 from memkernel.cli import main
 from memkernel.formats import archives, discovery, markdown, registry
+from memkernel.formats.sources import Source, line_of
 from memkernel.model.errors import BadInput
 from tests.import_support import SAMPLES, sample, write
 from tests.support import ROOT, TRANSCRIPTS, texts
@@ -355,3 +356,24 @@ def test_the_magic(kernel):
     kernel.ok("place = _[0]")
     shown = kernel.ok("%memory import --from place --scope mine")
     assert "5 read = 4 imported" in shown.text and "%memory undo" in shown.shown["text/html"]
+
+
+@given(
+    st.recursive(
+        st.text('{}"\\\n a'),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text('{}"\\a'), inner),
+        max_leaves=8,
+    )
+)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_an_object_of_a_json_document_knows_its_line(value):
+    path = write("a.json", json.dumps([value, {"last": value}], indent=1))
+    _, last = document = Source(path, path).located()
+    assert document == [value, {"last": value}]
+    assert line_of(last) == 3 + json.dumps(value, indent=1).count("\n")
+
+
+def test_records_and_faults_of_a_json_document_have_their_lines(mem):
+    rows = [{"id": "a", "memory": "Likes tea", "created_at": 1}, {"id": "b"}]
+    report = mem.import_(write("m.json", json.dumps(rows, indent=1)))
+    assert (mem.get("a1").line, report.problems[0].line) == (2, 7)

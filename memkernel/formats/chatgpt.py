@@ -18,6 +18,7 @@ from memkernel.formats.reading import (
     rest,
     source_identity,
 )
+from memkernel.formats.sources import line_of, lined
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 
@@ -45,14 +46,14 @@ def _conversations(file: Source) -> Iterable[Json]:
         file.preview if isinstance(file.preview, dict) else ()
     ):
         return file.items("item" if isinstance(file.preview, list) else "conversations.item")
-    document = file.document()
+    document = file.located()
     return list(
         document.get("conversations", [document]) if isinstance(document, dict) else document
     )
 
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
-    talks = ((None, talk) for talk in _conversations(file))
+    talks = lined(_conversations(file))
     return each(talks, file.path, lambda line, talk: _Conversation(file, reading, talk).read())
 
 
@@ -68,7 +69,7 @@ class _Conversation:
         reason = "abandoned edit" if shown else "marked do not remember"
         yield from (Skip(reason) for id_ in nodes.keys() - shown if nodes[id_].get("message"))
         messages = (
-            (None, {"id": id_} | nodes[id_]["message"])
+            (line_of(nodes[id_]), {"id": id_} | nodes[id_]["message"])
             for id_ in shown
             if nodes[id_].get("message")
         )
@@ -95,10 +96,10 @@ class _Conversation:
             saved := _SAVED.findall(content.get("model_set_context") or "")
         ):
             yield from (
-                self._saved(t, self._reading.time(day, default=self._at)) for day, t in saved
+                self._saved(t, line, self._reading.time(day, default=self._at)) for day, t in saved
             )
         elif role == "assistant" and message.get("recipient") == "bio" and text:
-            yield self._saved(text, self._at)
+            yield self._saved(text, line, self._at)
         elif role not in ("user", "assistant") or message.get("recipient") not in ("all", None):
             yield Skip("tool call or system message")
         elif metadata.get("is_visually_hidden_from_conversation"):
@@ -117,14 +118,15 @@ class _Conversation:
                 file=self._file.path,
                 session=self._id,
                 speaker=role,
+                line=line,
                 title=str(self._talk.get("title") or "")[: limits.LABEL_CHARACTERS],
                 extra=rest({"model": metadata.get("model_slug")}),
             )
 
-    def _saved(self, text: str, at: datetime) -> Item:
+    def _saved(self, text: str, line: int | None, at: datetime) -> Item:
         """A saved memory. The export does not say whether it has since been deleted."""
         shared: Json = {"at": at, "scope": NAME, "file": self._file.path, "session": self._id}
-        atom = imported(NAME, "-", "-", type="atom", text=text, tags=[REVIEW], **shared)
+        atom = imported(NAME, "-", "-", type="atom", text=text, tags=[REVIEW], line=line, **shared)
         # Every conversation repeats the list, so the wording is all that identifies one.
         atom.identity, atom.source_id = source_identity(NAME, "saved", atom.text), None
         return atom

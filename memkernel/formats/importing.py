@@ -195,7 +195,7 @@ def _surveyed(root: Source, asked: Sequence[Reader], *, named: bool) -> Survey:
         root.document()
     raise BadInput(
         f"Nothing in {root.path} is in a known format ({', '.join(r.name for r in asked)}). "
-        "Check the path, or name the format to see what is wrong with the file."
+        "Name the format to see what is wrong, or for a table its text: --column text=NAME."
     )
 
 

@@ -20,6 +20,7 @@ from memkernel.formats.reading import (
     objects_in,
     rest,
 )
+from memkernel.formats.sources import lined
 from memkernel.memory.keys import SUPERSEDES
 from memkernel.model.commitments import commitment_details
 from memkernel.model.errors import BadInput
@@ -54,7 +55,7 @@ def read(source: Source, reading: Reading) -> Iterator[Item]:
             "Only instantKV can read its own database. Start it, then import its URL, such as "
             "http://127.0.0.1:8080, with --format instantkv."
         )
-    document = source.document()
+    document = source.located()
     items = Items(reading, str(source.path), source.modified)
     # A saved page is one of several, and a seed or a checkpoint says nothing of the rest.
     yield Partial()
@@ -67,11 +68,13 @@ class Items:
         self, reading: Reading, file: str, at: datetime, namespace: str = DEFAULT_NAMESPACE
     ) -> None:
         self._reading, self._file, self._at, self._namespace = reading, file, at, namespace
+        self._line: int | None = None
 
     def read(self, rows: Iterable[Json]) -> Iterator[Item]:
-        return each(((None, row) for row in rows), self._file, self._row)
+        return each(lined(rows), self._file, self._row)
 
     def _row(self, line: int | None, row: Json) -> Iterable[Item]:
+        self._line = line
         if "capsule" in row:
             return self._checkpoint(row)
         if "memory" not in row:
@@ -84,6 +87,7 @@ class Items:
     def _record(self, key: str, /, **fields: Any) -> Record:
         scope = NAME if self._namespace == DEFAULT_NAMESPACE else f"{NAME}:{self._namespace}"
         defaults: Json = {"type": "atom", "scope": scope, "file": self._file, "at": self._at}
+        defaults["line"] = self._line
         return imported(NAME, f"{self._namespace}/{key}", key, **defaults | fields)
 
     def _plain(self, item: Json) -> Record:

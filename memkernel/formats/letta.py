@@ -18,7 +18,7 @@ from memkernel.formats.reading import (
     joined,
     rest,
 )
-from memkernel.formats.sources import json_value
+from memkernel.formats.sources import json_value, lined
 from memkernel.model.limits import optional_text
 from memkernel.model.paths import page_path
 
@@ -34,7 +34,7 @@ def recognises(file: Source) -> bool:
 
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
-    document = file.document()
+    document = file.located()
     # Some files are a JSON string that holds the JSON.
     document = json.loads(document) if isinstance(document, str) else document
     blocks = {block["id"]: block for block in document.get("blocks") or ()}
@@ -42,9 +42,9 @@ def read(file: Source, reading: Reading) -> Iterator[Item]:
     for agent in [document] if "core_memory" in document else document["agents"]:
         own = agent.get("core_memory") or [blocks.get(id_) for id_ in agent.get("block_ids") or ()]
         reader = _Agent(file, reading, agent["name"], saved)
-        yield from each(((None, block) for block in own), file.path, reader.page)
+        yield from each(lined(own), file.path, reader.page)
         messages = sorted(agent.get("messages") or (), key=reader.time_of)
-        yield from each(((None, message) for message in messages), file.path, reader.turn)
+        yield from each(lined(messages), file.path, reader.turn)
 
 
 class _Agent:
@@ -67,6 +67,7 @@ class _Agent:
             title=label,
             key=page_path(label),
             kind="topic",
+            line=line,
             at=self._reading.time(block.get("updated_at"), default=self.time_of(block)),
             extra=rest(block, "id", "label", "value", "updated_at"),
             **self._shared,
@@ -84,6 +85,7 @@ class _Agent:
             type="turn",
             text=text,
             at=at,
+            line=line,
             session=self._name,
             speaker=message["role"],
             extra=rest({"model": message.get("model"), "name": message.get("name")}),

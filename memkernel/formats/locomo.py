@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.formats.reading import Reader, Reading, Source, first_item, imported
+from memkernel.formats.sources import line_of
 from memkernel.memory.intake import Skip
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -46,7 +47,7 @@ def _sessions(talk: dict[str, Any]) -> list[str]:
 
 
 def read(file: Source, reading: Reading) -> Iterator[Record | Skip]:
-    for sample in samples_in(file.document(), file.path):
+    for sample in samples_in(file.located(), file.path):
         yield from read_sample(sample, file.path, reading)
 
 
@@ -60,7 +61,12 @@ def read_sample(sample: dict[str, Any], path: Path, reading: Reading) -> Iterato
         for number, turn in enumerate(talk[session], 1):
             text = _text(turn)
             if not text:
-                yield Skip(f"{name}, {session}, turn {number} has no text", str(path), problem=True)
+                yield Skip(
+                    f"{name}, {session}, turn {number} has no text",
+                    str(path),
+                    line_of(turn),
+                    problem=True,
+                )
                 continue
             dia_id = str(turn.get("dia_id") or f"{session}:{number}")
             if dia_id in seen:
@@ -74,6 +80,7 @@ def read_sample(sample: dict[str, Any], path: Path, reading: Reading) -> Iterato
                 text=text,
                 at=at,
                 file=path,
+                line=line_of(turn),
                 scope=f"{NAME}:{name}",
                 session=f"{name}/{session}",
                 speaker=turn.get("speaker"),

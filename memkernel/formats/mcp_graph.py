@@ -19,6 +19,7 @@ from memkernel.formats.reading import (
     objects_in,
     rest,
 )
+from memkernel.formats.sources import lined
 from memkernel.memory.intake import numbered_path
 from memkernel.model.paths import PAGE_TYPES, page_path
 
@@ -51,7 +52,7 @@ def recognises(file: Source) -> bool:
 def read(file: Source, reading: Reading) -> Iterator[Item]:
     rows: Iterable[tuple[int | None, Any]] = file.rows()
     if _listed(file.preview):
-        rows = ((None, row) for row in _listed(file.document()))
+        rows = lined(_listed(file.located()))
     graph = _Graph(file)
     yield from each(rows, file.path, graph.sort)
     yield from each(graph.relations, file.path, graph.link)

@@ -24,7 +24,7 @@ from memkernel.formats.reading import (
     objects_in,
     rest,
 )
-from memkernel.formats.sources import DATABASE_SUFFIXES
+from memkernel.formats.sources import DATABASE_SUFFIXES, lined
 from memkernel.memory.keys import SUPERSEDES
 from memkernel.model.clock import Clock
 from memkernel.model.records import Record
@@ -54,7 +54,7 @@ def _scope(row: Json) -> str:
 
 
 def _listing(file: Source, reading: Reading) -> Iterator[Item]:
-    document = file.document()
+    document = file.located()
     page = document if isinstance(document, dict) else {"results": document}
     results = page.get("results", [page])
     if page.get("next") or page.get("previous"):
@@ -78,11 +78,12 @@ def _listing(file: Source, reading: Reading) -> Iterator[Item]:
             session=row.get("run_id"),
             speaker=row.get("actor_id"),
             tags=row.get("categories"),
+            line=line,
             file=file.path,
             extra=rest(row, *_NOT_EXTRA),
         )
 
-    yield from each(((None, row) for row in results), file.path, atom)
+    yield from each(lined(results), file.path, atom)
 
 
 def _history(file: Source, reading: Reading) -> Iterator[Item]:

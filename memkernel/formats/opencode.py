@@ -26,7 +26,7 @@ from memkernel.formats.reading import (
     rest,
     source_identity,
 )
-from memkernel.formats.sources import DATABASE_SUFFIXES, json_document
+from memkernel.formats.sources import DATABASE_SUFFIXES, lined
 from memkernel.model import limits
 
 NAME = "opencode"
@@ -106,9 +106,9 @@ def _created(item: Json) -> Any:
 def _export(file: Source, reading: Reading) -> Iterator[Item]:
     # One session, so another saved under the same name has lost nothing.
     yield Partial()
-    export = json_document(file.path, after=_BANNER)
+    export = file.located(after=_BANNER)
     yield from each(
-        ((None, message) for message in export["messages"]),
+        lined(export["messages"]),
         file.path,
         lambda line, m: _turn(file, reading, line, export["info"], m["info"], m["parts"]),
     )

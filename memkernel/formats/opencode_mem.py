@@ -19,6 +19,7 @@ from memkernel.formats.reading import (
     rest,
     source_identity,
 )
+from memkernel.formats.sources import lined
 from memkernel.memory.keys import SUPERSEDES
 from memkernel.model.commitments import STATES, commitment_details
 from memkernel.model.limits import checked_choice, optional_text
@@ -58,11 +59,11 @@ def read(file: Source, reading: Reading) -> Iterator[Item]:
 
     def commitment(line: int | None, row: Json) -> Iterator[Item]:
         at = reading.time(row.get("updated"), row.get("created"), default=file.modified)
-        shared: Json = {"at": at, "scope": NAME, "file": file.path}
+        shared: Json = {"at": at, "scope": NAME, "file": file.path, "line": line}
         extra = rest(row, "id", *_COMMITMENT)
         yield imported(NAME, NAME, row["id"], **_commitment(row, reading), **shared, extra=extra)
 
-    return each(((None, row) for row in _listed(file.document())), file.path, commitment)
+    return each(lined(_listed(file.located())), file.path, commitment)
 
 
 def _commitment(fields: Json, reading: Reading) -> Json:

@@ -27,6 +27,7 @@ _TEXT_SUFFIXES = (".json", ".jsonl", ".md")
 _HEAD_BYTES = 2**20
 _DEEPEST_PREVIEW = 100
 _ROWS_SAMPLED = 200
+_TO_NEXT_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])')
 _ITEMS_PREVIEWED = 20
 _BUFFER_BYTES = 2**18
 
@@ -112,6 +113,10 @@ class Source:
 
     def document(self) -> Any:
         return json_document(self.path)
+
+    def located(self, after: re.Pattern[str] | None = None) -> Any:
+        """As `document`, but `line_of` knows where each of its objects starts."""
+        return json_document(self.path, after, located=True)
 
     def items(self, prefix: str = "item") -> Iterator[Any]:
         """The items of a UTF-8 JSON array, one at a time, however large the file."""
@@ -216,7 +221,9 @@ def json_lines(
             yield number, Skip(reason, str(path), number, problem=True)
 
 
-def json_document(path: Path, after: re.Pattern[str] | None = None) -> Any:
+def json_document(
+    path: Path, after: re.Pattern[str] | None = None, *, located: bool = False
+) -> Any:
     """`after` matches what a program may print before its JSON."""
     if path.stat().st_size > limits.JSON_BYTES:
         raise BadInput(f"{path} is over {limits.JSON_BYTES >> 20} MB. Split it into smaller files.")
@@ -224,10 +231,46 @@ def json_document(path: Path, after: re.Pattern[str] | None = None) -> Any:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data), "surrogatepass")
         del data
-        return json.loads(text[skip.end() :] if after and (skip := after.match(text)) else text)
+        if after and (skip := after.match(text)):
+            text = "\n" * skip[0].count("\n") + text[skip.end() :]
+        return json.loads(text, object_hook=_locator(text) if located else None)
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise _not_json(path, where) from None
+
+
+class _Located(dict[str, Any]):
+    __slots__ = ("line",)
+    line: int
+
+
+def _locator(text: str) -> Callable[[dict[str, Any]], _Located]:
+    """The parser hands over objects in the order in which they close, and so does this scan."""
+
+    def lines() -> Iterator[int]:
+        line, opened = 1, []
+        for stretch in _TO_NEXT_BRACE.finditer(text):
+            line += text.count("\n", *stretch.span())
+            if stretch[1] == "{":
+                opened.append(line)
+            else:
+                yield opened.pop()
+
+    def locate(fields: dict[str, Any]) -> _Located:
+        located = _Located(fields)
+        located.line = next(starts)
+        return located
+
+    starts = lines()
+    return locate
+
+
+def line_of(value: object) -> int | None:
+    return value.line if isinstance(value, _Located) else None
+
+
+def lined(rows: Iterable[Any]) -> Iterator[tuple[int | None, Any]]:
+    return ((line_of(row), row) for row in rows)
 
 
 def _not_json(path: Path, where: str) -> BadInput:

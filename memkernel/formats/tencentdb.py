@@ -20,7 +20,7 @@ from memkernel.formats.reading import (
     first_item,
     home,
 )
-from memkernel.formats.sources import DATABASE_SUFFIXES, is_plain
+from memkernel.formats.sources import DATABASE_SUFFIXES, is_plain, lined
 from memkernel.formats.tencent_rows import NAME, Json, Rows, atom_identity, message_identity
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
@@ -81,7 +81,7 @@ def _database(file: Source, reading: Reading) -> Iterator[Item]:
 
 
 def _reply(file: Source, reading: Reading) -> Iterator[Item]:
-    reply = file.document()
+    reply = file.located()
     data = reply.get("data") or {}
     if reply["code"] != 0 or not data.keys() & {"items", "messages"}:
         raise BadInput(f"{file.path} is a reply that lists nothing. Save that of a query.")
@@ -89,8 +89,8 @@ def _reply(file: Source, reading: Reading) -> Iterator[Item]:
     cut = data.get("total", 0) > len(atoms) + len(messages)
     yield Partial("A saved reply holds one page of several. Import the others too." if cut else "")
     rows = _rows(file, reading)
-    yield from rows.messages((None, row) for row in reversed(messages))
-    yield from rows.atoms((None, row) for row in reversed(atoms))
+    yield from rows.messages(lined(reversed(messages)))
+    yield from rows.atoms(lined(reversed(atoms)))
 
 
 def _log(file: Source, reading: Reading) -> Iterator[Item]:

@@ -6,6 +6,7 @@ A plan holds only keyed hashes of the server's address and of each entry as it w
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from typing import Any
 
 from memkernel.formats.importing import reading_for
@@ -28,7 +29,7 @@ ACTION = "delete-upstream"
 class Doomed:
     """One thing to delete on the server. `ids` are its records here, if any are left."""
 
-    source_id: str
+    source_id: str | None
     reason: str
     ids: tuple[str, ...]
     text: str
@@ -62,7 +63,7 @@ class UpstreamPlan(Listing[Doomed]):
         if not self:
             return View(f"{self._server} holds nothing that was retired or forgotten here.")
         rows: Cells = [
-            [" ".join(d.ids), d.reason, Passage(excerpt(d.text), detail=d.source_id)]
+            [" ".join(d.ids), d.reason, Passage(excerpt(d.text), detail=d.source_id or "")]
             for d in self[:ROWS_SHOWN]
         ]
         notes = [*self._cut_note(), "Nothing has changed yet. To delete there for good, run:"]
@@ -73,7 +74,8 @@ class UpstreamPlan(Listing[Doomed]):
 
 @dataclass(frozen=True)
 class Outcome:
-    source_id: str
+    # None if its record was forgotten, since an id can be made of words.
+    source_id: str | None
     # Whether the server no longer lists it.
     gone: bool
 
@@ -89,7 +91,9 @@ class Deletions(Listing[Outcome]):
         return asdict(item)
 
     def view(self) -> View:
-        left: Cells = [[outcome.source_id] for outcome in self if not outcome.gone]
+        left: Cells = [
+            [outcome.source_id or "a forgotten one"] for outcome in self if not outcome.gone
+        ]
         headline = f"Read back from the server: {len(self) - len(left):,} of {len(self):,} are gone"
         note = "Its logs and backups may still hold them."
         if left:
@@ -133,7 +137,7 @@ def _own(tx: Transaction, entries: Iterable[Entry]) -> dict[bytes | None, Record
 def _described(entry: Entry, own: dict[bytes | None, Record], reason: str) -> tuple[Entry, Doomed]:
     # Only what the store still holds is shown, so that a preview brings back nothing forgotten.
     records = [own[r.identity] for r in entry.records if r.identity in own]
-    name = mask_secrets(entry.ids[0]) if records else "(forgotten)"
+    name = next((record.source_id for record in records), None)
     text = " · ".join(record.text for record in records)
     return entry, Doomed(name, reason, tuple(record.id for record in records), text)
 
@@ -198,12 +202,14 @@ def apply(access: Access, url: str, code: str, token: str | None) -> Deletions:
             left = {(e.kind, id_) for e in service.entries(server, reading) for id_ in e.ids}
         except ServerError as error:
             raise ServerError(f"{error} Some may be deleted. Apply the plan again.") from None
-    outcomes = [
-        Outcome(mask_secrets(e.ids[0]), not any((e.kind, id_) in left for id_ in e.ids))
-        for e in doomed
-    ]
-    outcomes += [Outcome("(gone already)", True)] * (len(planned) - len(doomed))
     with access.write() as tx:
+        own = _own(tx, doomed)
+        outcomes = [
+            Outcome(_described(e, own, "")[1].source_id, left.isdisjoint(product([e.kind], e.ids)))
+            for e in doomed
+        ]
+        # The rest had gone before the plan was applied.
+        outcomes += [Outcome(None, gone=True)] * (len(planned) - len(doomed))
         plans.finish(tx, plan.code, {"gone": sum(outcome.gone for outcome in outcomes)})
         tx.log(ACTION, [None])
     return Deletions(outcomes)
