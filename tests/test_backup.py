@@ -56,7 +56,7 @@ def test_a_restore_is_a_plan_and_never_reuses_an_id(mem, open_store, clock):
     clock.advance(hours=1)
     mem.edit(edited, "The gate is blue")
     mem.vote(kept, "down")
-    mem.remember("A newer zqcanary", supersedes=kept)
+    mem.remember("A newer zqzqcanary", supersedes=kept)
     watcher = open_store()
     assert watcher.recall("blue")[0].id == "a2"
     plan = mem.restore("backup.db")
@@ -67,7 +67,7 @@ def test_a_restore_is_a_plan_and_never_reuses_an_id(mem, open_store, clock):
     assert not watcher.recall("blue") and watcher.recall("green")[0].id == "a2"
     assert mem.vote(kept, "up").downs == 0
     assert mem.remember("After").id == "a4"
-    assert b"zqcanary" not in store_bytes(Path(mem.path))
+    assert b"zqzqcanary" not in store_bytes(Path(mem.path))
     with pytest.raises(Stale, match="already applied"):
         plan.apply()
 
@@ -76,26 +76,28 @@ def test_a_restore_is_a_plan_and_never_reuses_an_id(mem, open_store, clock):
 @pytest.mark.parametrize("detour", [False, True])
 def test_what_was_forgotten_since_stays_forgotten(mem, clock, unblock, detour):
     mem.backup("empty.db")
-    short, long = mem.remember("zqpin"), mem.remember("Ines has zqasthma")
-    mem.remember("Rosa has zqgout")
-    mem.capture([{"text": "Good morning. I am zqill.", "speaker": "zqname"}, "Hello. So zqgout."])
-    mem.wiki.write("team", "Tomas leads QA. Tomas is zqill.")
+    short, long = mem.remember("zqzqpin"), mem.remember("Ines has zqzqasthma")
+    mem.remember("Rosa has zqzqgout")
+    mem.capture(
+        [{"text": "Good morning. I am zqzqill.", "speaker": "zqzqname"}, "Hello. So zqzqgout."]
+    )
+    mem.wiki.write("team", "Tomas leads QA. Tomas is zqzqill.")
     mem.remember("Tea is at four")
     mem.backup("backup.db")
     clock.advance(hours=1)
     codes = [mem.forget(short, long).apply().code]
-    for phrase, block in (("zqgout", True), ("zqill", False), ("zqname", False)):
+    for phrase, block in (("zqzqgout", True), ("zqzqill", False), ("zqzqname", False)):
         codes.append(mem.forget(phrase=phrase, block=block).apply().code)
     for code in codes if unblock else ():
         mem.unblock(code)
     if detour:
         mem.restore("empty.db").apply()
     plan = mem.restore("backup.db")
-    assert plan.withheld == ["a1", "a2", "a3", "t4", "t5", "p6"] and "zq" not in repr(plan)
+    assert plan.withheld == ["a1", "a2", "a3", "t4", "t5", "p6"] and "zqzq" not in repr(plan)
     plan.apply()
     cut = [] if detour else ["Good morning.", "Hello.", "Tomas leads QA."]
     assert texts(mem.records(status="all")) == [*cut, "Tea is at four"]
-    assert b"zq" not in store_bytes(Path(mem.path))
+    assert b"zqzq" not in store_bytes(Path(mem.path))
     assert bool(mem.status().tombstones) != unblock
 
 
@@ -103,13 +105,15 @@ def test_what_was_forgotten_since_stays_forgotten(mem, clock, unblock, detour):
 def test_a_phrase_forgotten_while_its_records_were_away(mem, block):
     mem.remember("Tea is at four")
     mem.backup("old.db")
-    mem.capture(["Good morning. I am zqill."])
+    mem.capture(["Good morning. I am zqzqill."])
     mem.backup("new.db")
     mem.restore("old.db").apply()
-    assert mem.forget(phrase="zqill", block=block).apply().files == [str(Path("new.db").resolve())]
+    assert mem.forget(phrase="zqzqill", block=block).apply().files == [
+        str(Path("new.db").resolve())
+    ]
     mem.restore("new.db").apply()
     assert texts(mem.records()) == ["Tea is at four", "Good morning."]
-    assert b"zqill" not in store_bytes(Path(mem.path))
+    assert b"zqzqill" not in store_bytes(Path(mem.path))
 
 
 def test_what_a_forget_left_alone_is_restored(mem):
@@ -207,7 +211,7 @@ NAMES = ["all.jsonl", "all.csv", "all.graphml", "folder"]
 def test_a_receipt_names_the_files_that_still_hold_it(mem, tmp_path):
     mem.remember("Tea is at four", scope="ben")
     mem.export("before.csv")
-    atom = mem.remember("zqpin", scope="ana")
+    atom = mem.remember("zqzqpin", scope="ana")
     for name in NAMES:
         mem.export(name)
     mem.backup("backup.db")
@@ -217,7 +221,7 @@ def test_a_receipt_names_the_files_that_still_hold_it(mem, tmp_path):
     assert receipt.store_clean and not receipt.complete and "all.csv" in repr(receipt)
     assert mem.exports().df["outdated"].sum() == 5
     assert mem.forget(mem.remember("Never written out")).apply().complete
-    assert mem.forget(phrase="zqpin").apply().files == receipt.files
+    assert mem.forget(phrase="zqzqpin").apply().files == receipt.files
     for name in NAMES:
         mem.export(name)
     assert mem.receipt(receipt.code).files == [str(tmp_path / "backup.db")]
@@ -237,11 +241,13 @@ def test_a_file_is_searched_if_ids_cannot_tell(mem, clock):
     assert [Path(f).name for f in mem.forget(phrase="has asthma").apply().files] == ["edited.csv"]
 
 
-@pytest.mark.parametrize("name", ["zqines-silva.csv", "Zqines Silva/all.csv", "zqines/silva.csv"])
+@pytest.mark.parametrize(
+    "name", ["zqzqines-silva.csv", "Zqzqines Silva/all.csv", "zqzqines/silva.csv"]
+)
 def test_a_forgotten_name_leaves_the_register_and_its_file_is_still_followed(mem, name):
-    mem.remember("Zqines Silva has asthma")
+    mem.remember("Zqzqines Silva has asthma")
     mem.export(name)
-    receipt = mem.forget(phrase="Zqines Silva").apply()
+    receipt = mem.forget(phrase="Zqzqines Silva").apply()
     assert len(receipt.files) == 1 and "qines" not in repr(receipt) + repr(mem.exports())
     mem.export(name)
     assert mem.receipt(receipt.code).complete and len(mem.exports()) == 1

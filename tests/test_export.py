@@ -38,7 +38,7 @@ def full(mem, clock):
     mem.commitments.add("Send the report", due="2026-11-20", owner="Rosa")
     said = {"text": "Hello there. Tomas has asthma.", "speaker": "Ana", "mood": {"n": 2**70}}
     mem.capture([said | {"session": "s1", "source_id": "m1"}])
-    mem.forget(mem.remember("Locker zqcanary")).apply()
+    mem.forget(mem.remember("Locker zqzqcanary")).apply()
     mem.forget(phrase="asthma").apply()
     mem.vote("a2", "up")
     mem.agent("bot", scopes="ana").recall("Ines")
@@ -65,7 +65,7 @@ def test_a_round_trip_through_an_empty_store_is_exact(full, other):
     assert other.remember("A new one").id == "a8"
     with pytest.raises(Blocked):
         other.remember("Rosa has asthma")
-    assert b"zqcanary" not in Path("first.jsonl").read_bytes()
+    assert b"zqzqcanary" not in Path("first.jsonl").read_bytes()
 
 
 def test_importing_again_changes_nothing(full, other):
@@ -82,10 +82,10 @@ def test_importing_again_changes_nothing(full, other):
     ("change", "message"),
     [
         (lambda line: line[:40] + "\n", "not a whole JSON object"),
-        (lambda line: line.replace('"current"', '"zqsecret"'), "its status"),
+        (lambda line: line.replace('"current"', '"zqzqsecret"'), "its status"),
         (lambda line: line.replace('"at": "', '"at": "x'), "its at"),
         (lambda line: line.replace('"revision": 1', '"revision": 4'), "does not follow"),
-        (lambda line: line.replace('"scope"', '"zqsecret"'), "a field that no record has"),
+        (lambda line: line.replace('"scope"', '"zqzqsecret"'), "a field that no record has"),
         (lambda line: line.replace('"entry"', '"details": {"aliases": 3}, "entry"'), "its details"),
         (lambda line: line.replace('"a6"', '"a5"'), "repeats"),
     ],
@@ -100,7 +100,7 @@ def test_a_bad_line_is_named_and_nothing_is_applied(mem, other, change, message)
     keys = query(other.path, "SELECT * FROM keys")
     with pytest.raises(BadInput, match=f"line 8: .*{message}") as caught:
         other.import_("bad.jsonl")
-    assert "zqsecret" not in str(caught.value)
+    assert "zqzqsecret" not in str(caught.value)
     assert not other.records(status="all") and query(other.path, "SELECT * FROM keys") == keys
 
 
@@ -117,15 +117,15 @@ def test_an_export_without_one_of_its_ends_is_refused(full, other, part, message
 
 @pytest.mark.parametrize("name", ["old.jsonl", "old.csv", "old"])
 def test_an_old_export_brings_back_nothing_forgotten(mem, name):
-    short, long = mem.remember("zqcanary"), mem.remember("Ines has asthma")
-    mem.wiki.write("team", "Tomas leads QA. Tomas has zqgout.")
+    short, long = mem.remember("zqzqcanary"), mem.remember("Ines has asthma")
+    mem.wiki.write("team", "Tomas leads QA. Tomas has zqzqgout.")
     mem.export(name)
     mem.forget(short, long).apply()
-    mem.forget(phrase="zqgout", block=False).apply()
+    mem.forget(phrase="zqzqgout", block=False).apply()
     report = mem.import_(name)
     assert (report.imported, report.blocked, report.unchanged) == (0, 2, 1)
     assert texts(mem.records()) == ["Tomas leads QA."]
-    assert b"zq" not in store_bytes(Path(mem.path))
+    assert b"zqzq" not in store_bytes(Path(mem.path))
 
 
 def test_a_person_can_let_an_export_back_in(mem):
@@ -178,14 +178,14 @@ def test_what_both_stores_have_is_not_doubled(mem, other):
 
 
 def test_imported_tombstones_that_match_live_records_give_a_plan(mem, other):
-    short = mem.remember("zqshort")
-    mem.capture(["Good morning. Tomas has zqgout."])
+    short = mem.remember("zqzqshort")
+    mem.capture(["Good morning. Tomas has zqzqgout."])
     mem.export("all.jsonl")
-    other.remember("Ines has zqasthma")
+    other.remember("Ines has zqzqasthma")
     other.remember("Tomas likes tea")
     other.import_("all.jsonl")
-    mem.forget(short, mem.remember("Ines has zqasthma")).apply()
-    mem.forget(phrase="zqgout", block=False).apply()
+    mem.forget(short, mem.remember("Ines has zqzqasthma")).apply()
+    mem.forget(phrase="zqzqgout", block=False).apply()
     mem.export("all.jsonl")
     report = other.import_("all.jsonl")
     assert [(item.id, item.action) for item in report.plan] == [
@@ -194,7 +194,7 @@ def test_imported_tombstones_that_match_live_records_give_a_plan(mem, other):
     assert f"%forget --confirm {report.plan.code}" in repr(report) and len(other.records()) == 4
     assert other.confirm(report.plan.code).store_clean
     assert texts(other.records()) == ["Tomas likes tea", "Good morning."]
-    assert b"zq" not in store_bytes(Path(other.path))
+    assert b"zqzq" not in store_bytes(Path(other.path))
     assert other.import_("all.jsonl").plan is None
 
 
@@ -338,9 +338,9 @@ def test_an_export_that_fails_leaves_the_old_file_and_no_other(mem, monkeypatch,
 
 
 def test_a_forget_during_an_export_makes_it_start_again(mem, open_store, monkeypatch):
-    plans = [open_store().forget(mem.remember("Locker zqcanary"))]
+    plans = [open_store().forget(mem.remember("Locker zqzqcanary"))]
     monkeypatch.setattr(publishing, "flush", lambda file: plans and plans.pop().apply())
-    assert mem.export("all.csv").count == 0 and "zqcanary" not in Path("all.csv").read_text()
+    assert mem.export("all.csv").count == 0 and "zqzqcanary" not in Path("all.csv").read_text()
 
 
 @pytest.mark.parametrize(

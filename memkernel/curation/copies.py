@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class Copy:
         ids = set() if self.entry.kind == ID_LIST else set(erased)
         try:
             return any(
-                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or matcher.found_in(text)
+                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or _found(matcher, text)
                 for text in self._texts()
             )
         except (OSError, MemkernelError):
@@ -81,6 +82,13 @@ class Copy:
             f"The {entry.kind} of {local_time(entry.at, zone)} still holds it: "
             f"{entry.path}{hidden}. Write it again, or delete it."
         )
+
+
+def _found(matcher: Matcher, block: str) -> bool:
+    # One accent would make the whole block slow to fold, so its line is tried on its own.
+    lines = block.split("\n")
+    parts = filter(str.isascii, lines), filterfalse(str.isascii, lines)
+    return any(matcher.may_be_in("\n".join(part)) for part in parts) and matcher.found_in(block)
 
 
 def _readings(lines: list[str]) -> Iterator[str]:

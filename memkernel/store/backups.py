@@ -58,7 +58,7 @@ def texts(path: Path) -> Iterator[str]:
     with _reading(path) as connection:
         cursor = connection.execute("SELECT substr(type, 1, 1) || record_id, * FROM revisions")
         while rows := cursor.fetchmany(ledger.READ_AT_ONCE):
-            yield "\n".join(v for v in chain.from_iterable(rows) if isinstance(v, str))
+            yield "\n".join([v for v in filter(None, chain.from_iterable(rows)) if type(v) is str])
 
 
 class _StagedDriver(ScratchDriver):
