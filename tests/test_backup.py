@@ -68,6 +68,8 @@ def test_a_restore_is_a_plan_and_never_reuses_an_id(mem, open_store, clock):
     assert mem.vote(kept, "up").downs == 0
     assert mem.remember("After").id == "a4"
     assert b"zqzqcanary" not in store_bytes(Path(mem.path))
+    with pytest.raises(NotFound, match="no receipt"):
+        mem.receipt(plan.code)
     with pytest.raises(Stale, match="already applied"):
         plan.apply()
 

@@ -114,6 +114,18 @@ def test_the_stores_own_changes_win(mem, out):
     assert "Tea is off" in GLOBAL.read_text()
 
 
+def test_an_edit_that_was_imported_is_no_conflict_later(mem, out, clock):
+    edit(GLOBAL, "at four", "at five")
+    edit(out / "global/wiki/people/ines.md", "QA.", "QA. She has asthma.")
+    clock.time = datetime.now(UTC)
+    mem.import_(out)
+    mem.edit("a2", "Tea is off")
+    mem.forget(phrase="asthma", block=False).apply()
+    assert mem.import_(out).unchanged == 8
+    mem.export(out)
+    assert "asthma" not in repr(files(out)) and "Tea is off" in GLOBAL.read_text()
+
+
 def test_a_restored_record_is_not_retired_again(mem, out):
     (out / "global/hosts/buoy-01.md").unlink()
     assert mem.import_(out).retired == 1

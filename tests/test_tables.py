@@ -74,11 +74,11 @@ def test_a_workbook_with_remarks_and_an_offset(mem):
 def test_every_sheet_with_a_table_is_read(mem):
     book = openpyxl.Workbook()
     for sheet, text in ((book.active, "First"), (book.create_sheet("More"), "Second")):
-        sheet.append(["id", "text"]), sheet.append([1, text])
+        sheet.append(["id", "text"]), sheet.append([1, text, *["aside"] * (text == "First")])
     book.save("notes.xlsx")
     mem.import_("notes.xlsx")
     assert [(r.text, r.extra) for r in mem.records()] == [
-        ("First", {}),
+        ("First", {"column 3": "aside"}),
         ("Second", {"sheet": "More"}),
     ]
 
@@ -156,6 +156,7 @@ def test_a_typed_time_is_in_the_users_zone(open_store):
         ("t.csv", b"text\ncaf\xe9\n", {}, "not UTF-8"),
         ("t.csv", b"text\nTea\n", {"columns": {"why": "Grund"}}, "no column 'Grund'"),
         ("t.csv", b"text\nTea\n", {"columns": {"colour": "text"}}, "Unknown field"),
+        ("t.json", b'{"name": "app", "description": "Settings"}', {}, "known format"),
         ("t.xlsx", b"not a zip", {}, "not a workbook"),
         ("t.json", b'[{"a": 1}]', {"format": "table"}, "column of text"),
     ],

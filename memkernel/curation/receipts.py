@@ -71,6 +71,8 @@ def read_receipt(
         plan = plans.load(tx, code)
         scrubbed = tx.state.scrubbed
         holding = [c for c in copies.present(tx) if c.entry.id in plan.body.get("written", ())]
+    if plan.action != "forget":
+        raise NotFound(f"Plan {plan.code} is not a forget, so it has no receipt. Check the code.")
     if not plan.applied:
         raise NotFound(f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it.")
     body, remaining = plan.body, []

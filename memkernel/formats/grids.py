@@ -82,7 +82,11 @@ def _find_header(grid: Grid, score: Score) -> _Header | None:
 
 
 def _below(grid: Grid, header: _Header, file: Source, sheet: str = "") -> Iterator[Row | Skip]:
-    names, width = distinct(header.names), len(header.names)
+    # A workbook's row stops at its last cell, and cannot have been split in the wrong place.
+    in_workbook = file.path.suffix.lower() in WORKBOOKS
+    width = WIDEST_TABLE if in_workbook else len(header.names)
+    names = distinct([*header.names, *[""] * (width - len(header.names))])
+    blanks = dict.fromkeys(names[: len(header.names)] if in_workbook else ())
     after_gap = False
     for line, cells in grid:
         if line <= header.line:
@@ -100,7 +104,7 @@ def _below(grid: Grid, header: _Header, file: Source, sheet: str = "") -> Iterat
         elif _TOTAL.fullmatch(first) or (after_gap and _is_remark(cells, header)):
             yield Skip("total or footnote", str(file.path), line)
         elif first not in header.names or [str(c or "").strip() for c in cells] != header.names:
-            yield Row(line, dict(zip(names, cells, strict=False)), sheet)
+            yield Row(line, blanks | dict(zip(names, cells, strict=False)), sheet)
         after_gap = False
 
 
@@ -180,8 +184,7 @@ def _workbook_rows(file: Source, score: Score, headless: BadInput) -> Iterator[R
             for sheet, header in zip(sheets, headers, strict=True):
                 # Beside a real table, one column headed "Notes" is a sheet of remarks about it.
                 if header and (header.rank[1] > 1 or widest == 1):
-                    grid = _sheet_grid(sheet, len(header.names))
-                    yield from _below(grid, header, file, "" if first else sheet.title)
+                    yield from _below(_sheet_grid(sheet), header, file, "" if first else sheet.title)
                     first = False
                 elif any(any(cells) for _, cells in islice(_sheet_grid(sheet), HEADER_WITHIN_ROWS)):
                     yield Skip("sheet with no table", str(file.path))
@@ -200,10 +203,10 @@ def _check_unpacked_size(path: Path) -> None:
             raise BadInput(f"{path} unpacks to over {WORKBOOK_BYTES >> 30} GB. Save it as CSV.")
 
 
-def _sheet_grid(sheet: Any, width: int | None = None) -> Grid:
+def _sheet_grid(sheet: Any) -> Grid:
     # The size that a sheet states is often wrong.
     sheet.reset_dimensions()
-    return enumerate(sheet.iter_rows(values_only=True, max_col=width), 1)
+    return enumerate(sheet.iter_rows(values_only=True), 1)
 
 
 def _json_rows(file: Source) -> Iterator[Row | Skip]:

@@ -64,6 +64,7 @@ class _Found:
     # The digest of what was exported. None if a person added it.
     exported: str | None
     has_moved: bool
+    saved: datetime
 
     @property
     def is_untouched(self) -> bool:
@@ -202,7 +203,7 @@ class _Sync:
             draft.scope = self._reading.scope or scope
             draft.actor, draft.known_from = IMPORT, self._tx.now
             moved = bool(listed and listed.scope != scope)
-            yield _Found(entry, draft, listed.text if listed else None, moved)
+            yield _Found(entry, draft, listed.text if listed else None, moved, self._folder.files[name].modified)
 
     def _blank(self, entry: Entry, name: str, scope: str) -> Record:
         self._next_number += 1
@@ -266,7 +267,8 @@ class _Sync:
             return
         values = self._values(found.entry.fields, record)
         values["text"] = self._merge.recited(values["text"])
-        if found.has_moved or (follows and self._same_store):
+        moved_back = follows and self._same_store and record.number not in self._relabelled
+        if found.has_moved or moved_back:
             values["scope"] = draft.scope
         if follows and record.status == "retired":
             values["status"] = "current"
@@ -277,7 +279,7 @@ class _Sync:
             self._report.blocked += 1
             return
         changes = _differences(record, verdict)
-        if not changes:
+        if not changes or (not follows and self._was_taken(found, record)):
             self._report.unchanged += 1
         elif record.kind == "checkpoint":
             self._report.skip(Skip("a checkpoint cannot be edited", draft.file, problem=True))
@@ -292,6 +294,20 @@ class _Sync:
             self._report.masked += masked
             self._report.redacted += verdict is not edited
             self._report.quarantined += verdict.status == "quarantined"
+
+    def _was_taken(self, found: _Found, record: Record) -> bool:
+        """Whether the entry was imported as it stands, before the store went on from it."""
+        history = revisions.all_revisions(self._tx, [record.number])[record.number]
+        if (taken := next(filter(self._is_from_here, reversed(history)), None)) is None:
+            return False
+        if outline.digest(outline.fields_of(taken)) == outline.digest(found.entry.fields):
+            return True
+        # Its words may have been masked, or cut by a forget, so only the time can tell.
+        return found.saved <= taken.known_from
+
+    @cached_property
+    def _relabelled(self) -> set[int]:
+        return imports.relabelled(self._tx)
 
     @cached_property
     def _guard(self) -> Guard:

@@ -1,6 +1,6 @@
 """Which of a table's columns holds which field of a record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from memkernel.formats.export.spreadsheet import IDENTITY
@@ -96,6 +96,11 @@ class Columns:
 def _field(given: str) -> str:
     name = str(given).strip().lower().replace("-", "_")
     return limits.checked_choice("source_id" if name == "id" else name, "field", FIELDS)
+
+
+def has_plain_text(names: Iterable[str]) -> bool:
+    """A description or a value is in every settings file, and shows nothing."""
+    return any(plain_name(name) in ("text", *_PLAINLY_TEXT) for name in names)
 
 
 class TwoTexts(Exception):

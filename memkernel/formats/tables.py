@@ -24,7 +24,7 @@ from memkernel.formats.reading import (
     imported,
 )
 from memkernel.formats.sources import json_value
-from memkernel.formats.table_columns import TIME_FIELDS, Columns, TwoTexts
+from memkernel.formats.table_columns import TIME_FIELDS, Columns, TwoTexts, has_plain_text
 from memkernel.formats.table_times import Ambiguous, Times
 from memkernel.model import limits
 from memkernel.model.commitments import commitment_details
@@ -284,6 +284,8 @@ def read(file: Source, reading: Reading) -> Iterator[Item]:
 
 
 def read_frame(frame: Any, reading: Reading) -> Iterator[Item]:
+    if not hasattr(frame, "set_axis"):
+        raise BadInput("That is not a pandas DataFrame. Convert it first, as with to_pandas().")
     yield Partial()
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -297,13 +299,15 @@ def _plain(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def recognises(file: Source) -> bool:
-    suffix, columns = file.path.suffix.lower(), Columns({})
+    suffix, columns, asked_for = file.path.suffix.lower(), Columns({}), file.path == file.root
     if suffix in grids.JSON:
-        rows = grids.objects_in(file.preview)[:20] + file.first_rows[:20]
-        return any(isinstance(row, dict) and columns.score(list(row)) > 0 for row in rows)
+        sample = max(grids.objects_in(file.preview)[:20], file.first_rows[:20], key=len)
+        names = {name for row in sample if isinstance(row, dict) for name in row}
+        is_list = asked_for and (len(sample) > 1 or isinstance(file.preview, list))
+        return has_plain_text(names) or (is_list and columns.score(list(names)) > 0)
     if suffix not in (*grids.DELIMITED, *grids.WORKBOOKS):
         return False
-    if file.path == file.root:
+    if asked_for:
         # Reading it will say what is wrong with it.
         return True
     with suppress(BadInput):

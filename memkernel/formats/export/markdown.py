@@ -52,9 +52,11 @@ def export(access: Access, selection: Selection, path: Path, *, overwrite: bool)
             manifest, files = _render(tx, shown)
             turns = sum(n for (type_, _, _), n in revisions.census(tx).items() if type_ == "turn")
         root = staging / "export"
-        changed = [name for name, text in files.items() if not _holds(path, name, text)]
+        changed = [name for name, text in files.items() if not (_holds(path, name, text) and name in old)]
+        # Some file systems take Tides.md for tides.md.
+        ours = {name.casefold() for name in old}
         for name in changed:
-            if not overwrite and name not in old and (path / name).exists():
+            if not overwrite and name.casefold() not in ours and (path / name).exists():
                 raise _foreign(path)
             _write(root, name, files[name])
         notes = [f"Markdown has no place for turns: {turns:,} were left out."] if turns else []
