@@ -121,7 +121,8 @@ def test_an_edit_that_was_imported_is_no_conflict_later(mem, out, clock):
     mem.import_(out)
     mem.edit("a2", "Tea is off")
     mem.forget(phrase="asthma", block=False).apply()
-    assert mem.import_(out).unchanged == 8
+    report = mem.import_(out)
+    assert (report.unchanged, report.blocked) == (7, 1)
     mem.export(out)
     assert "asthma" not in repr(files(out)) and "Tea is off" in GLOBAL.read_text()
 

@@ -184,7 +184,9 @@ def _workbook_rows(file: Source, score: Score, headless: BadInput) -> Iterator[R
             for sheet, header in zip(sheets, headers, strict=True):
                 # Beside a real table, one column headed "Notes" is a sheet of remarks about it.
                 if header and (header.rank[1] > 1 or widest == 1):
-                    yield from _below(_sheet_grid(sheet), header, file, "" if first else sheet.title)
+                    yield from _below(
+                        _sheet_grid(sheet), header, file, "" if first else sheet.title
+                    )
                     first = False
                 elif any(any(cells) for _, cells in islice(_sheet_grid(sheet), HEADER_WITHIN_ROWS)):
                     yield Skip("sheet with no table", str(file.path))

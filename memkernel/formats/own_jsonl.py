@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from typing import Any, NoReturn
 
@@ -24,7 +23,6 @@ from memkernel.model.views import View, counted
 from memkernel.store import ledger, plans, remarks, tombstones
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
-from memkernel.store.tombstones import Tombstone
 
 _RECORDS_PER_BATCH = 20_000
 _CHARACTERS_PER_BATCH = 2**24
@@ -62,7 +60,7 @@ class _Loader:
         self._tx, self._scope, self._report = tx, reading.scope, report
         self.merge = Merge(tx, report)
         self.stage = -1
-        self.stones: dict[Tombstone, datetime] = {}
+        self.stones = self.merge.tombstones
         self._key_ids: list[int] = []
         self._shares_key = False
         self._earlier: list[Record] = []

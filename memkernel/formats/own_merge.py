@@ -16,7 +16,7 @@ from memkernel.memory import keys
 from memkernel.memory.access import Access
 from memkernel.memory.changes import UNDO
 from memkernel.memory.cleaning import Cleaner
-from memkernel.memory.guard import Guard
+from memkernel.memory.guard import Cuts, Guard
 from memkernel.memory.intake import Report, numbered_path
 from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput
@@ -34,6 +34,7 @@ from memkernel.store import (
     tombstones,
 )
 from memkernel.store.store import Transaction
+from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import statement
 from memkernel.text.markdown import without_code
 
@@ -84,6 +85,8 @@ class Merge:
         self._tx, self._report, self._same_store = tx, report, same_store
         self._last_own = ledger.last_number(tx)
         self._renumbers = bool(self._last_own) or not keeps_ids
+        # The export's own, which its records have outlived.
+        self.tombstones: dict[Tombstone, datetime] = {}
         self._cleaner = Cleaner()
         self._masked: set[str] = set()
         self._steering: set[tuple[str, int]] = set()
@@ -170,9 +173,11 @@ class Merge:
     def _admitted(self, new: list[Incoming]) -> list[Incoming]:
         """Those that no tombstone stops, without the phrases that were forgotten."""
         verdicts = iter(Guard(self._tx).screen([r for each in new for r in each.history]))
+        cut = Cuts(self._tx, apart_from=self.tombstones)
         admitted = []
         for each in new:
-            screened = [next(verdicts) for _ in each.history]
+            passed = (next(verdicts) for _ in each.history)
+            screened = [cut(r) if isinstance(r, Record) else r for r in passed]
             if len(kept := [r for r in screened if isinstance(r, Record)]) < len(screened):
                 self._report.blocked += 1
             else:

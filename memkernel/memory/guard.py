@@ -128,6 +128,21 @@ class ScopedPhrases:
         return Redactor(phrase_matcher(self._ring, own), self._ring[0])
 
 
+class Cuts:
+    """The phrases that were forgotten without a block. They still reach what is older than that."""
+
+    def __init__(self, tx: Transaction, apart_from: Container[Tombstone]) -> None:
+        made = tombstones.every(tx, "cut")
+        self._made = {cut: at for cut, at in made.items() if cut not in apart_from}
+        ring = tombstones.key_ring(tx)
+        self._phrases = cache(lambda cuts: ScopedPhrases(ring, cuts))
+
+    def __call__(self, record: Record) -> Record | None:
+        written = min(record.at, record.known_from)
+        later = tuple(cut for cut, at in self._made.items() if at > written)
+        return self._phrases(later).redactor(record.scope)(record) if later else record
+
+
 def _marks(ring: Sequence[Key], scope: str, *wider: str) -> set[bytes]:
     return {EVERY_SCOPE} | {
         key.digest("scope", name)

@@ -83,12 +83,12 @@ def join_ring(tx: Transaction, secrets: Sequence[bytes]) -> list[int]:
     return [ids[secret] for secret in secrets]
 
 
-def every(tx: Transaction) -> dict[Tombstone, datetime]:
-    """Each tombstone, and when it was made."""
+def every(tx: Transaction, kind: str | None = None) -> dict[Tombstone, datetime]:
+    """Each tombstone, or each of one kind, and when it was made."""
     rows = tx.rows(
-        f"SELECT at, {_COLUMNS} FROM tombstones WHERE space_id = ? "
+        f"SELECT at, {_COLUMNS} FROM tombstones WHERE space_id = ? AND kind = coalesce(?, kind) "
         "ORDER BY kind, digest, scope, plan",
-        [tx.space],
+        [tx.space, kind],
     )
     return {Tombstone._make(fields): from_micros(at) for at, *fields in rows}
 

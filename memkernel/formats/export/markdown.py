@@ -10,6 +10,7 @@ from typing import Any
 from memkernel.curation.publishing import Contents, Exported, flush, publish
 from memkernel.formats import own_markdown
 from memkernel.formats.export import layout, outline
+from memkernel.formats.export.folder import Folder, files_in
 from memkernel.formats.export.layout import MANIFEST, Manifest
 from memkernel.formats.export.lossless import json_line
 from memkernel.formats.export.selection import Selection
@@ -52,7 +53,9 @@ def export(access: Access, selection: Selection, path: Path, *, overwrite: bool)
             manifest, files = _render(tx, shown)
             turns = sum(n for (type_, _, _), n in revisions.census(tx).items() if type_ == "turn")
         root = staging / "export"
-        changed = [name for name, text in files.items() if not (_holds(path, name, text) and name in old)]
+        changed = [
+            name for name, text in files.items() if not (_holds(path, name, text) and name in old)
+        ]
         # Some file systems take Tides.md for tides.md.
         ours = {name.casefold() for name in old}
         for name in changed:
@@ -84,14 +87,14 @@ def _replaceable(access: Access, path: Path, *, overwrite: bool) -> set[str]:
             raise _foreign(path)
         return set()
     try:
-        folder = own_markdown.Folder(Source(path, path))
+        folder = Folder(Source(path, path))
         edits = 0 if overwrite else own_markdown.unimported(access, folder)
     except BadInput:
         if not overwrite:
             raise
         # With its manifest damaged, only the layout tells which files were ours.
         guessed = Manifest(scopes=dict.fromkeys(layout.scope_folders(path), ""))
-        return _names(path, own_markdown.files_in(Source(path, path), guessed))
+        return _names(path, files_in(Source(path, path), guessed))
     if edits:
         raise BadInput(
             f"{path} has {counted(edits, 'change')} that the store lacks. Import the folder "

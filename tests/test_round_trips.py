@@ -1,0 +1,82 @@
+"""Whatever was done to a store, its exports are exact and nothing forgotten returns."""
+
+import random
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from memkernel import MemkernelError
+from tests.support import store_bytes
+
+
+class Story:
+    """Random work on a store. Every marker is a word that one step wrote."""
+
+    def __init__(self, mem, clock, seed):
+        self.mem, self.clock, self.rng = mem, clock, random.Random(seed)
+        self.markers, self.forgotten, self.copies = [], [], []
+
+    def text(self):
+        self.markers.append(
+            f"zqzq{len(self.markers) + len(self.forgotten)}{self.rng.random():.6f}x".replace(
+                ".", ""
+            )
+        )
+        return f"Plain words {len(self.markers)} here. Then {self.markers[-1]} [[{self.any_id()}]]."
+
+    def any_id(self):
+        return self.rng.choice(self.mem.ids() or ["a1"])
+
+    def forget(self):
+        if self.markers:
+            marker = self.markers.pop(self.rng.randrange(len(self.markers)))
+            self.mem.forget(phrase=marker, block=self.rng.random() < 0.5).apply()
+            self.forgotten.append(marker)
+
+    def copy(self):
+        name = f"copy{len(self.copies)}{self.rng.choice(['.db', '.db', '.jsonl', '.csv', ''])}"
+        (self.mem.backup if name.endswith(".db") else self.mem.export)(name)
+        self.copies.append(name)
+
+    def go_back(self):
+        if self.copies and (name := self.rng.choice(self.copies)).endswith(".db"):
+            self.mem.restore(name).apply()
+        elif self.copies:
+            self.mem.import_(name)
+
+    def step(self):
+        mem, rng = self.mem, self.rng
+        self.clock.advance(minutes=1)
+        edits = [
+            lambda: mem.remember(self.text(), key=rng.choice(["k", None]), scope=rng.choice("ab")),
+            lambda: mem.remember(self.text(), supersedes=self.any_id()),
+            lambda: mem.edit(self.any_id(), self.text()),
+            lambda: mem.capture([{"text": self.text(), "session": "s"}]),
+            lambda: mem.wiki.write(rng.choice(["one", "two"]), self.text()),
+            lambda: mem.commitments.add(self.text()),
+            lambda: mem.plan_retire(self.any_id()).apply(),
+            lambda: mem.restore(self.any_id()),
+            lambda: mem.vote(self.any_id(), "up"),
+            lambda: mem.batches() and mem.batches()[0].undo(),
+            lambda: mem.forget(self.any_id()).apply(),
+        ]
+        if rng.random() < 0.4:
+            rng.choice([self.forget, self.copy, self.copy, self.go_back, self.go_back])()
+        else:
+            with suppress(MemkernelError):
+                rng.choice(edits)()
+
+
+@pytest.mark.parametrize("seed", [0, 3, 22])
+def test_a_random_story(mem, open_store, clock, tmp_path, seed):
+    story = Story(mem, clock, seed)
+    for _ in range(70):
+        story.step()
+    left = store_bytes(Path(mem.path))
+    assert not [marker for marker in story.forgotten if marker.encode() in left]
+    other = open_store(tmp_path / "other.db")
+    other.import_(mem.export("first.jsonl"))
+    assert other.export("second.jsonl").path.read_text() == Path("first.jsonl").read_text()
+    assert mem.import_(mem.export("folder")).code is None
+    assert {hit.id for hit in mem.recall("plain words", 999)} == {r.id for r in mem.records()}
