@@ -18,11 +18,7 @@ class Story:
         self.markers, self.forgotten, self.copies = [], [], []
 
     def text(self):
-        self.markers.append(
-            f"zqzq{len(self.markers) + len(self.forgotten)}{self.rng.random():.6f}x".replace(
-                ".", ""
-            )
-        )
+        self.markers.append(f"zqzq{self.rng.random():.6f}x".replace(".", ""))
         return f"Plain words {len(self.markers)} here. Then {self.markers[-1]} [[{self.any_id()}]]."
 
     def any_id(self):
