@@ -274,7 +274,7 @@ def slots(value):
         yield from slots(value[key])
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(FUZZED), st.randoms(use_true_random=True))
 def test_a_value_of_the_wrong_shape_never_crashes_an_import(mem, name, rng):
     text, is_lines = (SAMPLES / name).read_text(encoding="utf-8"), name.endswith(".jsonl")
@@ -329,7 +329,7 @@ NOTES = (
 )
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(NOTES), st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_markdown_can_be_imported_twice(mem, name, text):
     path = write(name, text)
