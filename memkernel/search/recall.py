@@ -139,18 +139,10 @@ class Searcher:
     def _recall(self, request: Request) -> Hits:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
-        selection, notes = search.signals.selection, []
-        if (moment := search.tx.moment) or request.wanted.valid_at:
-            notes += replace(request.wanted, known_at=moment).clock_notes(search.tx.zone)
-            notes += backdating_note(sum(hit.backdated for hit in hits) if moment else 0)
-        if not selection.wanted_count:
-            notes.append(_why_empty(search))
-        elif request.mode == "hybrid" and search.signals.index.model is not None:
-            waiting = selection.visible_count - selection.embedded_count()
-            if waiting > _WAITING_WORTH_A_NOTE:
-                notes.append(f"{waiting:,} passages are not embedded yet; `index` waits for them.")
+            # Once the lock is let go, another thread may be extending the index.
+            notes = _notes(search, hits)
         mode = "keyword and meaning" if search.signals.meaning else "keyword"
-        return Hits(hits, searched=selection.wanted_count, mode=mode, notes=notes)
+        return Hits(hits, searched=search.signals.selection.wanted_count, mode=mode, notes=notes)
 
     @contextmanager
     def search(self, request: Request) -> Iterator[Search]:
@@ -235,6 +227,20 @@ class Searcher:
             raise BadInput("A deep recall reads an ONNX model's token vectors. Drop deep.")
         embedder.fetch()
         return embedder
+
+
+def _notes(search: Search, hits: list[Hit]) -> list[str]:
+    request, selection, notes = search.request, search.signals.selection, []
+    if (moment := search.tx.moment) or request.wanted.valid_at:
+        notes += replace(request.wanted, known_at=moment).clock_notes(search.tx.zone)
+        notes += backdating_note(sum(hit.backdated for hit in hits) if moment else 0)
+    if not selection.wanted_count:
+        notes.append(_why_empty(search))
+    elif request.mode == "hybrid" and search.signals.index.model is not None:
+        waiting = selection.visible_count - selection.embedded_count()
+        if waiting > _WAITING_WORTH_A_NOTE:
+            notes.append(f"{waiting:,} passages are not embedded yet; `index` waits for them.")
+    return notes
 
 
 def _why_empty(search: Search) -> str:
