@@ -30,7 +30,7 @@ needs_chromium = pytest.mark.skipif(
 
 class Lab:
     def __init__(self, folder, home, browser, address):
-        self.folder, self._home, self._browser = folder, home, browser
+        self.folder, self._home, self.browser = folder, home, browser
         self._host, self._token = address
 
     def configure(self, name, **values):
@@ -41,7 +41,7 @@ class Lab:
     @contextmanager
     def page(self, notebook, theme="Light", **options):
         self.configure("apputils-extension/themes", theme=f"JupyterLab {theme}")
-        page = self._browser.new_page(**{"viewport": {"width": 1280, "height": 1000}} | options)
+        page = self.browser.new_page(**{"viewport": {"width": 1280, "height": 1000}} | options)
         page.set_default_timeout(45_000)
         outside = []
         page.route(

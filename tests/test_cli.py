@@ -70,4 +70,4 @@ def test_a_terminal_may_confirm(mem, answer, left):
 
 def test_every_verb_is_a_command():
     listed = run("--help").stdout
-    assert all(f"\n  {name} " in listed for name in VERBS)
+    assert all(f"\n  {name.split()[0]} " in listed for name in VERBS)

@@ -88,7 +88,7 @@ def test_mistakes_are_one_line_and_change_nothing(shell):
         ("%forget --confirm 123456 tea", "nothing else"),
         ("%forget --yes tea", "Unknown option --yes"),
         ("%forget a1 # old", "no comments"),
-        ("%recall", "needs QUERY"),
+        ("%recall --why-not a1", "needs a query"),
         ("%recall -k many tea", "whole number"),
         ("%recall --since banana tea", "since"),
         ("%remember --kind", "needs a value"),

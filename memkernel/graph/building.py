@@ -70,8 +70,13 @@ def fill(
     page_names = set(map(entity_key, titles))
     holders: dict[str, list[tuple[Record, Mention]]] = defaultdict(list)
     key_of = cache(entity_key)
+    people = [mention.label for own in found for mention in own if mention.kind == "person"]
+    people += [head.title for head in catalogue.heads if head.kind == "person" and head.id in graph]
+    full_names = _full_names(set(people))
     for record, links, others in zip(records, dangling, found, strict=True):
         for mention in (*links, *others):
+            if mention.kind in ("person", "name") and mention.label in full_names:
+                mention = mention._replace(label=full_names[mention.label])
             key = key_of(mention.label)
             # A name that a page has stands for that page.
             named = mention.kind in ("person", "name") and key in page_names
@@ -80,6 +85,13 @@ def fill(
             holders[key].append((record, mention))
     for key, held in holders.items():
         add_edges(graph, _entity_edges(graph, key, held, len(records)))
+
+
+def _full_names(people: set[str]) -> dict[str, str]:
+    """By first name, the people whose first name nobody else has."""
+    named = [(name.split()[0], name) for name in people if " " in name.strip()]
+    sharing = Counter(first for first, _ in named)
+    return {first: name for first, name in named if sharing[first] == 1}
 
 
 def _entity_edges(

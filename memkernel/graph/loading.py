@@ -119,7 +119,8 @@ class _Pool:
 
 
 def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]) -> Loaded:
-    pool = _Pool(access, tx, access.filter(extent.filters))
+    wanted = access.filter(extent.filters)
+    pool = _Pool(access, tx.at(wanted.known_at), wanted)
     size = len(pool.passing) if extent.limit is None else max(_POOL, 2 * extent.limit)
     focused = bool(extent.query or extent.around)
     if len(pool.passing) <= size or not focused:

@@ -152,7 +152,7 @@ class MemoryGraph(Shown, _Base):
 
     def around(self, *nodes: str | Record, hops: int = 1) -> "MemoryGraph":
         """The neighbourhood of some records or entities."""
-        seeds, hops = [self._node(node) for node in nodes], limits.checked_count(hops, "hops")
+        seeds, hops = [self._named(node) for node in nodes], limits.checked_count(hops, "hops")
         origin = self.origin
         if origin:
             extent = replace(origin.extent, query=None, around=tuple(seeds), hops=hops)
@@ -161,7 +161,7 @@ class MemoryGraph(Shown, _Base):
 
     def path(self, start: str | Record, end: str | Record) -> Nodes:
         """The most telling way between two nodes: short, and through what few records share."""
-        ends = self._node(start), self._node(end)
+        ends = self._named(start), self._named(end)
         try:
             _, way = nx.bidirectional_dijkstra(
                 communities.undirected(self),
@@ -230,7 +230,7 @@ class MemoryGraph(Shown, _Base):
             raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
         return self.origin
 
-    def _node(self, given: str | Record) -> str:
+    def _named(self, given: str | Record) -> str:
         name = given.id if isinstance(given, Record) else limits.checked_text(given, "A node")
         if (node := node_named(self, name.strip())) is None:
             raise NotFound("The graph has no record or entity of that name. Check its spelling.")

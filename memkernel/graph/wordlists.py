@@ -4,25 +4,26 @@ from memkernel.search.english import BASE_FORMS, MONTHS, ROLES, STOP_WORDS, TIME
 
 _GENERAL = """
     able absolutely actual actually add ago agree ah ahead allow almost along already alright
-    although always amazing amazed among anyone anything anyway appear appreciate around ask
-    assume avoid awesome away aww back bad beautiful believe best bet better big bit bummer bye call
-    cannot care certain change check cheers choose clear come congrats congratulations consider
-    continue cool couple create current currently cute day dear decide definitely different dislike
-    doesn didn don either else end enjoy enough especially etc even ever every everyone everything
-    exactly excited exciting expect express fantastic far favorite favourite feel few finally find
-    fine first follow full fun generally get give glad go gonna good gotta gorgeous great guess
-    haha half happen happy hard hate hello help hey hi high hmm hope however huge idea important
-    include incredible indeed inspiring instead intend interested interesting isn item keep kind
-    kinda know lately later learn least leave less let like likely little live long look lot love
-    lovely low luck lucky main make matter maybe mean mention mostly move must near need never new
-    nice nobody none nope note nothing now often oh ok okay old one omg open others overall owe part
-    per perfect perhaps plan please plus pretty previously probably proud put quite rather ready
-    real really reason recent recommend remember remind report require right said say second see
-    seem set several share shall show simply small someone something sometimes soon sorry sort sound
-    special start state stay still stop stuff suggest super suppose sure take talk tell thank thanks
-    thing think though three time together ton totally tough true truly try turn two unless upon use
-    usually via wait wanna want wasn way well whatever whether whole wish within without woah
-    wonder wonderful won work worry worth wow wrong yay yeah yep yes yet yup prefer
+    although always amazed amazing among another anyone anything anyway appear appreciate around ask
+    assume avoid away awesome aww back bad beautiful become believe best bet better big bit bummer
+    bye call cannot care certain change check cheers choose clear come congrats congratulations
+    consider continue cool couple create current currently cute day dear decide definitely didn
+    different dislike doesn don either else end enjoy enough especially etc even ever every everyone
+    everything exactly excited exciting expect express fantastic far favorite favourite feel few
+    finally find fine first follow full fun generally get give glad go gonna good gorgeous gotta
+    great guess haha half happen happy hard hate haven hello help hey hi high hmm hope however huge
+    idea important include incredible indeed inspiring instead intend interested interesting isn
+    item keep kind kinda know lately later learn least leave less let like likely little live long
+    look lot love lovely low luck lucky main make matter maybe mean mention mostly move must named
+    near need never new nice nobody none nope note nothing now often oh ok okay old omg one open
+    others overall owe part per perfect perhaps plan please plus positive prefer pretty previously
+    probably proud put quite rather ready real really reason recent recommend remember remind report
+    require right said say second see seem set several shall share show simply small someone
+    something sometimes soon sorry sort sound special start state stay still stop stuff suggest
+    super suppose sure take talk tell thank thanks thing think though three time together ton
+    totally tough true truly try turn two unless upon use usually via wait wanna want wasn way well
+    whatever whether whole wish within without woah won wonder wonderful work worry worth wow wrong
+    yay yeah yep yes yet yup
 """
 GENERAL_WORDS = frozenset(_GENERAL.split()).union(
     STOP_WORDS, TIME_WORDS, MONTHS, ROLES, BASE_FORMS, ("morning", "evening", "night")

@@ -73,10 +73,11 @@ class RecallPanel(RecordPanel):
 
     def _newest(self, filters: Any, page: int) -> Json:
         with self.access.store.read() as tx:
-            passing = overviews.newest(tx, self.access.filter(filters)).values()
+            wanted = self.access.filter(filters)
+            passing = overviews.newest(tx, wanted).values()
             numbers = sorted((number for own in passing for number in own), reverse=True)
             shown, paging = page_of(numbers, page, self._size)
-            found = revisions.latest(tx, shown)
+            found = revisions.latest(tx.at(wanted.known_at), shown)
         summary = f"{counted(len(numbers), 'record')}, newest first"
         rows = [row_json(found[number]) for number in shown]
         return {"summary": summary, "notes": [], "paging": paging, "rows": rows}

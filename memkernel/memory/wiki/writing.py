@@ -104,6 +104,8 @@ class Editor:
         return page
 
     def revise(self, old: Record, **changes: Any) -> Record:
+        if old.kind == "checkpoint":
+            raise BadInput(f"{old.id} is a checkpoint, which never changes. Save a new one.")
         draft = replace(old, **changes, actor=self.access.actor, identity=None)
         if draft.text != old.text:
             draft.details = {n: value for n, value in draft.details.items() if n != "folded"}

@@ -93,7 +93,7 @@ export function Graph() {
     const exact = found.filter((node) => node.id === needle || node.label.toLowerCase() === needle);
     const picked = exact.length ? exact : found;
     events.select(picked, "replace");
-    stage.current!.fit(picked.flatMap((node) => [node, ...node.edges.map((e) => other(e, node))]));
+    stage.current!.fit(picked);
     setTyped("");
   };
   const scopes = [...new Set(scene?.nodes.map((node) => node.scope).filter(Boolean))].sort();

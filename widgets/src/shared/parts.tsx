@@ -44,7 +44,10 @@ export function Passage({ passage }: { passage: PassageData }) {
 export function Escaped({ html, follow }: { html: string; follow?: (target: string) => void }) {
   const activate = (event: Event) => {
     const target = (event.target as Element).closest<HTMLElement>("[data-target]")?.dataset.target;
-    if (target) follow?.(target);
+    if (!target || !follow) return;
+    // Otherwise the same Enter would press whatever takes the focus next.
+    event.preventDefault();
+    follow(target);
   };
   return (
     <div
