@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 from memkernel.graph.naming import names_in, paths_in, without_paths
@@ -64,10 +64,11 @@ def mentions(records: Sequence[Record], linked: Collection[str]) -> list[list[Me
         own += [Mention(name, "name") for name in own_names[:_MOST_IN_TEXT]]
         own += [Mention(path, "path") for path in dict.fromkeys(own_paths[:_MOST_IN_TEXT])]
     # Topics tie in the records that their names and labels leave alone, or tie only to a hub.
-    shared = Counter(entity_key(m.label) for own in found for m in own)
+    key_of = cache(entity_key)
+    shared = Counter(key_of(m.label) for own in found for m in own)
     telling = range(2, max(len(records) // 5, 8))
     ties = [
-        sum(m.kind != "session" and shared[entity_key(m.label)] in telling for m in own)
+        sum(m.kind != "session" and shared[key_of(m.label)] in telling for m in own)
         for own in found
     ]
     named = {fold(name) for own in names for name in own} | set(map(fold, people))

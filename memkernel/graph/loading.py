@@ -21,8 +21,8 @@ from memkernel.store import overviews, revisions
 from memkernel.store.store import Transaction
 
 # A limited graph is chosen from at least this many records.
-_POOL = 1_500
-_PER_ENTITY = 200
+_POOL = 600
+_PER_ENTITY = 100
 _ENTITIES_FOLLOWED = 3
 _OPENED_AT_ONCE = 25
 
@@ -85,7 +85,7 @@ class _Pool:
         """Statements before turns, and no type in place of all the others."""
         for place, type_ in enumerate(("page", "commitment", "atom", "turn")):
             room = count - len(self.records)
-            self.add(self.by_type.get(type_, [])[: room // 4 if place < 2 else room])
+            self.add(self.by_type.get(type_, [])[: room // 6 if place < 2 else room])
         for numbers in self.by_type.values():
             waiting = (number for number in numbers if number not in self.records)
             self.add(list(islice(waiting, max(count - len(self.records), 0))))
@@ -121,14 +121,14 @@ class _Pool:
 def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]) -> Loaded:
     wanted = access.filter(extent.filters)
     pool = _Pool(access, tx.at(wanted.known_at), wanted)
-    size = len(pool.passing) if extent.limit is None else max(_POOL, 2 * extent.limit)
+    size = len(pool.passing) if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
     focused = bool(extent.query or extent.around)
     if len(pool.passing) <= size or not focused:
         pool.add_newest(size)
     pool.add([hit.number for hit in hits])
     names = [_page_or_name(pool.catalogue, name) for name in extent.around]
     for name in names:
-        pool.add_around(name, size // len(names))
+        pool.add_around(name, min(size, extent.limit or size) // len(names))
     for name, times in Counter(extent.expanded).items():
         pool.add_around(name, _PER_ENTITY + times * _OPENED_AT_ONCE)
     graph = pool.graph()

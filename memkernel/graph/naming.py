@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -18,12 +19,13 @@ _PATH = re.compile(
     rf"|[\w-]{{2,80}}\.(?:{_EXTENSIONS})"
     r")(?![\w/])"
 )
-_WORD = r"\p{Lu}[\p{L}\p{M}\p{N}]*+(?:[-&'’.]\p{Lu}[\p{L}\p{M}\p{N}]*+)*+(?:\+\+|#)?"
+_MAY_BE_PATH = re.compile(r"[./][a-z]|/\w")
+_CAPITAL = r"\p{Lu}[\p{L}\p{M}\p{N}]*+(?:[-&'’.]\p{Lu}[\p{L}\p{M}\p{N}]*+)*+(?:\+\+|#)?"
 _CAPITALISED = regex.compile(
-    rf"(?<![\w@.-]){_WORD}(?: (?:(?:de|da|van|von) )?{_WORD}){{0,4}}(?!['’](?:t|m|ll|ve|d|re)\b)"
-    r"|\b\p{Ll}+\p{Lu}[\p{L}\p{N}]+"
+    rf"(?<![\w@.-]){_CAPITAL}(?: (?:(?:de|da|van|von) )?{_CAPITAL}){{0,4}}"
+    r"(?!['’](?:t|m|ll|ve|d|re)\b)|\b\p{Ll}+\p{Lu}[\p{L}\p{N}]+"
 )
-_LOWER_CASE = regex.compile(r"\b\p{Ll}{2,}+\b")
+_WORD = re.compile(r"\w+")
 _AFTER_SENTENCE = re.compile(r"(?:^|[.!?:\n…]|\s[-–—])[\s\"'“‘(\[*_#>\d.)-]*$")
 _VERB_NEXT = re.compile(
     r"['’]s\b| (?:and [A-Z]|(?:will|can|should|must|may|had|did|never|always|also|now|only)\b"
@@ -40,15 +42,17 @@ class _Candidate(NamedTuple):
 
 
 def paths_in(text: str) -> list[str]:
-    return [path.rstrip(".") for path in _PATH.findall(text)] if "." in text or "/" in text else []
+    return [path.rstrip(".") for path in _PATH.findall(text)] if _MAY_BE_PATH.search(text) else []
 
 
 def without_paths(text: str) -> str:
     return _PATH.sub(";", text)
 
 
-def _candidates(text: str) -> Iterator[_Candidate]:
+def _candidates(text: str, known: Collection[str]) -> Iterator[_Candidate]:
     for match in _CAPITALISED.finditer(text):
+        if (lower := match[0].lower()) in GENERAL_WORDS and lower not in known:
+            continue
         words, start = match[0].split(" "), match.start()
         before = text[start - 8 : start] if start > 8 else text[:start]
         opens = bool(_AFTER_SENTENCE.search(f"x{before}" if start > 8 else before))
@@ -68,7 +72,7 @@ class _Usage:
         self, texts: Sequence[str], candidates: list[list[_Candidate]], known: Collection[str]
     ) -> None:
         self._known = known
-        self._as_word = Counter(word for text in texts for word in _LOWER_CASE.findall(text))
+        self._as_word = Counter(chain.from_iterable(map(_WORD.findall, texts)))
         self._as_name = Counter(
             word.lower() for own in candidates for c in own for word in c.words[c.opens :]
         )
@@ -104,6 +108,6 @@ class _Usage:
 
 def names_in(texts: Sequence[str], known: Collection[str]) -> list[list[str]]:
     """Each text's names. `known` holds, in lower case, those of speakers and pages."""
-    candidates = [list(_candidates(text)) for text in texts]
+    candidates = [list(_candidates(text, known)) for text in texts]
     name_of = _Usage(texts, candidates, known).name_of
     return [list(dict.fromkeys(filter(None, map(name_of, own)))) for own in candidates]

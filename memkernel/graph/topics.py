@@ -1,19 +1,19 @@
 """What texts are about when they name nothing: the few words that they share with others."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
+from statistics import mode
 
 import regex
 
 from memkernel.graph.wordlists import GENERAL_WORDS, NOUN_OPENERS
 from memkernel.search.terms import analyse
-from memkernel.text.folding import UNSPACED, fold
+from memkernel.text.folding import UNSPACED, tokens
 
-_TOKEN = regex.compile(rf"[{UNSPACED}]+|\p{{L}}[\p{{L}}\p{{M}}]*|\S")
-_UNSPACED = regex.compile(rf"[{UNSPACED}]")
+_UNSPACED = regex.compile(rf"[{UNSPACED}]+")
 _SHORTEST = 3
 # A word that so many texts share tells none of them apart.
 _COMMONEST_SHARE = 0.3
@@ -33,23 +33,22 @@ class _Survey:
         self._general = {_stem(word) for word in GENERAL_WORDS}
         self._skipped = skipped
         self._term = cache(self._term_of)
-        self.spellings: dict[str, Counter[str]] = {}
+        self.spellings: dict[str, list[str]] = defaultdict(list)
         self.uses, self.as_noun = Counter[str](), Counter[str]()
 
-    def _term_of(self, word: str) -> str | None:
+    def _term_of(self, word: str) -> str:
         if len(word) < _SHORTEST or word in self._skipped or not word[0].isalpha():
-            return None
-        return None if (stem := _stem(word)) in self._general or word.endswith("ly") else stem
+            return ""
+        return "" if (stem := _stem(word)) in self._general or word.endswith("ly") else stem
 
     def terms(self, text: str) -> set[str]:
-        words = _TOKEN.findall(fold(text))
-        terms = [None if _UNSPACED.match(word) else self._term(word) for word in words]
+        words = tokens(text)
         found: dict[str, str] = {}
-        for n, (word, term) in enumerate(zip(words, terms, strict=True)):
-            if term is None:
-                if _UNSPACED.match(word):
-                    found |= {a + b: a + b for a, b in pairwise(word)}
-                continue
+        for run in () if text.isascii() else _UNSPACED.findall(text):
+            found |= {a + b: a + b for a, b in pairwise(run)}
+        terms = list(map(self._term, words))
+        for n in compress(range(len(words)), terms):
+            word, term = words[n], terms[n]
             found[term] = word
             self.uses[term] += 1
             ends_phrase = n + 1 == len(words) or not words[n + 1][0].isalpha()
@@ -57,19 +56,19 @@ class _Survey:
             if n and terms[n - 1]:
                 found[f"{terms[n - 1]} {term}"] = f"{words[n - 1]} {word}"
         for term, spelling in found.items():
-            self.spellings.setdefault(term, Counter())[spelling] += 1
+            self.spellings[term].append(spelling)
         return set(found)
 
     def worth(self, term: str, texts: int) -> float:
-        shared = self.spellings[term].total()
-        if not 2 <= shared <= max(_COMMONEST_SHARE * texts, _COMMONEST_IN_FEW):
+        shared = len(self.spellings[term])
+        if shared > max(_COMMONEST_SHARE * texts, _COMMONEST_IN_FEW):
             return 0
         *first, last = term.split(" ")
         worth = math.log(shared + 1) * math.log(1 + texts / shared)
         if 3 * self.as_noun[last] < self.uses[last]:
             worth *= _NO_NOUN_PENALTY
         if first:
-            rarer = min(self.spellings[part].total() for part in (*first, last))
+            rarer = min(len(self.spellings[part]) for part in (*first, last))
             worth *= _PHRASE_BONUS if 2 * shared > rarer else _NO_NOUN_PENALTY
         return worth
 
@@ -79,15 +78,16 @@ def topics_in(
 ) -> list[list[str]]:
     """Up to `wanted` topics for each text, each shared with another. `names` are not topics."""
     survey = _Survey(names)
-    terms = [survey.terms(text) for text in texts]
-    worth = {term: value for term in survey.spellings if (value := survey.worth(term, len(texts)))}
+    terms = [survey.terms(t) if count else set() for t, count in zip(texts, wanted, strict=True)]
+    shared = [term for term, spellings in survey.spellings.items() if len(spellings) > 1]
+    worth = {term: value for term in shared if (value := survey.worth(term, len(texts)))}
     chosen: list[list[str]] = []
     # The second round replaces the topics that only one text chose.
     for _ in range(2):
         chosen = [_best(own, worth, count) for own, count in zip(terms, wanted, strict=True)]
         choosers = Counter(term for own in chosen for term in own)
         worth = {term: value for term, value in worth.items() if choosers[term] != 1}
-    spelled = {term: survey.spellings[term].most_common(1)[0][0] for term in worth}
+    spelled = {term: mode(survey.spellings[term]) for term in worth}
     return [[spelled[term] for term in own if term in worth] for own in chosen]
 
 

@@ -1,7 +1,7 @@
 """Narrow queries for views that must not decode every record of a large store."""
 
 import json
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -28,12 +28,13 @@ class PageHead(NamedTuple):
     updated: datetime
 
 
-def page_heads(tx: Transaction) -> list[PageHead]:
-    rows = tx.rows(
-        "SELECT record_id, scope, key, title, kind, details, revision, known_from FROM revisions "
-        f"WHERE space_id = ? AND type = 'page' AND {_LIVE}",
-        [tx.space],
-    )
+def page_heads(tx: Transaction, among: Iterable[int] | None = None) -> list[PageHead]:
+    sql = "SELECT record_id, scope, key, title, kind, details, revision, known_from FROM revisions"
+    if among is None:
+        rows = tx.rows(f"{sql} WHERE space_id = ? AND type = 'page' AND {_LIVE}", [tx.space])
+    else:
+        sql += f" WHERE +space_id = ? AND +type = 'page' AND {_LIVE} AND record_id IN ({{}})"
+        rows = tx.rows_among(sql, [tx.space], among)
     # A forget can take a page's path and title, and leave the page.
     return [
         PageHead(
@@ -50,11 +51,12 @@ def page_heads(tx: Transaction) -> list[PageHead]:
     ]
 
 
-def linking_records(tx: Transaction) -> list[tuple[int, str]]:
-    """Live records that may link by name: each one's number, and its text with its details."""
+def linking_records(tx: Transaction) -> list[tuple[int, str, str, bool]]:
+    """Live records that may link by name: number, scope, text, and whether details do."""
+    typed = "coalesce(details LIKE '%\"links\"%', false)"
     return tx.rows(
-        "SELECT record_id, text || ' ' || coalesce(details, '') FROM revisions WHERE +space_id = ? "
-        f"AND (text LIKE '%[[%' OR details LIKE '%\"links\"%') AND {_LIVE}",
+        f"SELECT record_id, scope, text, {typed} FROM revisions WHERE +space_id = ? "
+        f"AND (text LIKE '%[[%' OR {typed}) AND {_LIVE}",
         [tx.space],
     )
 

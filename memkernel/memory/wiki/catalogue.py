@@ -1,18 +1,17 @@
 """Finding a page by its id, path, title or alias."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 
 from memkernel.memory.access import Access
 from memkernel.memory.serving import withheld
+from memkernel.memory.wiki.directory import directory
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.paths import page_path
 from memkernel.model.records import Record
 from memkernel.model.scopes import GLOBAL
-from memkernel.store import overviews
 from memkernel.store.overviews import PageHead
 from memkernel.store.store import Transaction
 
@@ -24,35 +23,29 @@ class Catalogue:
     """The live pages that one reader may see, at one moment."""
 
     def __init__(self, access: Access, tx: Transaction) -> None:
-        reach, hidden = access.filter({}).scopes, withheld(access, tx)
         self._access = access
-        self.heads = [
-            head
-            for head in overviews.page_heads(tx)
-            if (not reach or head.scope in reach) and int(head.id[1:]) not in hidden
-        ]
+        self._reach, self._hidden = access.filter({}).scopes, withheld(access, tx)
+        self._directory = directory(access.store, tx)
         self._path_of = cache(page_path)
-        self._named: dict[str, list[tuple[int, PageHead]]] | None = None
 
-    def _names(self, head: PageHead) -> Iterator[tuple[int, str]]:
-        """What a page answers to. Of two pages with one name, the lower number wins."""
-        yield from ((0, head.id), (0, head.path), (1, head.title), (3, self._path_of(head.title)))
-        for alias in head.aliases:
-            yield from ((2, alias), (4, self._path_of(alias)))
-        parts = head.path.split("/")
-        yield from ((5, "/".join(parts[n:])) for n in range(1, len(parts)))
+    @cached_property
+    def heads(self) -> list[PageHead]:
+        return list(filter(self._may_see, self._directory.heads.values()))
+
+    def _may_see(self, head: PageHead) -> bool:
+        return not self._reach or (
+            head.scope in self._reach and int(head.id[1:]) not in self._hidden
+        )
 
     def named(self, name: str, scopes: Sequence[str], *, anywhere: bool) -> list[PageHead]:
         """The best matches in the first of `scopes` that has any, or else `anywhere`."""
-        if self._named is None:
-            self._named = defaultdict(list)
-            for head in self.heads:
-                for rank, own in self._names(head):
-                    self._named[own].append((rank, head))
-        name = name.strip()
-        matches = [(rank, head) for rank, head in self._named.get(name, ())]
+        name, named = name.strip(), self._directory.named
+        matches = list(named.get(name, ()))
         if (path := self._path_of(name)) != name:
-            matches += [(max(rank, 2), head) for rank, head in self._named.get(path, ())]
+            matches += [(max(rank, 2), head) for rank, head in named.get(path, ())]
+        matches = sorted(
+            (m for m in matches if self._may_see(m[1])), key=lambda m: int(m[1].id[1:])
+        )
         for scope in [*scopes, *([None] if anywhere else [])]:
             if near := [(rank, h) for rank, h in matches if scope in (None, h.scope)]:
                 best = min(rank for rank, _ in near)
@@ -68,8 +61,8 @@ class Catalogue:
         """The page that a user means: in `scope`, or else here, in global, or `anywhere`."""
         name = page.id if isinstance(page, Record) else page
         name = limits.checked_text(name, "The page's name", limits.LABEL_CHARACTERS)
-        if by_id := [head for head in self.heads if head.id == name.strip()]:
-            return by_id[0]
+        if by_id := self._directory.heads.get(name.strip()):
+            return by_id if self._may_see(by_id) else None
         if scope is None:
             found = self.named(name, [*self._stored(None), GLOBAL], anywhere=anywhere)
         else:

@@ -1,6 +1,7 @@
 """Reading a page with its links, its backlinks and its history."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from memkernel.memory.access import Access
@@ -10,14 +11,12 @@ from memkernel.memory.wiki.rendering import Destination
 from memkernel.memory.wiki.results import Difference, Page
 from memkernel.model import limits
 from memkernel.model.errors import NotFound
-from memkernel.model.links import links_of
-from memkernel.model.paths import segments
+from memkernel.model.links import WIKILINK, links_of, split_link
 from memkernel.model.records import ID, LIVE, Record, fields_of
 from memkernel.model.views import one_line
 from memkernel.store import overviews, revisions
 from memkernel.store.overviews import PageHead
 from memkernel.store.store import Transaction
-from memkernel.text.folding import fold
 
 _CITATION_CHARACTERS = 300
 
@@ -57,21 +56,19 @@ class Reader:
 
     def backlinks(self, target: PageHead | Record) -> list[Record]:
         """The live records that link to a page, or cite any record."""
-        names = [target.id]
-        if isinstance(target, PageHead):
-            names += [target.path, target.title, *target.aliases]
-        # Every way to write a link to it has the first word of one of these.
-        clues = {parts[-1].split("-")[0] for name in names if (parts := segments(name))}
-        suspects = [
-            number
-            for number, text in overviews.linking_records(self._tx)
-            if any(map(fold(text).replace("'", "").__contains__, clues))
-        ]
 
+        @cache
         def leads_here(name: str, scope: str) -> bool:
             head = None if name == target.id else self.catalogue.linked(name, scope)
             return (head.id if head else name) == target.id
 
+        # Telling code from prose is slow, so it is done only where it could matter.
+        name_in = cache(lambda inner: split_link(inner)[0])
+        suspects = [
+            number
+            for number, scope, text, typed in overviews.linking_records(self._tx)
+            if typed or any(leads_here(name_in(inner), scope) for inner in WIKILINK.findall(text))
+        ]
         return [
             record
             for record in self._visible(suspects)
