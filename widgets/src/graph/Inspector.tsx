@@ -45,7 +45,9 @@ export function Inspector({ selected, scene, groups, events, actions, propose }:
       <div class="mkw-title">
         <div>
           <h3>{title}</h3>
-          <div class="mkw-quiet">{one ? first.kind : count(ids.length, "record")}</div>
+          <div class="mkw-quiet">
+            {!one ? count(ids.length, "record") : ids.length ? first.type : first.kind}
+          </div>
         </div>
         <button class="mkw-flat" aria-label="Clear the selection" onClick={clear}>
           ✕

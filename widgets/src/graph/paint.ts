@@ -16,7 +16,7 @@ export const COLOURS = [
 ];
 const NO_COMMUNITY = "#8a8f98";
 const LABEL_CHARACTERS = 30;
-const MOST_LABELS = 140;
+const MOST_LABELS = 80;
 
 export const colourOf = (group: number) => COLOURS[group] ?? NO_COMMUNITY;
 
@@ -152,24 +152,25 @@ function label(
   [width, height]: number[],
   family: string,
 ) {
-  // No label may cover a node that could have one of its own.
-  const taken = nodes
+  const taken: number[][] = [];
+  const named = nodes
     .slice(0, MOST_LABELS)
     .filter(isNamed)
     .map((node) => {
       const [x, y, radius] = [view.applyX(node.x), view.applyY(node.y), 0.7 * radiusOn(node, view)];
       return [x - radius, y - radius, x + radius, y + radius];
     });
-  const most = taken.length + MOST_LABELS;
-  const isFree = ([left, top, right, bottom]: number[]) =>
-    left >= 0 &&
-    right <= width &&
-    top >= 0 &&
-    bottom <= height &&
-    taken.every(([l, t, r, b]) => right < l || left > r || bottom < t || top > b);
+  const clearOf =
+    (others: number[][]) =>
+    ([left, top, right, bottom]: number[]) =>
+      left >= 0 &&
+      right <= width &&
+      top >= 0 &&
+      bottom <= height &&
+      others.every(([l, t, r, b]) => right < l || left > r || bottom < t || top > b);
   for (const node of nodes) {
     const [x, y, gap] = [view.applyX(node.x), view.applyY(node.y), radiusOn(node, view) + 4];
-    if (taken.length >= most) return;
+    if (taken.length >= MOST_LABELS) return;
     if (x < 0 || x > width || y < 0 || y > height) continue;
     const letters = [...node.label];
     const cut = node !== pointed && letters.length > LABEL_CHARACTERS;
@@ -194,7 +195,9 @@ function label(
       left + length + 3,
       middle + 8,
     ]);
-    const free = boxes.findIndex(isFree);
+    let free = boxes.findIndex(clearOf([...taken, ...named]));
+    // Only the label of a major node is worth covering another node for.
+    if (free < 0 && (major || node === pointed)) free = boxes.findIndex(clearOf(taken));
     if (free < 0) continue;
     taken.push(boxes[free]);
     pen.strokeText(text, spots[free][0], spots[free][1]);

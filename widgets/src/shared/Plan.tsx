@@ -1,5 +1,5 @@
 /** The preview of a retire or a forget, with the button that applies it. */
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Empty, Escaped, onEscape, useFocus } from "./parts";
 import { useErased, useStore } from "./store";
 
@@ -20,7 +20,13 @@ export function Plan({ proposal, close }: { proposal: Proposal; close: () => voi
   const [step, setStep] = useState<Step>({});
   const cancel = useFocus<HTMLButtonElement>();
   const fail = (error: Error) => setStep({ error: error.message });
-  useEffect(() => void store.call<Step>("plan", proposal).then(setStep, fail), [proposal]);
+  useLayoutEffect(() => {
+    // An earlier proposal's code must never stand behind this one's button.
+    let current = true;
+    setStep({});
+    store.call<Step>("plan", proposal).then((plan) => current && setStep(plan), fail);
+    return () => void (current = false);
+  }, [proposal]);
   useErased(() => step.code && close());
   const confirm = () => {
     setStep({});
