@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 import sys
-from datetime import datetime
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -95,9 +95,13 @@ def _for_shell(text: str, store: str | None = None) -> str:
     return text.replace("%memory ", program).replace("%forget ", f"{program}forget ")
 
 
+def _in_json(moment: date) -> str:
+    return moment.isoformat()
+
+
 def _print(result: Shown, settings: dict[str, Any]) -> None:
     if settings["json"]:
-        click.echo(json.dumps(result.data(), default=datetime.isoformat, indent=2))
+        click.echo(json.dumps(result.data(), default=_in_json, indent=2))
         return
     view = result.view()
     view.command = _for_shell(view.command, settings["store"])
