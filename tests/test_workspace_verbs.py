@@ -54,6 +54,8 @@ def test_magics(kernel, tmp_path):
     ):
         reply = kernel.run(line)
         assert hint in reply.stderr and not reply.traceback
+    kernel.ok("import pandas as pd\nframe = pd.DataFrame({'text': ['From a frame']})")
+    assert "1 imported" in kernel.ok("%memory import --from frame").text
     assert "%commitments done" in kernel.complete("%commitments d")
 
 

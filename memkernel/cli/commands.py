@@ -112,10 +112,10 @@ def _print(result: Shown, settings: dict[str, Any]) -> None:
 def _follow_up(
     verb: Verb, memory: Memory, result: Shown, settings: dict[str, Any], *, index: bool
 ) -> None:
-    from memkernel.curation.plans import Plan
+    from memkernel.curation.plans import Preview
 
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not settings["json"]
-    if isinstance(result, Plan) and at_terminal and click.confirm("Or erase for good now?"):
+    if isinstance(result, Preview) and at_terminal and click.confirm(result.question):
         _print(result.apply(), settings)
     # A command has no background in which to embed later.
     if verb.name == "import" and index:

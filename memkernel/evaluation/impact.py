@@ -7,7 +7,7 @@ from typing import Any
 from memkernel.curation.plans import Fate
 from memkernel.evaluation.labels import Labels
 from memkernel.evaluation.questions import Question
-from memkernel.evaluation.running import _load
+from memkernel.evaluation.running import load
 from memkernel.memory.access import Access
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, excerpt
 
@@ -63,7 +63,7 @@ class Impact(Listing[Loss]):
 
 
 def impact(access: Access, fates: Mapping[str, Fate], source: Any) -> Impact:
-    questions = [question for haystack in _load(access, source) for question in haystack.questions]
+    questions = [question for haystack in load(access, source) for question in haystack.questions]
     labels, losses, unchecked = Labels(access, "record"), [], 0
     for question in questions:
         names = [n for n in question.expect if not labels.fault(replace(question, expect=(n,)))]

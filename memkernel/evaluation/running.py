@@ -189,7 +189,7 @@ def _needs_vectors(config: Config) -> bool:
     return isinstance(config, Mapping) and config.get("mode") != "keyword"
 
 
-def _load(access: Access, source: Any) -> list[Haystack]:
+def load(access: Access, source: Any) -> list[Haystack]:
     if not isinstance(source, str | os.PathLike):
         return [Haystack([], questions.from_rows(source))]
     path = existing_path(source)
@@ -209,7 +209,7 @@ def evaluate(run: Run, source: Any, limit: int | None) -> Evaluation:
             raise BadInput(f"The configuration {name!r} must be recall's options, or a function.")
         if isinstance(config, Mapping) and "k" in config:
             raise BadInput(f"The configuration {name!r} sets k. Give k to evaluate instead.")
-    haystacks = _load(run.live._access, source)
+    haystacks = load(run.live._access, source)
     room = limits.checked_count(limit, "limit") if limit is not None else None
     for haystack in haystacks:
         haystack.questions = haystack.questions[:room]

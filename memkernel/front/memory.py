@@ -171,7 +171,8 @@ class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
         """Every record that passes the filters, oldest first. `status="all"` hides none."""
         wanted = self._access.filter(filters)
         with self._access.store.read() as tx:
-            return Records(sorted(revisions.select(tx, wanted), key=lambda record: record.number))
+            found = sorted(revisions.select(tx, wanted), key=lambda record: record.number)
+            return Records(found, " ".join(["{}", *wanted.clock_notes(tx.zone)]))
 
     def ids(self, prefix: str = "", *, limit: int = 50) -> list[str]:
         """The newest ids that start like this, for completion."""

@@ -166,7 +166,7 @@ class MemoryMagics(Magics):
         if name not in variables:
             raise BadInput(f"There is no variable {name}. Define it first.")
         value = variables[name]
-        if verb is OPEN:
+        if verb is OPEN or (verb.name == "import" and hasattr(value, "columns")):
             return value
         if "ID" in verb.operand and not isinstance(value, str):
             if ids := checked_ids(value):

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from memkernel.memory.changes import value_of
 from memkernel.model.records import IMPORT, LIVE, Record
 from memkernel.store import batches, imports, revisions
 from memkernel.store.store import Transaction
@@ -17,11 +18,6 @@ _DESCRIPTION = ("title", "kind", "why", "quote", "tags", "details", "expires", "
 # These follow a change of text, and are no change by themselves.
 _WITH_TEXT = ("redacted", "at", "file", "line")
 _WITH_CAPTURED_TEXT = ("redacted", "speaker", "tags", "extra")
-
-
-def _value(record: Record, name: str) -> Any:
-    # Being contested follows from a key's other values, and is nobody's decision.
-    return "current" if name == "status" and record.status in LIVE else getattr(record, name)
 
 
 def is_outdated(new: Record, old: Record) -> bool:
@@ -37,7 +33,9 @@ def differences(old: Record, new: Record, *, whole: bool, own: bool) -> dict[str
         return {}
     # A turn's title is its session's, and a new one is no reason to revise every turn.
     names = (*_SUBSTANCE, *_DESCRIPTION) if whole and new.type != "turn" else _SUBSTANCE
-    found = {name: getattr(new, name) for name in names if _value(new, name) != _value(old, name)}
+    found = {
+        name: getattr(new, name) for name in names if value_of(new, name) != value_of(old, name)
+    }
     if not own and old.status not in LIVE and new.status != "quarantined":
         found.pop("status", None)
         found.pop("valid_until", None)
@@ -69,15 +67,15 @@ class Decisions:
             return True
         if not (history := self._histories.get(old.number)):
             return False
-        given = [_value(history[0], name)]
+        given = [value_of(history[0], name)]
         for before, after in pairwise(history):
-            if (value := _value(after, name)) != _value(before, name) and (
+            if (value := value_of(after, name)) != value_of(before, name) and (
                 after.actor in self._importers
                 # Undoing an import decides nothing about the next one.
                 or (value in given and (after.number, after.revision) in self._undoing)
             ):
                 given.append(value)
-        return bool(_value(old, name) != given[-1])
+        return bool(value_of(old, name) != given[-1])
 
     @cached_property
     def _relabelled(self) -> set[int]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from memkernel.model.errors import BadInput
+from memkernel.model.paths import CHARTER
 from memkernel.model.records import FIELDS, Record
 from memkernel.search.chunking import Cutter, searchable
 from memkernel.store import chunks, revisions
@@ -20,6 +22,7 @@ class Writer:
 
     def add(self, records: Sequence[Record]) -> None:
         """Store new records, and give each its id. One that an undo withdrew gets its old id."""
+        self._protect_charter(records)
         if waiting := revisions.withdrawn(self.tx, records):
             records = self._bring_back(records, waiting)
         revisions.insert(self.tx, records)
@@ -45,6 +48,7 @@ class Writer:
         if not edits:
             return []
         revised = revisions.append_revisions(self.tx, edits, action)
+        self._protect_charter([*revised, *(old for old, _ in edits)])
         same: list[Record] = []
         reworded: list[Record] = []
         for (old, _), new in zip(edits, revised, strict=True):
@@ -59,6 +63,11 @@ class Writer:
         if searchable(redacted) != searchable(revision):
             chunks.delete(self.tx, revision)
             self._chunk([redacted])
+
+    def _protect_charter(self, records: Sequence[Record]) -> None:
+        by_agent = self.tx.actor.startswith("agent:")
+        if by_agent and any(r.type == "page" and r.key == CHARTER for r in records):
+            raise BadInput("Only a person can change the charter. Propose the change to them.")
 
     def _chunk(self, records: Sequence[Record]) -> None:
         pieces = [(record, chunk) for record in records for chunk in self._cutter.cut(record)]

@@ -39,7 +39,8 @@ def _import(
     **options: Any,
 ) -> Shown:
     columns = _pairs(column, "--column", "text=body")
-    return memory.import_(path or None, columns=columns, token=_token(token_env), **options)
+    given = None if isinstance(path, str) and not path else path
+    return memory.import_(given, columns=columns, token=_token(token_env), **options)
 
 
 def _delete_upstream(

@@ -55,7 +55,9 @@ class Verb:
         self.check_operand(text)
         return self.action(memory, text, **options)
 
-    def check_operand(self, text: str) -> None:
+    def check_operand(self, text: object) -> None:
+        if not isinstance(text, str):
+            return  # A value from a variable, which the library checks.
         if text.strip() and not self.operand:
             raise BadInput(f"{self.name} takes only options. Remove the rest.")
         if not text.strip() and self.operand and not self.operand.startswith("["):

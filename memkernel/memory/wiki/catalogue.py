@@ -9,7 +9,7 @@ from memkernel.memory.serving import withheld
 from memkernel.memory.wiki.directory import directory
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
-from memkernel.model.paths import page_path
+from memkernel.model.paths import CHARTER, page_path
 from memkernel.model.records import Record
 from memkernel.model.scopes import GLOBAL
 from memkernel.store.overviews import PageHead
@@ -33,9 +33,9 @@ class Catalogue:
         return list(filter(self._may_see, self._directory.heads.values()))
 
     def _may_see(self, head: PageHead) -> bool:
-        return not self._reach or (
-            head.scope in self._reach and int(head.id[1:]) not in self._hidden
-        )
+        # Nor may agents vote the charter out of their own sight.
+        hidden = int(head.id[1:]) in self._hidden and head.path != CHARTER
+        return not self._reach or (head.scope in self._reach and not hidden)
 
     def named(self, name: str, scopes: Sequence[str], *, anywhere: bool) -> list[PageHead]:
         """The best matches in the first of `scopes` that has any, or else `anywhere`."""

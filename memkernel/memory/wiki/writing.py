@@ -175,7 +175,8 @@ def conflict(page: Record, seen: int | None) -> Stale:
     cause = "has not been read here" if seen is None else f"has changed since revision {seen}"
     return Stale(
         f"Conflict: {page.id} {cause}. It is at revision {page.revision}, by {page.actor}. "
-        f"Nothing was changed. Read it and edit again, or replace it with --revision {page.revision}."
+        "Nothing was changed. Read it and edit again, "
+        f"or replace it with --revision {page.revision}."
     )
 
 
