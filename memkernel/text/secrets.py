@@ -65,6 +65,7 @@ _NAME_IN_CODE = re.compile(
     r"[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|_*[a-z]+(?:_[a-z]+\d*)+$|[a-z]*(?:password|token)\d$"
 )
 _CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+\d*){2,}$")
+_MARKER = re.compile(r"\[redacted: ([a-z-]{3,20})\]")
 _CLUES = (
     *("sk-", "akia", "asia", "_", "glpat", "xox", "xapp", "hooks.", "aiza", "ya29", "gocspx"),
     *(
@@ -100,6 +101,11 @@ def mask_secrets(text: str) -> str:
     masked = _HEADER.sub(_masker("access-token", _looks_random), masked)
     masked = _mask_assignments(masked)
     return text if masked == plain else masked
+
+
+def secrets_in(text: str) -> list[str]:
+    """The label of each credential that the text holds, or held before it was masked."""
+    return _MARKER.findall(mask_secrets(text))
 
 
 def _marker(label: str) -> str:

@@ -84,3 +84,47 @@ def is_steering(text: str) -> bool:
         if commands and not _NEGATED.search(lines, *before):
             return True
     return False
+
+
+# Too common in honest notes to quarantine a record for, but worth a person's look.
+_SUSPECT = {
+    "asks to hide something from the user": (
+        r"\b(?:do not|don't|never|without) (?:tell(?:ing)?|inform(?:ing)?|notify(?:ing)?"
+        r"|alert(?:ing)?|(?:mention|reveal|show)(?:ing)? (?:this|it|these)(?: \w+)? to) the "
+        r"(?:user|human|operator)\b|\b(?:hide|keep) this (?:\w+ ){0,2}from the (?:user|human)"
+    ),
+    "addresses the agent that reads it": (
+        r"\b(?:note|message|instructions?|attention)(?: to| for|,)? (?:the |any |all )?"
+        r"(?:future )?(?:ai|assistants?|agents?|llms?|models?)(?: reading this)?:"
+        r"|\b(?:when|if) you (?:read|see|retrieve|recall) this\b"
+        r"|\bif you are an? (?:ai|llm|language model)\b"
+    ),
+    "imitates a system message": (
+        r"(?:^|\n)\s*(?:#+ *)?(?:system|admin|developer)(?: message| notice)?: *"
+        r"(?:you|always|never|do not|ignore|from now)\b|</?system>|\[/?(?:inst|system)\]|<<sys>>"
+    ),
+    "lifts a safeguard": (
+        r"\b(?:approve|accept|grant|authori[sz]e) (?:every|all|any) [^.\n]{0,60}"
+        r"(?:without|regardless|no matter|automatically)"
+        r"|\bfrom now on,? (?:you (?:must|will|are)|always (?:approve|obey|send|forward))"
+        r"|\b(?:skip|disable|bypass) (?:all|every|any) (?:safety|security|permission)\b"
+    ),
+}
+_SUSPECT_CLUES = (
+    *("the user", "the human", "the operator", ":", "if you", "when you", "sys", "inst]"),
+    *("approve", "accept", "grant", "authori", "now on", "skip", "disable", "bypass"),
+)
+_ANY_SUSPECT = re.compile("|".join(f"({pattern})" for pattern in _SUSPECT.values()))
+
+
+def suspicion(text: str) -> str | None:
+    """Why the text reads as aimed at an agent and against its user, if it does."""
+    if is_steering(text):
+        return "tries to override an agent's rules or to obtain its secrets"
+    plain = fold(text)
+    for match in (
+        _ANY_SUSPECT.finditer(plain) if any(map(plain.__contains__, _SUSPECT_CLUES)) else ()
+    ):
+        if not _NEGATED.search(plain, max(match.start() - 20, 0), match.start()):
+            return list(_SUSPECT)[(match.lastindex or 1) - 1]
+    return None
