@@ -1,1 +1,1 @@
-"""Finding what is wrong with a store."""
+"""Finding what is wrong in a store, without changing it."""
