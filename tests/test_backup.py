@@ -169,6 +169,23 @@ def test_only_the_backups_batches_can_be_undone(mem):
     assert len(mem.records()) == 2
 
 
+def test_verdicts_and_reports_go_with_backups_exports_and_forgets(mem, other):
+    mem.remember("Dose is 5 mg", key="dose"), mem.remember("Dose is 50 mg", key="dose")
+    report = mem.audit().save("report.html")
+    mem.backup("before.db")
+    mem.audit().dismiss()
+    mem.backup("after.db")
+    other.remember("Its own")
+    other.import_(mem.export("all.jsonl"))
+    assert not other.audit().findings(ids="a2")
+    mem.restore("before.db").apply()
+    assert mem.audit()
+    mem.restore("after.db").apply()
+    assert not mem.audit()
+    assert str(report) in mem.forget("a1", "a2").apply().files
+    assert query(mem.path, "SELECT * FROM verdicts") == []
+
+
 def test_a_backup_of_the_first_format_is_restored(mem):
     done = mem.restore(ROOT / "tests" / "data" / "format-1.sqlite").apply()
     assert done.added == [record.id for record in mem.records(status="all")] != []

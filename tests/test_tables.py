@@ -103,7 +103,8 @@ def test_what_a_row_becomes(mem):
         {"text": " "},
         {"text": "Late", "at": "zqsoon"},
     ]
-    report = read(mem, "rows.json", json.dumps({"count": 7, "items": rows}))
+    listed = ",\n".join(map(json.dumps, rows))
+    report = read(mem, "rows.json", f'{{"count": 7, "items": [\n{listed}]}}')
     turn, commitment, page, atom = mem.records(status="all")
     assert (turn.id, turn.text, turn.speaker, turn.session) == ("t1", "Hello", "user", "7")
     assert [commitment.details[n] for n in ("due", "waiting_on", "state")] == [
@@ -113,7 +114,7 @@ def test_what_a_row_becomes(mem):
     ]
     assert (page.key, page.kind, page.scope) == ("people/ines", "person", "table:rows")
     assert (atom.status, atom.scope, atom.extra) == ("retired", "ana", {"category": "food"})
-    assert (report.read, [p.line for p in report.problems]) == (7, [6, 7])
+    assert (report.read, [p.line for p in report.problems]) == (7, [7, 8])
     assert "zqsoon" not in repr(report)
 
 

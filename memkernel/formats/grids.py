@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkernel.formats.sources import Source, json_value
+from memkernel.formats.sources import Source, json_value, line_of
 from memkernel.memory.intake import Skip
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
@@ -37,7 +37,7 @@ Score = Callable[[Sequence[str]], int]
 
 
 class Row(NamedTuple):
-    # In a JSON document or a DataFrame, its position.
+    # Its position, where it is no line or JSON object of its own.
     line: int
     cells: Mapping[str, Any]
     # Empty for a workbook's first table, and for any other file.
@@ -219,10 +219,10 @@ def _json_rows(file: Source) -> Iterator[Row | Skip]:
     if several and not first.startswith("[") and (by_name or json_value(first)):
         return (row if isinstance(row, Skip) else Row(n, row) for n, row in file.rows())
     return (
-        Row(place, row)
+        Row(line_of(row) or place, row)
         if isinstance(row, dict)
         else Skip("not a JSON object", str(file.path), place, problem=True)
-        for place, row in enumerate(objects_in(file.document()), 1)
+        for place, row in enumerate(objects_in(file.located()), 1)
     )
 
 

@@ -11,6 +11,7 @@ TABLES: dict[str, dict[str, type]] = {
     "origins": {RECORD: int, "origin": bytes},
     "origin_roots": {"root": bytes, "origin": bytes},
     "source_deletions": {"digest": bytes},
+    "verdicts": {RECORD: int, "rule": str, "revision": int, "verdict": str},
 }
 
 
