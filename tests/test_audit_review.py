@@ -85,6 +85,7 @@ def test_a_forget_reaches_an_open_review(mem):
     assert "zqcanary" not in str([shown(panel, place) for place in range(3)])
     ask(panel, "decide", key=shown(panel, 0)["group"]["key"], how="shown")
     assert (shown(panel)["forgetting"], shown(panel)["ticked"]) == (1, 0)
+    assert mem.audit().plan(reviewed=True, forget="personal data").ids == ids[-1:]
     ask(panel, "confirm", code=ask(panel, "plan", forget=True)["code"])
     assert texts(mem.records(status="all")) == DOSES
 

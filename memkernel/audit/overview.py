@@ -64,7 +64,9 @@ def html(audit: "Audit", *, named: bool = True) -> str:
     if len(audit) < 2:
         return ""
     faulty = at_fault(audit)
-    sources = [name for name, _ in Counter(map(source_of, faulty)).most_common(len(_COLOURS))]
+    sources = [
+        name for name, _ in Counter(sorted(map(source_of, faulty))).most_common(len(_COLOURS))
+    ]
     labels = {name: name[:60] if named else f"source {n}" for n, name in enumerate(sources, 1)}
     zone = audit.curator.access.clock.zone
     growth = _growth(

@@ -125,14 +125,15 @@ class Audit(Listing[Finding]):
         """Preview remedies. Each takes names of rules, or findings. A group of copies keeps one.
 
         With none, each finding gets its own remedy, if that can be undone and needs no choice.
-        With `reviewed`, the plan is what reviews have ticked, and `forget=True` its forgetting.
+        With `reviewed`, the plan is what reviews have ticked, and with `forget` its forgetting.
         """
         given = {"retire": retire, "merge": merge, "resolve": resolve, "rescope": rescope}
         named = {n: part for n, part in (given | {"forget": forget}).items() if part is not None}
         if reviewed:
-            if keep is not None or (named and named != {"forget": True}):
+            if keep is not None or named.keys() - {"forget"}:
                 raise BadInput("A review has chosen the remedies. Give reviewed without the rest.")
-            return self.curator.plan_reviewed(self, forget=bool(named))
+            chosen = self if forget in (None, True) else self._among(forget)
+            return self.curator.plan_reviewed(chosen, forget=bool(named))
         if named:
             return self.curator.plan({n: self._among(part) for n, part in named.items()}, keep)
         remedies = {finding.remedy for finding in self}
