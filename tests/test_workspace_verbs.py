@@ -48,6 +48,9 @@ def test_magics(kernel, tmp_path):
     for line, hint in (
         ("%commitments add --due Friday 5pm Send it", "Quote"),
         ("%commitments add --due in two weeks Send it", "Quote"),
+        ("%commitments add --due Friday next week Send it", "Quote"),
+        ("%commitments add --due tomorrow morning Send it", "Quote"),
+        ("%commitments add --due 6 Nov Send it", "Quote"),
         ("%commitments reschedule c1", "an id and a date"),
         ("%wiki Nowhere", "no page"),
         ("%memory project", "needs a verb"),

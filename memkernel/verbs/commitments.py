@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from memkernel.model.commitments import STATES
+from memkernel.model.deadlines import readings
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Message, Shown
 from memkernel.verbs.spec import Option, Verb, split_ids
@@ -13,7 +13,7 @@ from memkernel.verbs.spec import Option, Verb, split_ids
 if TYPE_CHECKING:
     from memkernel.front import Memory
 
-_REST_OF_DATE = re.compile(r"(?:at )?\d\d?(?::\d\d\b| ?[ap]m\b)|at (?:\d|noon)", re.IGNORECASE)
+_DATE_WORDS = 4
 _SCOPE = Option("scope", "Only this scope.", "SCOPE", many=True)
 _FILTERS = (
     Option("state", "Default: open.", "STATE", choices=(*STATES, "all")),
@@ -36,8 +36,18 @@ def _list(memory: Memory, _: str, **filters: Any) -> Shown:
     return memory.commitments(**filters)
 
 
+def _runs_on(memory: Memory, due: str, what: str) -> bool:
+    """Whether the text starts with the rest of a date that was not quoted."""
+    clock, words = memory._access.clock, what.split()[:_DATE_WORDS]
+    starts = [" ".join(words[: n + 1]) for n in range(len(words))]
+    if readings(due, clock):
+        # "Morning papers" and "3 letters" start a text.
+        starts = [own for own in starts if not (" " in due or own[0].isupper() or own.isdigit())]
+    return any(readings(f"{due} {start}", clock) for start in starts)
+
+
 def _add(memory: Memory, what: str, **terms: Any) -> Shown:
-    if "due" in terms and (terms["due"].lower() in ("in", "next") or _REST_OF_DATE.match(what)):
+    if "due" in terms and _runs_on(memory, terms["due"], what):
         raise BadInput('Quote a due date of several words, as in: --due "Friday 5pm" Send it')
     return memory.commitments.add(what, **terms)
 

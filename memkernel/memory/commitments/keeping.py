@@ -12,7 +12,8 @@ from memkernel.memory.serving import readable
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.commitments import STATES, commitment_details, owner_details
-from memkernel.model.deadlines import due_day, parse_due, working_days_after
+from memkernel.model.date_phrases import working_days_after
+from memkernel.model.deadlines import due_day, parse_due
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import Record, checked_id, checked_ids
