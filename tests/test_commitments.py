@@ -101,7 +101,7 @@ def test_icalendar(open_store, tmp_path):
     mem.commitments.add(hostile, due="Friday 5pm", link="https://t.example/1", project="a,b")
     mem.commitments.add("Whole day", due="Friday", link="javascript:alert(1)")
     mem.commitments.done(mem.commitments.add("Finished"))
-    file = mem.commitments(state="all").to_ical(tmp_path / "due.ics")
+    file = mem.commitments(state="all").to_ical(tmp_path / "due.ics").path
     timed, whole, done = Calendar.from_ical(file.read_bytes()).subcomponents
     assert timed["summary"] == hostile.replace("\r", "") and timed["url"] == "https://t.example/1"
     assert timed.decoded("due") == datetime(2026, 11, 6, 16, tzinfo=UTC)
@@ -110,8 +110,12 @@ def test_icalendar(open_store, tmp_path):
     mem.commitments(state="all").to_ical(file, events=True)
     events = Calendar.from_ical(file.read_bytes()).walk("VEVENT")
     assert [event["uid"] for event in events] == [timed["uid"], whole["uid"]]
-    with pytest.raises(BadInput, match="not memkernel's"):
-        mem.commitments().to_ical(mem.path)
+    with pytest.raises(BadInput, match="the store itself"):
+        mem.commitments().to_ical(mem.path, overwrite=True)
+    file.write_bytes(file.read_bytes() + b"edited")
+    with pytest.raises(BadInput, match="overwrite"):
+        mem.commitments().to_ical(file)
+    assert mem.commitments(state="all").to_ical(file, events=True, overwrite=True).count == 2
 
 
 def test_forget_reaches_every_term_and_no_code(mem, path, tmp_path):
@@ -123,7 +127,7 @@ def test_forget_reaches_every_term_and_no_code(mem, path, tmp_path):
     assert not any(mem.forget(phrase=code) for code in ("open", "agent", "owner", "2026"))
     assert mem.forget(phrase="zqname").apply().store_clean
     assert b"zqname" not in store_bytes(path).lower() and kept.id in mem.ids()
-    assert b"Zqname" not in listing.to_ical(tmp_path / "due.ics").read_bytes()
+    assert b"Zqname" not in listing.to_ical(tmp_path / "due.ics").path.read_bytes()
     with pytest.raises(Blocked):
         mem.commitments.add("Wait", owner="Zqname")
 

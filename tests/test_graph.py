@@ -107,6 +107,8 @@ def test_a_forgotten_records_entities_go_with_it(mem, tmp_path):
     assert set(mem.graph()) == {"a2", "Tomas", "Norvik"}
     with pytest.raises(Stale):
         before.to_html(tmp_path / "graph.html")
+    with pytest.raises(Stale):
+        before.communities()[0].save()
 
 
 def test_a_large_graph_is_cut_says_so_and_expands(mem):
@@ -125,3 +127,26 @@ def test_a_large_graph_is_cut_says_so_and_expands(mem):
     once, twice = (len(panel.draw("", ["Norvik"] * n)["nodes"]) for n in (1, 2))
     assert 50 < once < twice
     assert len(mem.graph().ids) == 6_001
+
+
+def test_sentences_without_a_subject_are_about_their_scopes_user(mem):
+    said = ("Likes tea", "Is a vegetarian", "Plays Chess", "Studied Physics", "Name is John")
+    for text in (*said, "Watches Netflix", "Drinks oat milk", "User owns a Tesla"):
+        mem.remember(text, scope="mem0:john")
+    mem.remember("Has two kids", scope="global")
+    graph = mem.graph()
+    assert entities(graph) == {"mem0:john": "subject", "User": "subject"} | dict.fromkeys(
+        ("Chess", "Physics", "John", "Netflix", "Tesla"), "name"
+    )
+    assert len(graph.pred["mem0:john"]) == 8
+
+
+def test_two_views_of_one_graph_select_and_save_their_own(team):
+    graph = team.graph()
+    panel = GraphPanel(graph)
+    first = [node["id"] for node in panel.draw("barnacles", [])["nodes"] if node["group"] == 0]
+    panel.draw("Coastal Trust", [])
+    panel.select(first)
+    assert [node.id for node in graph.selection] == first
+    panel.scenario(first)
+    assert set(team.page(team.wiki()[0].id).links) == set(graph.selection.ids)

@@ -59,7 +59,8 @@ def test_only_a_person_changes_the_charter(repo):
     for _ in range(2):
         agent.vote(charter, "down")
     agent.wiki.write("Draft", title="charter")
-    assert agent.page("project/charter").revision == 1
+    agent.wiki.write("Other", "Mine", title="Project/Charter")
+    assert {agent.page(name).id for name in ("charter", "Project/Charter")} == {charter.id}
 
 
 @pytest.mark.parametrize(
@@ -199,3 +200,26 @@ def test_the_brief_keeps_its_budget_and_says_what_was_cut(mem):
         assert budget < 3_000 or "Step 0" in brief.text
     with pytest.raises(BadInput):
         mem.brief(budget=100)
+
+
+def test_a_change_inside_an_untracked_folder_makes_a_handoff_stale(repo, tmp_path):
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/a.py").write_text("one")
+    repo.project.handoff("Halfway")
+    (tmp_path / "new/a.py").write_text("three")
+    assert repo.project.status().stale == ["the working tree has changed"]
+
+
+def test_a_handoff_from_another_tool_is_judged_by_its_text(repo):
+    commit = git("rev-parse", "--short", "HEAD")
+    repo.wiki.write("project/handoff", f"- Branch: `main`\n- Commit: {commit}\n\nHalfway")
+    assert not repo.project.status().stale
+    git("commit", "--allow-empty", "-m", "Second")
+    assert f"STALE: the commit was {commit}" in repo.brief().text
+
+
+def test_an_agent_is_given_what_a_status_cites_and_a_receipt_says_so(repo):
+    atom = repo.remember("The gauge reads high")
+    repo.project.status(f"- [[{atom.id}]]")
+    assert "> - The gauge reads high" in repo.agent("scout").brief().text
+    assert "scout" in repr(repo.forget(atom).apply())

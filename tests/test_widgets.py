@@ -279,7 +279,7 @@ def test_a_community_is_saved_and_a_node_expanded(shown, store):
 def test_a_forget_blanks_every_widget_though_the_kernel_is_busy(lab, shown, store, request):
     store.remember("Zqcanary sings at Norvik")
     store.commitments.add("Feed Zqcanary")
-    store.wiki.write("Birds", "Zqcanary is yellow. Gulls are not.")
+    birds = store.wiki.write("Birds", "Zqcanary is yellow. Gulls are not.")
     lab.configure("../@jupyter-widgets/jupyterlab-manager/plugin", saveState=True)
     request.addfinalizer(lambda: lab.configure("../@jupyter-widgets/jupyterlab-manager/plugin"))
     cells = ("%commitments", "%wiki", "%recall --live Zqcanary", "%graph")
@@ -302,6 +302,8 @@ def test_a_forget_blanks_every_widget_though_the_kernel_is_busy(lab, shown, stor
     )
     page.get_by_text("memkernel | Busy").wait_for()
     store.forget(phrase="zqcanary").apply()
+    expect(widgets.nth(1).get_by_label("Markdown")).not_to_be_editable()
+    store.forget(store.remember("A second forget, before the first is answered")).apply()
     expect(widgets.filter(has_text="Zqcanary")).to_have_count(0)
     expect(widgets.nth(1).get_by_label("Markdown")).to_have_value("")
     (lab.folder / "go").touch()
@@ -309,6 +311,11 @@ def test_a_forget_blanks_every_widget_though_the_kernel_is_busy(lab, shown, stor
     expect(widgets.nth(2)).to_contain_text("Gulls are not")
     expect(widgets.nth(2).get_by_label("Search memory")).to_have_value("")
     assert not widgets.filter(has_text="Zqcanary").count()
+    store.retire(birds)
+    expect(widgets.nth(1)).to_contain_text("cannot be saved")
+    expect(widgets.nth(1).get_by_label("Markdown")).to_have_value("My unsaved work.")
+    store.forget(birds).apply()
+    expect(widgets.nth(1).get_by_label("Markdown")).to_have_value("")
 
 
 def test_a_reopened_notebook_shows_the_static_forms(lab, store):
@@ -328,7 +335,7 @@ def test_a_reopened_notebook_shows_the_static_forms(lab, store):
 
 def test_the_exported_graph_makes_no_request_and_runs_no_text(lab, store, tmp_path):
     store.remember(f"</script><!-- {HOSTILE} <a href=x>", tags=f"</script>{HOSTILE}")
-    file = store.graph().to_html(tmp_path / "graph.html")
+    file = store.graph().to_html(tmp_path / "graph.html").path
     assert [path.name for path in tmp_path.iterdir()] == ["graph.html"]
     page = lab.browser.new_page()
     requests = []

@@ -1,15 +1,14 @@
 """`mem.commitments`."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Unpack
 
+from memkernel.curation.publishing import Contents, Exported, publish_file
 from memkernel.memory.access import Access
 from memkernel.memory.commitments import ical, keeping
 from memkernel.memory.commitments.keeping import Terms
 from memkernel.memory.commitments.results import Commitment, Commitments, DueList
-from memkernel.memory.files import save_file
 from memkernel.memory.serving import note_served
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids, Record
@@ -78,11 +77,15 @@ class CommitmentBook:
     def _listing(self, items: Iterable[Commitment], headline: str = "") -> Commitments:
         return Commitments(items, self._export, headline)
 
-    def _export(self, items: Commitments, path: str | os.PathLike[str], events: bool) -> Path:
+    def _export(self, items: Commitments, path: object, events: bool, overwrite: bool) -> Exported:
         access = self._access
-        with access.store.read() as tx:
-            # The listing may be older than a forget.
-            current = keeping.still_stored(tx, items)
-        content = ical.calendar_of(current, access.ring[0], events=events)
-        ids = [item.id for item in current]
-        return save_file(access, path, content, signature=ical.PRODUCT, kind="calendar", ids=ids)
+
+        def write(file: Path) -> Contents:
+            with access.store.read() as tx:
+                # The listing may be older than a forget.
+                current = keeping.still_stored(tx, items)
+            current = [c for c in current if not events or (c.due and c.state == "open")]
+            file.write_bytes(ical.calendar_of(current, access.ring[0], events=events))
+            return Contents(len(current), [item.number for item in current])
+
+        return publish_file(access, "calendar", path, write, overwrite=overwrite)

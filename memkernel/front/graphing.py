@@ -1,13 +1,14 @@
 """`mem.graph`."""
 
-import os
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
+from memkernel.curation.publishing import Contents, Exported, publish_file
 from memkernel.front.curating import Curating
 from memkernel.front.forgetting import Forgetting
 from memkernel.front.workspace import Workspace
-from memkernel.memory.files import save_file
+from memkernel.memory.wiki.results import Page
 from memkernel.model import limits
 from memkernel.model.errors import Stale
 from memkernel.model.filters import FilterOptions
@@ -67,22 +68,34 @@ class Graphing(Workspace, Curating, Forgetting):
             extent,
             loaded.total,
             loaded.seeds,
-            tx.state.epoch,
             tx.last_change,
             memory=self,
-            write_page=self.wiki.write,
-            write_file=self._save_graph,
+            write_page=partial(self._save_page, tx.state.epoch),
+            write_file=partial(self._save_graph, tx.state.epoch),
             plan_retire=self.plan_retire,
             plan_forget=self.forget,
         )
         return part_of(loaded.graph, loaded.nodes, origin)
 
-    def _save_graph(self, path: str | os.PathLike[str], graph: "MemoryGraph") -> Path:
-        from memkernel.graph.standalone import SIGNATURE, standalone_page
-
+    def _refuse_outdated(self, epoch: int) -> None:
         with self._access.store.read() as tx:
-            if graph.origin and graph.origin.epoch != tx.state.epoch:
-                raise Stale("This graph was made before a forget. Make it again, and export that.")
-        page, ids = standalone_page(graph)
-        content = page.encode()
-        return save_file(self._access, path, content, signature=SIGNATURE, kind="graph", ids=ids)
+            if epoch != tx.state.epoch:
+                raise Stale("This graph was made before a forget. Make it again, and save that.")
+
+    def _save_page(self, epoch: int, name: str, text: str, **options: Any) -> Page:
+        self._refuse_outdated(epoch)
+        return self.wiki.write(name, text, **options)
+
+    def _save_graph(
+        self, epoch: int, path: object, graph: "MemoryGraph", overwrite: bool
+    ) -> Exported:
+        from memkernel.graph.standalone import standalone_page
+
+        def write(file: Path) -> Contents:
+            self._refuse_outdated(epoch)
+            page, drawn = standalone_page(graph)
+            file.write_text(page, "utf-8")
+            numbers = [int(id_[1:]) for id_ in drawn.ids]
+            return Contents(len(numbers), numbers, [f"It shows {drawn.summary()}."])
+
+        return publish_file(self._access, "graph", path, write, overwrite=overwrite)

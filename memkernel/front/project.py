@@ -33,7 +33,9 @@ class Project:
     def handoff(self, summary: str | None = None, *, next_actions: Items = None) -> Page:
         """Record where the repository stands, and fold in the journals."""
         now = current_repository(self._access)
-        return editing(self._access, lambda e: handoffs.hand_off(e, summary, next_actions, now))
+        page = editing(self._access, lambda e: handoffs.hand_off(e, summary, next_actions, now))
+        note_served(self._access, [page])
+        return page
 
     def journal(self, text: str, *, session: str | None = None) -> Page:
         """Add a line to today's journal of a session, which by default is the writer's own."""

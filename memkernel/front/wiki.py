@@ -140,6 +140,7 @@ class Wiki:
 
     def _note(self, page: Page, *, whole: bool) -> Page:
         """After a partial edit, others' earlier edits to the rest have still not been read."""
+        note_served(self._access, [page])
         follows = page.outcome != "Nothing to change in" and page.outcome != "Kept"
         if whole or (follows and self._seen.get(page.id, 0) == page.revision - 1):
             self._seen[page.id] = page.revision

@@ -20,7 +20,7 @@ ENTITY = "entity"
 
 _LABEL_CHARACTERS = 60
 # How much an edge counts in a community, before its entity's rarity does.
-_WEIGHTS = {"topic": 0.7, "session": 0.3}
+_WEIGHTS = {"topic": 0.7, "subject": 0.3, "session": 0.3}
 
 # Source, target, type and weight.
 EdgeRow = tuple[str, str, str, float]

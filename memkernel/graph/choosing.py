@@ -6,6 +6,7 @@ from itertools import islice, zip_longest
 import networkx as nx
 
 from memkernel.graph.building import ENTITY
+from memkernel.graph.entities import BROAD
 
 _TYPES_FIRST = ("page", "commitment", "atom", "turn")
 _FEWEST_IN_A_HUB = 30
@@ -60,7 +61,7 @@ def overview(graph: "Graph[str]", limit: int) -> list[str]:
         for node, type_ in kinds
         if type_ == "page" or (type_ == ENTITY and len(graph.pred[node]) > 1)
     ]
-    centres.sort(key=lambda n: (graph.nodes[n]["kind"] == "session", -len(graph.pred[n])))
+    centres.sort(key=lambda n: (graph.nodes[n]["kind"] in BROAD, -len(graph.pred[n])))
     chosen = dict.fromkeys(centres[: limit // 5])
 
     def members(centre: str) -> list[str]:

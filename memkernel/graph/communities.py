@@ -7,6 +7,7 @@ from typing import Any
 import networkx as nx
 
 from memkernel.graph.building import ENTITY
+from memkernel.graph.entities import BROAD
 from memkernel.memory.wiki.results import Page
 from memkernel.model.errors import BadInput
 from memkernel.model.scopes import GLOBAL
@@ -14,6 +15,8 @@ from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, Vi
 
 _NAMES_IN_LABEL = 3
 _NAMES_LISTED = 12
+
+NO_STORE = "This graph is a copy that has no store. Use the one from mem.graph()."
 
 PageWriter = Callable[..., Page]
 
@@ -32,7 +35,7 @@ class Community(Shown):
     def save(self, title: str | None = None, *, scope: str | None = None) -> Page:
         """Write a scenario page. It cites the atoms and copies none, so it follows them."""
         if self._write is None:
-            raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
+            raise BadInput(NO_STORE)
         if not self.atoms:
             raise BadInput("This community has no atoms for a page to cite. Choose another.")
         scopes = set(self.atoms.values()) - {GLOBAL} or {GLOBAL}
@@ -40,10 +43,9 @@ class Community(Shown):
             raise BadInput("Its atoms are in several scopes. Give the scope for the page.")
         title = title or self.label
         cited = "\n".join(f"- [[{id_}]]" for id_ in self.atoms)
-        summary = f"{counted(len(self.atoms), 'atom')} about {self.label}."
         return self._write(
             f"scenarios/{title.replace('/', ' ')[:60]}",
-            f"## Summary\n\n{summary}\n\n## What is known\n\n{cited}",
+            f"## What is known\n\n{cited}",
             title=title,
             scope=scope or scopes.pop(),
         )
@@ -108,7 +110,7 @@ def _community(
     def character(node: str) -> tuple[bool, float]:
         ties = simple[node]
         inside = sum(tie["weight"] for other, tie in ties.items() if other in data)
-        return data[node]["kind"] == "session", -(inside**2) / simple.degree(node, weight="weight")
+        return data[node]["kind"] in BROAD, -(inside**2) / simple.degree(node, weight="weight")
 
     named = sorted((n for n in data if data[n]["type"] in (ENTITY, "page")), key=character)
     labels = list(dict.fromkeys(data[node]["label"] for node in named or list(data)[:1]))

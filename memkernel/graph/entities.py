@@ -8,19 +8,25 @@ from typing import NamedTuple
 
 from memkernel.graph.naming import names_in, paths_in, without_paths
 from memkernel.graph.topics import topics_in
+from memkernel.graph.wordlists import OPENING_VERBS
 from memkernel.model.links import WIKILINK
 from memkernel.model.records import Record
+from memkernel.model.scopes import GLOBAL, short_scope
 from memkernel.search.english import ROLES
 from memkernel.text.folding import fold
 from memkernel.text.markdown import without_code
 
 # An entity that is found in several ways is of the first of its kinds.
-KINDS = ("person", "link", "name", "path", "key", "tag", "topic", "session")
+KINDS = ("person", "link", "name", "path", "key", "tag", "topic", "subject", "session")
+# So many records share one of these that it says little about any.
+BROAD = ("subject", "session")
 
 _CHARACTERS_READ = 4_000
 _MOST_IN_TEXT = 12
 _TOPICS = 2
 _NOT_PROSE = re.compile(r"https?://\S+|\[redacted[^\]]{0,40}\]|(?m:^#{1,6} .*)")
+_OPENING = re.compile(r"(?:the (?=user))?([a-z]+)[ '’]")
+_SUBJECTLESS = OPENING_VERBS | {"user", "name", "favorite", "favourite"}
 
 
 class Mention(NamedTuple):
@@ -34,12 +40,20 @@ def entity_key(label: str) -> str:
     return " ".join(re.split(r"[\s_-]+", fold(label))).strip() or label
 
 
+def _lacks_subject(text: str) -> bool:
+    opening = _OPENING.match(text[:40].lower())
+    return bool(opening and opening[1] in _SUBJECTLESS)
+
+
 def _labelled(record: Record) -> list[Mention]:
     found = [Mention(tag, "tag", "tagged") for tag in record.tags]
     if record.speaker and fold(record.speaker) not in ROLES:
         found.append(Mention(record.speaker, "person", "said_by"))
     if record.type == "atom" and record.key:
         found.append(Mention(record.key, "key", "value_of"))
+    if record.type == "atom" and _lacks_subject(record.text):
+        whose = "User" if record.scope == GLOBAL else short_scope(record.scope)
+        found.append(Mention(whose, "subject", "about"))
     if record.type == "turn" and record.session:
         found.append(Mention(record.title or record.session, "session", "part_of"))
     if owed_by := record.details.get("waiting_on"):
@@ -68,7 +82,7 @@ def mentions(records: Sequence[Record], linked: Collection[str]) -> list[list[Me
     shared = Counter(key_of(m.label) for own in found for m in own)
     telling = range(2, max(len(records) // 5, 8))
     ties = [
-        sum(m.kind != "session" and shared[key_of(m.label)] in telling for m in own)
+        sum(m.kind not in BROAD and shared[key_of(m.label)] in telling for m in own)
         for own in found
     ]
     named = {fold(name) for own in names for name in own} | set(map(fold, people))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from memkernel.graph.wordlists import GENERAL_WORDS
+from memkernel.graph.wordlists import GENERAL_WORDS, OPENING_VERBS
 from memkernel.search.english import BASE_FORMS, STOP_WORDS
 
 _EXTENSIONS = "py|ipynb|js|ts|tsx|jsx|rs|go|java|c|h|cpp|md|txt|json|ya?ml|toml|csv|sql|sh|html|css"
@@ -95,7 +95,7 @@ class _Usage:
         lower = word.lower()
         if lower in self._known or word[1:] != lower[1:] or not word.isalpha():
             return True
-        if _is_general(word):
+        if _is_general(word) or (lower in OPENING_VERBS and not self._as_name[lower]):
             return False
         as_word = self._as_word[lower]
         return self._as_name[lower] > as_word or (on_trust and not as_word)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
@@ -47,12 +46,11 @@ class Origin:
     # How many records pass its filters.
     total: int
     seeds: Sequence[str]
-    # The state of the store that it was read from.
-    epoch: int
+    # The store's last change when it was read.
     change: int
     memory: Any
     write_page: communities.PageWriter
-    write_file: Callable[[str | os.PathLike[str], "MemoryGraph"], Path]
+    write_file: Callable[[object, "MemoryGraph", bool], Any]
     plan_retire: Callable[[list[str]], Any]
     plan_forget: Callable[[list[str]], Any]
 
@@ -190,9 +188,9 @@ class MemoryGraph(Shown, _Base):
     def communities(self) -> communities.Communities:
         return communities.find(self, self.origin.write_page if self.origin else None)
 
-    def to_html(self, path: str | os.PathLike[str]) -> Path:
+    def to_html(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Any:
         """Write a page that needs no server and makes no request."""
-        return self._origin().write_file(path, self)
+        return self._origin().write_file(path, self, overwrite)
 
     def describe(self, node: str, note: float | str = "") -> Node:
         data = self.nodes[node]
@@ -227,7 +225,7 @@ class MemoryGraph(Shown, _Base):
 
     def _origin(self) -> Origin:
         if self.origin is None:
-            raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
+            raise BadInput(communities.NO_STORE)
         return self.origin
 
     def _named(self, given: str | Record) -> str:

@@ -10,8 +10,6 @@ from memkernel.graph.building import ENTITY
 from memkernel.graph.network import MemoryGraph
 from memkernel.model.views import excerpt, one_line, printable
 
-SIGNATURE = '<meta name="generator" content="memkernel graph">'
-
 # More cannot be read, and pyvis takes quadratic time to add them.
 _MOST_NODES = 2_000
 _SHAPES = {ENTITY: "dot", "atom": "dot", "turn": "dot", "page": "square", "commitment": "diamond"}
@@ -23,8 +21,8 @@ _NO_COMMUNITY = "#8a8f98"
 _LABEL_CHARACTERS = 32
 
 
-def standalone_page(whole: MemoryGraph) -> tuple[str, list[str]]:
-    """The page, and the ids of the records in it."""
+def standalone_page(whole: MemoryGraph) -> tuple[str, MemoryGraph]:
+    """The page, and the part of the graph that is in it."""
     graph = whole.part(choosing.overview(whole, _MOST_NODES))
     groups = list(zip(graph.communities(), _COLOURS, strict=False))
     colours = {node: colour for group, colour in groups for node in (*group.entities, *group.ids)}
@@ -52,4 +50,4 @@ def standalone_page(whole: MemoryGraph) -> tuple[str, list[str]]:
         "legend": [(printable(group.label), colour) for group, colour in groups],
     }
     network.path = "standalone.html"
-    return str(network.generate_html()), graph.ids
+    return str(network.generate_html()), graph

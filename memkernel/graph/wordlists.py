@@ -14,16 +14,16 @@ _GENERAL = """
     great guess haha half happen happy hard hate haven hello help hey hi high hmm hope however huge
     idea important include incredible indeed inspiring instead intend interested interesting isn
     item keep kind kinda know lately later learn least leave less let like likely little live long
-    look lot love lovely low luck lucky main make matter maybe mean mention mostly move must named
-    near need never new nice nobody none nope note nothing now often oh ok okay old omg one open
-    others overall owe part per perfect perhaps plan please plus positive prefer pretty previously
-    probably proud put quite rather ready real really reason recent recommend remember remind report
-    require right said say second see seem set several shall share show simply small someone
-    something sometimes soon sorry sort sound special start state stay still stop stuff suggest
-    super suppose sure take talk tell thank thanks thing think though three time together ton
-    totally tough true truly try turn two unless upon use usually via wait wanna want wasn way well
-    whatever whether whole wish within without woah won wonder wonderful work worry worth wow wrong
-    yay yeah yep yes yet yup
+    look lot love lovely low luck lucky main make matter maybe mean mention mostly move must name
+    named near need never new nice nobody none nope note nothing now often oh ok okay old omg one
+    open others overall owe part per perfect perhaps plan please plus positive prefer pretty
+    previously probably proud put quite rather ready real really reason recent recommend remember
+    remind report require right said say second see seem set several shall share show simply small
+    someone something sometimes soon sorry sort sound special start state stay still stop stuff
+    suggest super suppose sure take talk tell thank thanks thing think though three time together
+    ton totally tough true truly try turn two unless upon use usually via wait wanna want wasn way
+    well whatever whether whole wish within without woah won wonder wonderful work worry worth wow
+    wrong yay yeah yep yes yet yup
 """
 GENERAL_WORDS = frozenset(_GENERAL.split()).union(
     STOP_WORDS, TIME_WORDS, MONTHS, ROLES, BASE_FORMS, ("morning", "evening", "night")
@@ -33,4 +33,21 @@ GENERAL_WORDS = frozenset(_GENERAL.split()).union(
 NOUN_OPENERS = frozenset(
     "a an the my our your his her their its this these those some every each of for in on at with "  # noqa: SIM905
     "from about into".split()
+)
+
+_VERBS = """
+    admire adopt aim ask attend avoid bake believe book bring build buy collect commute complete
+    cook dance decide deploy design develop dislike dream drink drive earn eat enjoy exercise
+    express fear feel find finish fly graduate grow hate hike hold hope join know lead learn like
+    listen live love make manage marry meet mention move need order own paint participate pay pick
+    plan play practice practise prefer purchase read receive rent ride run sell send serve sing
+    sleep speak spend start struggle study suffer support swim take teach tend think train travel
+    try understand use value visit volunteer walk want watch wear work write
+"""
+_STEMS = [verb.removesuffix("e") for verb in _VERBS.split()]
+# As in "Plays chess", whose subject goes without saying.
+OPENING_VERBS = frozenset(("is", "was", "has", "had", "does", "doesn", "did", "goes")).union(
+    (verb + ending for verb in _VERBS.split() for ending in ("s", "es")),
+    (stem + ending for stem in _STEMS for ending in ("ed", f"{stem[-1]}ed")),
+    (stem[:-1] + ending for stem in _STEMS if stem[-1] == "y" for ending in ("ies", "ied")),
 )

@@ -105,14 +105,14 @@ def _parts(access: Access, tx: Transaction, now: Repository | None) -> list[_Par
     parts = [_Part("profile", "Profile", known)]
     if state.project_scope(access):
         pages = state.ProjectPages(access, Reader(access, tx))
-        overview, handoff = pages.overview(), pages.at(state.HANDOFF)
+        overview, handoff = pages.read(pages.overview()), pages.read(pages.at(state.HANDOFF))
         if overview and (status := state.written_status(overview)):
             heading = f"Project s{one_line(status[0], 80)[1:]} [{overview.id}]"
             parts.append(_Part("status", heading, _quoted(status[1], overview)))
         if handoff and not state.is_blank(handoff):
             moves = " and ".join(state.staleness(handoff, now))
             heading = f"Handoff [{handoff.id}]" + (f", STALE: {moves}" if moves else "")
-            parts.append(_Part("handoff", heading, _quoted(handoff.text, handoff)))
+            parts.append(_Part("handoff", heading, _quoted(handoff.expanded, handoff)))
     due = due_list(access, tx)
     lines = [_Line(f"- {line}", item) for line, item in zip(due.lines, due, strict=True)]
     return [part for part in (*parts, _Part("due", "Due", lines)) if part.lines]

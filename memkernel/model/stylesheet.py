@@ -34,7 +34,11 @@ STYLESHEET = "".join(
 .mk .mk-document{font-size:14px;line-height:1.55;overflow-wrap:anywhere;margin:6px 0}
 .mk.mk .mk-document :is(h1,h2,h3,h4,h5,h6){font-size:14px;font-weight:600;margin:14px 0 4px}
 .mk.mk .mk-document :is(h1,h2){font-size:16px}
-.mk.mk .mk-document :is(p,ul,ol,blockquote){margin:0 0 8px;text-align:left}
+.mk.mk .mk-document :is(p,ul,ol,blockquote){margin:0 0 8px}
+.mk.mk .mk-document :is(p,li,h1,h2,h3,h4,h5,h6){unicode-bidi:plaintext;text-align:start;
+  text-transform:none;letter-spacing:0;color:inherit}
+.mk.mk.mk .mk-document table:not(:has(.mk-label,.mk-passage)){display:block;overflow-x:auto;
+  overflow-wrap:normal}
 .mk.mk .mk-document :is(ul,ol){padding-left:22px}
 .mk.mk .mk-document li>:is(ul,ol){margin:0}
 .mk.mk .mk-document blockquote{padding:0 12px;border-left:3px solid var(--line)}

@@ -8,6 +8,7 @@ from memkernel.memory.commitments.keeping import is_pressing
 from memkernel.memory.commitments.results import Commitment
 from memkernel.model.commitments import owner_label
 from memkernel.model.deadlines import due_day, parse_due, spelled
+from memkernel.model.limits import one_or_many
 from memkernel.model.views import excerpt, printable
 from memkernel.panels.panel import Json, Panel, offered, page_of
 
@@ -43,8 +44,7 @@ class BoardPanel(Panel):
     def add(self, what: str, when: str, trigger: bool, owner: str) -> str:
         # What is added to a narrowed board belongs on it.
         terms = {"owner": owner or self._filters.get("owner"), **_timing(when, trigger)}
-        scopes = self._filters.get("scope")
-        scope = scopes if scopes is None or isinstance(scopes, str) else next(iter(scopes))
+        scope = next(iter(one_or_many(self._filters.get("scope") or ())), None)
         project = self._filters.get("project")
         return (
             self.memory.commitments.add(what, scope=scope, project=project, **terms).view().headline

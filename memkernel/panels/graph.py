@@ -1,7 +1,9 @@
 """Drawing the graph."""
 
+from collections import deque
 from dataclasses import replace
 
+from memkernel.graph.communities import NO_STORE
 from memkernel.graph.network import MemoryGraph
 from memkernel.model.errors import BadInput
 from memkernel.model.scopes import short_scope
@@ -12,18 +14,20 @@ from memkernel.panels.records import RecordPanel
 NODES = 300
 MOST_NODES = 3_000
 _EDGES_PER_NODE = 5
+_DRAWINGS_KEPT = 4
 
 
 class GraphPanel(RecordPanel):
     def __init__(self, graph: MemoryGraph) -> None:
         if graph.origin is None:
-            raise BadInput("This graph is a copy that has no store. Use the one from mem.graph().")
+            raise BadInput(NO_STORE)
         super().__init__(graph.origin.memory)
         self._graph, self._extent = graph, graph.origin.extent
-        self._drawn: MemoryGraph | None = None
+        # The latest few, since each view of the widget may show another.
+        self._drawn: deque[MemoryGraph] = deque(maxlen=_DRAWINGS_KEPT)
 
     def erased(self) -> None:
-        self._drawn = None
+        self._drawn.clear()
         self._graph.selected = ()
 
     @offered
@@ -32,10 +36,8 @@ class GraphPanel(RecordPanel):
         extent = replace(
             extent, limit=min(extent.limit or NODES, MOST_NODES), expanded=tuple(expanded)
         )
-        graph = self._drawn = (
-            self._graph if self._is_current(extent) else self.memory._graph(extent)
-        )
-        self.select([node.id for node in self._graph.selected])
+        graph = self._graph if self._is_current(extent) else self.memory._graph(extent)
+        self._drawn.appendleft(graph)
         groups = graph.communities()
         group_of = {node: g.number for g in groups for node in (*g.entities, *g.ids)}
         place = {node: n for n, node in enumerate(graph)}
@@ -65,14 +67,16 @@ class GraphPanel(RecordPanel):
 
     @offered
     def select(self, ids: list[str]) -> None:
-        drawn = self._drawn or MemoryGraph()
-        self._graph.selected = [drawn.describe(node) for node in ids if node in drawn]
+        holder = {node: graph for graph in reversed(self._drawn) for node in ids if node in graph}
+        self._graph.selected = [holder[node].describe(node) for node in ids if node in holder]
 
     @offered
-    def scenario(self, group: int) -> str:
-        if self._drawn is None:
-            raise BadInput("The graph has changed. Choose the community again.")
-        return self._drawn.communities()[group].save().view().headline
+    def scenario(self, ids: list[str]) -> str:
+        for graph in list(self._drawn):
+            for group in graph.communities():
+                if {*group.entities, *group.ids} == set(ids):
+                    return group.save().view().headline
+        raise BadInput("The graph has changed. Choose the community again.")
 
     def _is_current(self, extent: object) -> bool:
         origin = self._graph.origin

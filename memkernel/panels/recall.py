@@ -19,8 +19,9 @@ _SCOPES_OFFERED = 200
 class RecallPanel(RecordPanel):
     def __init__(self, memory: Memory, query: str = "", **options: Any) -> None:
         super().__init__(memory)
-        self._query, self._options = query, options
-        self._size = options.pop("k", _PAGE)
+        self._query = query
+        self._options = {name: value for name, value in options.items() if value is not None}
+        self._size = self._options.pop("k", _PAGE)
 
     def erased(self) -> None:
         self._query = ""
@@ -35,11 +36,12 @@ class RecallPanel(RecordPanel):
             "scope": [(scope, short_scope(scope)) for scope in scopes],
             "status": [(name, name) for name in (*STATUSES, "all")],
         }
-        given = {name: value for name, value in self._options.items() if value is not None}
         return {
             "query": self._query,
-            "choices": {name: values for name, values in choices.items() if name not in given},
-            "fixed": [f"{name}: {_spelled(value)}" for name, value in given.items()],
+            "choices": {
+                name: values for name, values in choices.items() if name not in self._options
+            },
+            "fixed": [f"{name}: {_spelled(value)}" for name, value in self._options.items()],
         }
 
     @offered

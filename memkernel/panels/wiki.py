@@ -1,6 +1,7 @@
 """Browsing and editing the wiki."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from memkernel.front import Memory
@@ -13,14 +14,17 @@ from memkernel.memory.wiki.templates import template
 from memkernel.memory.wiki.writing import checked_path
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import Names
+from memkernel.model.limits import one_or_many
 from memkernel.model.paths import page_type
-from memkernel.model.records import Record
+from memkernel.model.records import Record, checked_id
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import Shown, local_time, printable
 from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
 from memkernel.panels.records import RecordPanel
+from memkernel.store import revisions
 from memkernel.store.overviews import PageHead
 from memkernel.text.folding import fold
+from memkernel.text.sentences import sentences
 
 _ENTRIES = 50
 _FOUND = 30
@@ -115,8 +119,7 @@ class WikiPanel(RecordPanel):
     @offered
     def source(self, id: str) -> Json:
         page = self._wiki.read(id)
-        names = {"title": page.title or "", "aliases": ", ".join(page.aliases)}
-        return {"text": page.text, "revision": page.revision, **names}
+        return {"revision": page.revision, **_editable(page)}
 
     @offered
     def template(self, name: str) -> str:
@@ -128,20 +131,27 @@ class WikiPanel(RecordPanel):
             return Reader(self.access, tx).page(self._draft(text, scope)).html()
 
     @offered
-    def screen(self, text: str, scope: str | None) -> str:
-        """A draft without what has been forgotten."""
+    def screen(self, texts: list[str], id: str | None, began: list[str]) -> list[str]:
+        """A draft's parts, less what is forgotten. `began` are the parts that it started from."""
         with self.access.store.read() as tx:
-            (left,) = Guard(tx).screen([self._draft(text, scope)])
-        return left.text if isinstance(left, Record) else ""
+            number = int(checked_id(id)[1:]) if id else 0
+            history = revisions.all_revisions(tx, [number]).get(number, [])
+            if id and not history:
+                return [""] * len(texts)
+            # A forget that blocks nothing leaves no tombstone, and shows only by what is missing.
+            stored = (part for revision in history for part in _editable(revision).values())
+            gone = _sentences(began) - _sentences(stored) if id else set()
+            kept = ("".join(s for s in sentences(t) if s.strip() not in gone) for t in texts)
+            screened = Guard(tx).screen([self._draft(text, None) for text in kept])
+        return [left.text if isinstance(left, Record) else "" for left in screened]
 
     @offered
     def create(self, name: str, text: str, aliases: str, scope: str | None) -> Json:
+        scope = self._home(scope)
         try:
-            taken = self._wiki.read(name, scope=self.access.scope(scope))
+            taken = self._wiki.read(name, scope=scope)
         except NotFound:
-            fresh = Wiki(self.access, None)
-            scope = self.access.scope(scope)
-            return _saved(fresh.write(name, text, scope=scope, aliases=aliases))
+            return _saved(Wiki(self.access, None).write(name, text, scope=scope, aliases=aliases))
         raise BadInput(f"{taken.id} already has that name. Choose another.")
 
     @offered
@@ -172,17 +182,28 @@ class WikiPanel(RecordPanel):
     def _heads(self) -> list[PageHead]:
         return list(self._wiki(type=self._type, scope=self._scope))
 
+    def _home(self, scope: str | None) -> str:
+        """A page that is added to a narrowed wiki belongs in it."""
+        return self.access.scope(scope or next(iter(one_or_many(self._scope or ())), None))
+
     def _draft(self, text: str, scope: str | None) -> Record:
         now = self.access.clock.now()
-        return Record(
-            type="page", text=text, scope=self.access.scope(scope), at=now, known_from=now
-        )
+        return Record(type="page", text=text, scope=self._home(scope), at=now, known_from=now)
 
     def _staleness(self, page: Page) -> list[str]:
-        if "commit" not in page.details or page.scope != project_scope(self.access):
+        if page.kind not in ("state", "checkpoint") or page.scope != project_scope(self.access):
             return []
         moves = staleness(page, current_repository(self.access))
         return [f"Stale: {' and '.join(moves)}."] if moves else []
+
+
+def _editable(page: Record) -> dict[str, str]:
+    aliases = ", ".join(page.details.get("aliases", ()))
+    return {"text": page.text, "title": page.title or "", "aliases": aliases}
+
+
+def _sentences(texts: Iterable[str]) -> set[str]:
+    return {sentence.strip() for text in texts for sentence in sentences(text)} - {""}
 
 
 def _saved(page: Page) -> Json:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
+_INDENTED = re.compile(r"(?:^|\n\r?\n)(?: {4}|\t)")
 
 
 class Section(NamedTuple):
@@ -34,10 +35,10 @@ def lines(text: str) -> list[str]:
 
 
 def without_code(text: str) -> str:
-    if "```" in text or "~~~" in text:
+    if "```" in text or "~~~" in text or _INDENTED.search(text):
         kept = lines(text)
         for token in _block_parser().parse(text):
-            if token.type == "fence" and token.map:
+            if token.type in ("fence", "code_block") and token.map:
                 start, end = token.map
                 kept[start:end] = ["\n"] * (end - start)
         text = "".join(kept)

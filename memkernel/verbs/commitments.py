@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from memkernel.model.commitments import STATES
 from memkernel.model.deadlines import readings
 from memkernel.model.errors import BadInput
-from memkernel.model.views import Message, Shown
+from memkernel.model.views import Shown
+from memkernel.verbs.exporting import OVERWRITE
 from memkernel.verbs.spec import Option, Verb, split_ids
 
 if TYPE_CHECKING:
@@ -65,8 +66,11 @@ def _edit(memory: Memory, text: str, id: str = "", **terms: Any) -> Shown:
     return memory.commitments.edit(id, text if text.strip() else None, **terms)
 
 
-def _export(memory: Memory, path: str, events: bool = False, **filters: Any) -> Shown:
-    return Message(f"Wrote {memory.commitments(**filters).to_ical(path, events=events)}.")
+def _export(
+    memory: Memory, path: str, events: bool = False, overwrite: bool = False, **filters: Any
+) -> Shown:
+    written: Shown = memory.commitments(**filters).to_ical(path, events=events, overwrite=overwrite)
+    return written
 
 
 def _closing(name: str, summary: str) -> Verb:
@@ -110,6 +114,10 @@ VERBS = (
         "Write an iCalendar file.",
         "PATH",
         _export,
-        (*_FILTERS, Option("events", "Write events, for calendars that show no to-dos.")),
+        (
+            *_FILTERS,
+            Option("events", "Write events, for calendars that show no to-dos."),
+            OVERWRITE,
+        ),
     ),
 )

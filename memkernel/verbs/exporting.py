@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from memkernel.front import Memory
 
 _FORMATS = ("jsonl", "markdown", "csv", "graphml", "ids")
-_OVERWRITE = Option(
-    "overwrite", "Replace a file that this store did not write, or that was edited."
-)
+OVERWRITE = Option("overwrite", "Replace a file that this store did not write, or that was edited.")
 
 
 def _export(memory: Memory, path: str, id: Sequence[str] = (), **options: Any) -> Shown:
@@ -43,7 +41,7 @@ VERBS = (
             *FILTERS,
             Option("id", "Only this record.", "ID", many=True),
             Option("plan", "Only the records of this forget, before it is confirmed.", "CODE"),
-            _OVERWRITE,
+            OVERWRITE,
         ),
     ),
     Verb("exports", "List the files written from this store.", "", lambda m, _: m.exports()),
@@ -52,7 +50,7 @@ VERBS = (
         "Copy the whole store to a file.",
         "PATH",
         lambda memory, path, **options: memory.backup(path, **options),
-        (_OVERWRITE,),
+        (OVERWRITE,),
     ),
     Verb(
         "restore",

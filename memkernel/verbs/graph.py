@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput
-from memkernel.model.views import Message, Shown
+from memkernel.model.views import Shown
+from memkernel.verbs.exporting import OVERWRITE
 from memkernel.verbs.spec import FILTERS, Option, Verb, whole_number
 
 if TYPE_CHECKING:
@@ -48,9 +49,11 @@ def _scenario(memory: Memory, number: str, title: str | None = None, **options: 
     return page
 
 
-def _export(memory: Memory, path: str, query: str = "", **options: Any) -> Shown:
-    graph = _draw(memory, query, **options)
-    return Message(f"Wrote {graph.to_html(path)}: {graph.summary()}.")
+def _export(
+    memory: Memory, path: str, query: str = "", overwrite: bool = False, **options: Any
+) -> Shown:
+    written: Shown = _draw(memory, query, **options).to_html(path, overwrite=overwrite)
+    return written
 
 
 VERBS = (
@@ -88,6 +91,6 @@ VERBS = (
         "Write the graph as one HTML file.",
         "PATH",
         _export,
-        (Option("query", "Only near this query's hits.", "TEXT"), *_EXTENT),
+        (Option("query", "Only near this query's hits.", "TEXT"), OVERWRITE, *_EXTENT),
     ),
 )

@@ -11,20 +11,17 @@ from memkernel.store.tombstones import Key
 
 _STATUS = {"open": "NEEDS-ACTION", "done": "COMPLETED", "cancelled": "CANCELLED"}
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+")
-PRODUCT = "-//memkernel//commitments//EN"
 
 
 def calendar_of(items: Iterable[Commitment], key: Key, *, events: bool) -> bytes:
-    """To-dos, or with `events` the dated open ones as events, which is all some calendars show."""
+    """To-dos, or with `events` events, which is all some calendars show."""
     from icalendar import Calendar, Event, Todo
 
     calendar = Calendar()
-    calendar.add("prodid", PRODUCT)
+    calendar.add("prodid", "-//memkernel//commitments//EN")
     calendar.add("version", "2.0")
     for item in items:
         due = item.due.astimezone(UTC) if isinstance(item.due, datetime) else item.due
-        if events and not (due and item.state == "open"):
-            continue
         entry = Event() if events else Todo()
         # The same in every export of this store, so that a calendar updates and does not repeat.
         entry.add("uid", f"{key.digest('ical', item.id).hex()}@memkernel")

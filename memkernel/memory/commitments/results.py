@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from memkernel.model.commitments import OTHER, USER, due_of, owner_label
@@ -97,16 +96,18 @@ class Commitments(Listing[Commitment]):
     def __init__(
         self,
         items: Iterable[Commitment],
-        export: Callable[["Commitments", str | os.PathLike[str], bool], Path],
+        export: Callable[["Commitments", object, bool, bool], Any],
         headline: str = "",
     ) -> None:
         super().__init__(items)
         self._export = export
         self._headline = headline
 
-    def to_ical(self, path: str | os.PathLike[str], *, events: bool = False) -> Path:
+    def to_ical(
+        self, path: str | os.PathLike[str], *, events: bool = False, overwrite: bool = False
+    ) -> Any:
         """Write an iCalendar file: a to-do for each, or with `events` each open due date."""
-        return self._export(self, path, events)
+        return self._export(self, path, events, overwrite)
 
     def _row(self, item: Commitment) -> dict[str, Any]:
         return item.data()

@@ -1,6 +1,7 @@
 """Where a git working tree stands, so that a handoff can tell when it has moved on."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ _CHANGES_LISTED = 40
 _SHORT_COMMIT = 10
 # Before the path, each kind of line in `git status --porcelain=v2` has this many fields.
 _FIELDS = {"1": 8, "u": 10, "?": 1}
-_STATUS = ("status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal")
+_STATUS = ("status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=all")
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,19 @@ class Repository:
         moves = []
         if recorded.get("branch", self.branch) != self.branch:
             moves.append("another branch is checked out")
-        if recorded["commit"] != self.commit:
+        if not self.commit.startswith(recorded.get("commit", "")):
             old, new = (commit[:_SHORT_COMMIT] for commit in (recorded["commit"], self.commit))
             moves.append(f"the commit was {old} and is now {new}")
-        elif recorded.get("tree") != self.tree:
+        elif recorded.get("tree", self.tree) != self.tree:
             moves.append("the working tree has changed")
         return moves
+
+
+def stated_in(text: str) -> dict[str, str]:
+    """The branch and commit that lines such as "- Branch: main" give."""
+    shapes = {"branch": r"([\w./-]+)`?[ \r]*$", "commit": r"([0-9a-f]{7,64})\b"}
+    found = {n: re.search(rf"(?mi)^- {n}: *`?{shape}", text) for n, shape in shapes.items()}
+    return {name: match[1] for name, match in found.items() if match}
 
 
 def _code(text: str) -> str:

@@ -1,11 +1,12 @@
 """The pages that hold a project's state, and what they say now."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 
 from memkernel.memory.access import Access
-from memkernel.memory.projects.repository import Repository, repository
+from memkernel.memory.projects.repository import Repository, repository, stated_in
 from memkernel.memory.wiki import sections
 from memkernel.memory.wiki.reading import Reader
 from memkernel.memory.wiki.results import Page
@@ -57,9 +58,18 @@ def current_repository(access: Access) -> Repository | None:
     return repository(access.place.folder, access.store.driver.location)
 
 
+def recorded_state(page: Record) -> Mapping[str, Any]:
+    """Where a page says the repository stood. An imported handoff says it only in its text."""
+    return (
+        stated_in(page.text)
+        if page.key == HANDOFF and "commit" not in page.details
+        else page.details
+    )
+
+
 def staleness(page: Record | None, now: Repository | None) -> list[str]:
     """How the repository has moved on since a handoff or a checkpoint was written."""
-    return now.moves_since(page.details) if page and now and "commit" in page.details else []
+    return now.moves_since(recorded_state(page)) if page and now else []
 
 
 class ProjectPages:
@@ -74,6 +84,9 @@ class ProjectPages:
     def at(self, path: str) -> Record | None:
         head = next((head for head in self.heads if head.path == path), None)
         return head and self._reader.record(head)
+
+    def read(self, record: Record | None) -> Page | None:
+        return self._reader.page(record) if record else None
 
     def overview(self) -> Record | None:
         """The page whose Status section is the project's."""
@@ -108,11 +121,12 @@ def set_status(editor: Editor, text: str) -> None:
     editor.revise(overview, text=with_status(editor, overview.text, checked_body(text)))
 
 
-def written_status(overview: Record | None) -> tuple[str, str] | None:
+def written_status(overview: Page | None) -> tuple[str, str] | None:
     """The heading and body of a project page's Status, if it has been filled in."""
-    for section in headings_of(overview.text) if overview else ():
-        if overview and section.heading.lower().startswith("status"):
-            body = sections.body_at(overview.text, section)
+    text = overview.expanded if overview else ""
+    for section in headings_of(text):
+        if section.heading.lower().startswith("status"):
+            body = sections.body_at(text, section)
             return (section.heading, body) if body.strip() else None
     return None
 
@@ -179,14 +193,13 @@ class ProjectStatus(Shown):
 def status(
     access: Access, tx: Transaction, now: Repository | None, created: int | None = None
 ) -> ProjectStatus:
-    reader = Reader(access, tx)
-    pages = ProjectPages(access, reader)
-    handoff, overview = pages.at(HANDOFF), pages.overview()
+    pages = ProjectPages(access, Reader(access, tx))
+    handoff, overview = pages.read(pages.at(HANDOFF)), pages.read(pages.overview())
     return ProjectStatus(
         scope=pages.scope,
         pages=[head for head in pages.heads if head.kind in ("state", "project")],
         status=written_status(overview),
-        handoff=reader.page(handoff) if handoff and not is_blank(handoff) else None,
+        handoff=handoff if handoff and not is_blank(handoff) else None,
         stale=staleness(handoff, now),
         unfolded=[journal.id for journal in pages.unfolded_journals()],
         checkpoints=sum(head.kind == "checkpoint" for head in pages.heads),

@@ -43,6 +43,9 @@ class Catalogue:
         matches = list(named.get(name, ()))
         if (path := self._path_of(name)) != name:
             matches += [(max(rank, 2), head) for rank, head in named.get(path, ())]
+        if path in (CHARTER, "charter"):
+            # No title or alias, which an agent can set, stands in for the charter.
+            matches += [(-1, head) for _, head in named.get(CHARTER, ()) if head.path == CHARTER]
         matches = sorted(
             (m for m in matches if self._may_see(m[1])), key=lambda m: int(m[1].id[1:])
         )
@@ -53,7 +56,7 @@ class Catalogue:
         return []
 
     def linked(self, name: str, scope: str) -> PageHead | None:
-        """The page that a link in this scope leads to. One project never links into another."""
+        """The page that a link in this scope leads to. Only global links into any scope."""
         found = self.named(name, [scope, GLOBAL], anywhere=scope == GLOBAL)
         return found[0] if len({head.scope for head in found}) == 1 else None
 

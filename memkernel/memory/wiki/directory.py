@@ -15,7 +15,7 @@ _FOLLOWED_CHANGES = 2_000
 def _names(head: PageHead) -> dict[str, int]:
     """What a page answers to. Of two pages with one name, the lower number wins."""
     parts = head.path.split("/")
-    ranked = [(head.id, 0), (head.path, 0), (head.title, 1), *((a, 2) for a in head.aliases)]
+    ranked = [(head.path, 0), (head.title, 1), *((a, 2) for a in head.aliases)]
     ranked += [(page_path(head.title), 3), *((page_path(alias), 4) for alias in head.aliases)]
     ranked += [("/".join(parts[n:]), 5) for n in range(1, len(parts))]
     return dict(reversed(ranked))

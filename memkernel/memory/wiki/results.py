@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from difflib import unified_diff
 from typing import Any
 
 from memkernel.memory.wiki import sections
@@ -25,6 +24,7 @@ from memkernel.model.views import (
     local_time,
 )
 from memkernel.store.overviews import PageHead
+from memkernel.text.diffing import unified
 from memkernel.text.markdown import lines
 
 _DIFF_LINES_SHOWN = 2_000
@@ -121,8 +121,7 @@ class Difference(Shown):
     @classmethod
     def between(cls, old: Record | None, new: Record) -> "Difference":
         before, after = (_compared(revision) if revision else [] for revision in (old, new))
-        changed = list(unified_diff(before, after, lineterm=""))[2:]
-        return cls(new.id, old.revision if old else 0, new.revision, changed)
+        return cls(new.id, old.revision if old else 0, new.revision, unified(before, after))
 
     @property
     def text(self) -> str:

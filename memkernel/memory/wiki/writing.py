@@ -33,8 +33,10 @@ class PageOptions(TypedDict, total=False):
 
 def checked_path(name: str) -> str:
     parts = paths.segments(name)
-    if not parts or ID.fullmatch("/".join(parts)):
-        raise BadInput("A page's name needs a letter or digit, and cannot be an id. Rename it.")
+    if not parts:
+        raise BadInput("A page's name needs a letter or digit. Rename it.")
+    if ID.fullmatch("/".join(parts)):
+        raise BadInput("That name reads as a record's id. Put it in a folder, as in topics/T5.")
     if len(parts) > paths.SEGMENTS or max(map(len, parts)) > paths.SEGMENT_CHARACTERS:
         raise BadInput(
             f"A page's path has up to {paths.SEGMENTS} parts of {paths.SEGMENT_CHARACTERS} "
@@ -48,7 +50,10 @@ def checked_body(text: object) -> str:
 
 
 def _title_from(name: str) -> str:
-    last = name.strip().strip("/").rsplit("/", 1)[-1].removesuffix(".md").strip()
+    *folders, last = name.strip().strip("/").removesuffix(".md").split("/")
+    # CI/CD is one name.
+    joined = folders and folders[-1].isupper() and last[:1].isupper() and not last[1:2].islower()
+    last = f"{folders[-1]}/{last}".strip() if joined else last.strip()
     return last if last != last.lower() else last.replace("-", " ").capitalize()
 
 

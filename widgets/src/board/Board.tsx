@@ -157,7 +157,9 @@ function Card({ card, overdue, actions }: { card: CardData; overdue: boolean; ac
         {state === "cancelled" ? "✕" : "✓"}
       </button>
       <div>
-        <div class="mkw-text">{card.text}</div>
+        <div class="mkw-text" title={card.text}>
+          {card.text}
+        </div>
         <div class="mkw-when" title={card.due ?? undefined}>
           {overdue && <b>⚠ Overdue</b>} {card.when}
         </div>

@@ -77,7 +77,7 @@ export function Inspector({ selected, scene, groups, events, actions, propose }:
           </>
         )}
         {community && (
-          <button onClick={() => actions.act("scenario", { group: first.group })}>
+          <button onClick={() => actions.act("scenario", { ids: members.map((node) => node.id) })}>
             Save as a scenario
           </button>
         )}

@@ -1,15 +1,8 @@
 /** Markdown beside its preview. A save that meets another's edit is shown as a conflict. */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Escaped, Pending, submitting, useFocus } from "../shared/parts";
-import { type Actions, Refusal, useErased, useQuery, useStore } from "../shared/store";
-
-interface Draft {
-  title: string;
-  aliases: string;
-  text: string;
-  /** The revision that the edit started from. */
-  revision: number;
-}
+import { type Actions, type Answer, Refusal, useQuery, useStore } from "../shared/store";
+import { type Draft, useDraft } from "./draft";
 
 interface Props {
   /** Without one, the page is new. */
@@ -29,7 +22,7 @@ export function Editor(props: Props) {
   );
   first.current ??= stored.data;
   if (!first.current) return <Pending answer={stored} />;
-  return <Form {...props} first={first.current} latest={stored.data?.revision} />;
+  return <Form {...props} first={first.current} stored={stored} />;
 }
 
 function Form({
@@ -39,10 +32,11 @@ function Form({
   changed,
   close,
   first,
-  latest,
-}: Props & { first: Draft; latest?: number }) {
+  stored,
+}: Props & { first: Draft; stored: Answer<Draft> }) {
   const store = useStore();
-  const [draft, setDraft] = useState(first);
+  const { draft, setDraft, edited, held } = useDraft(first, id);
+  const latest = stored.data?.revision;
   const box = useFocus<HTMLTextAreaElement & HTMLInputElement>();
   const where = { scope: scope ?? null };
   const template = useQuery<string>("template", id || !draft.title ? null : { name: draft.title });
@@ -54,18 +48,10 @@ function Form({
     "diff",
     conflict ? { id, old: draft.revision, new: latest } : null,
   );
-  useEffect(() => changed(draft !== first), [draft]);
-  // The draft is the writer's work, so it stays, less what can no longer be stored.
-  useErased(async () => {
-    const screen = (text: string) => store.call<string>("screen", { text, ...where });
-    setDraft({ ...draft, text: "", title: "", aliases: "" });
-    const kept = await Promise.all([draft.text, draft.title, draft.aliases].map(screen)).catch(
-      () => undefined,
-    );
-    setDraft(kept ? { ...draft, text: kept[0], title: kept[1], aliases: kept[2] } : draft);
-  });
+  useEffect(() => changed(edited), [edited]);
 
   const save = async (revision: number) => {
+    if (held) return;
     const { title, aliases } = draft;
     try {
       const saved = await store.call<{ id: string; note: string }>(
@@ -87,6 +73,7 @@ function Form({
     "aria-label": label,
     placeholder: label,
     value: draft[name],
+    readOnly: held,
     onInput: (event: Event) =>
       setDraft({ ...draft, [name]: (event.target as HTMLInputElement).value }),
   });
@@ -100,6 +87,11 @@ function Form({
       onSubmit={submitting(() => save(draft.revision))}
       onKeyDown={saveOnControlEnter}
     >
+      {stored.error && (
+        <p role="alert" class="mkw-notice mkw-failed">
+          This page cannot be saved. {stored.error}
+        </p>
+      )}
       <div class="mkw-bar">
         <input
           ref={id ? undefined : box}
@@ -113,6 +105,8 @@ function Form({
           ref={id ? box : undefined}
           aria-label="Markdown"
           value={text}
+          readOnly={held}
+          dir="auto"
           onInput={(event) => {
             setTyped(true);
             setDraft({ ...draft, text: event.currentTarget.value });

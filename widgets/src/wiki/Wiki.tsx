@@ -26,7 +26,10 @@ export function Wiki() {
   useEffect(() => {
     if (start.data && trail.length === 0) setTrail([start.data]);
   }, [start.data]);
-  useErased(() => setCited(undefined));
+  useErased(() => {
+    setCited(undefined);
+    setFresh((draft) => draft && { ...draft, name: "" });
+  });
   const id = trail.at(-1);
   const answer = useQuery<PageData>("read", id ? { id } : null);
   const page = answer.data?.id === id ? answer.data : undefined;
@@ -68,14 +71,18 @@ export function Wiki() {
             >
               ←
             </button>
-            <h3 class="mkw-grow">{fresh ? "New page" : page?.title}</h3>
+            <h3 class="mkw-grow" title={page?.title}>
+              {fresh ? "New page" : (page?.title ?? id)}
+            </h3>
             {!fresh && (
               <div class="mkw-modes" role="group" aria-label="Mode">
-                {MODES.filter((name) => name !== "Edit" || page?.editable).map((name) => (
-                  <button aria-pressed={name === mode} onClick={() => name === mode || go(name)}>
-                    {name}
-                  </button>
-                ))}
+                {MODES.filter((name) => name !== "Edit" || name === mode || page?.editable).map(
+                  (name) => (
+                    <button aria-pressed={name === mode} onClick={() => name === mode || go(name)}>
+                      {name}
+                    </button>
+                  ),
+                )}
               </div>
             )}
           </div>
