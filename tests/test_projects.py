@@ -223,3 +223,11 @@ def test_an_agent_is_given_what_a_status_cites_and_a_receipt_says_so(repo):
     repo.project.status(f"- [[{atom.id}]]")
     assert "> - The gauge reads high" in repo.agent("scout").brief().text
     assert "scout" in repr(repo.forget(atom).apply())
+
+
+def test_a_long_summary_leaves_room_for_the_next_actions(repo):
+    repo.project.handoff(
+        "\n".join(f"Summary line {n}" for n in range(900)), next_actions="Try zstd"
+    )
+    brief = repo.brief(budget=1_000)
+    assert "Summary line 0" in brief.text and "Try zstd" in brief.text and brief.size <= 1_000

@@ -269,3 +269,9 @@ def test_a_draft_keeps_only_what_was_not_forgotten(mem):
 def test_a_page_added_to_a_narrowed_wiki_is_in_it(mem):
     made = WikiPanel(mem, scope=["team"]).create("Rota", "Mondays", "", None)
     assert mem.page(made["id"]).scope == "team"
+
+
+def test_a_write_says_when_it_makes_a_twin_of_another_scopes_page(mem):
+    theirs = mem.wiki.write("Rota", "Mondays", scope="notes")
+    mine = mem.wiki.section("Rota", "Cover", "Ines")
+    assert mine.outcome == "Created" and theirs.id in mine.notes[0]

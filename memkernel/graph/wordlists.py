@@ -36,13 +36,16 @@ NOUN_OPENERS = frozenset(
 )
 
 _VERBS = """
-    admire adopt aim ask attend avoid bake believe book bring build buy collect commute complete
-    cook dance decide deploy design develop dislike dream drink drive earn eat enjoy exercise
-    express fear feel find finish fly graduate grow hate hike hold hope join know lead learn like
-    listen live love make manage marry meet mention move need order own paint participate pay pick
-    plan play practice practise prefer purchase read receive rent ride run sell send serve sing
-    sleep speak spend start struggle study suffer support swim take teach tend think train travel
-    try understand use value visit volunteer walk want watch wear work write
+    add admire adopt aim ask attend avoid bake believe book bring build buy call check choose
+    collect commute complete configure consider cook create dance decide deploy design develop
+    dislike dream drink drive earn eat enjoy exercise expect express fear feel find finish fly
+    follow get give graduate grow handle hate help hike hold hope host include install join keep
+    know lead learn like listen live log look love maintain make manage marry measure meditate meet
+    mention monitor move need order own paint participate pay pick plan play practice practise
+    prefer prepare publish purchase read receive recommend record rent report require review ride
+    run save say seek sell send serve share ship show sing sleep speak spend start stay store
+    struggle study suffer support swim take talk teach tell tend test think track train travel try
+    understand use value visit volunteer wake walk want watch wear wish work write
 """
 _STEMS = [verb.removesuffix("e") for verb in _VERBS.split()]
 # As in "Plays chess", whose subject goes without saying.

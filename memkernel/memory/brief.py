@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from memkernel.memory.access import Access
@@ -51,6 +52,8 @@ class _Line(NamedTuple):
     text: str
     record: Record
     shortened: bool = False
+    # Which of its page's sections it is in.
+    section: int = 0
 
 
 class _Part(NamedTuple):
@@ -93,8 +96,12 @@ def _line(text: str, record: Record, prefix: str) -> _Line:
 
 
 def _quoted(text: str, page: Record) -> list[_Line]:
-    rows = [row for row in text.splitlines() if row.strip()]
-    return [_line(row, page, "> " + " " * min(len(row) - len(row.lstrip()), 8)) for row in rows]
+    found, section = [], 0
+    for row in filter(str.strip, text.splitlines()):
+        section += row.startswith("## ")
+        indent = " " * min(len(row) - len(row.lstrip()), 8)
+        found.append(_line(row, page, f"> {indent}")._replace(section=section))
+    return found
 
 
 def _parts(access: Access, tx: Transaction, now: Repository | None) -> list[_Part]:
@@ -152,11 +159,19 @@ def _share(parts: list[_Part], room: int) -> dict[str, list[_Line]]:
     waiting = sorted(parts, key=lambda p: (p.name != "due", sum(_size(n.text) for n in p.lines)))
     for place, part in enumerate(waiting):
         share = room if part.name == "due" else room // (len(waiting) - place)
-        used, kept[part.name] = _size(f"\n\n## {part.heading}"), []
-        for line in part.lines:
-            if used + (cost := _size(line.text) + 1) > share:
-                break
-            kept[part.name].append(line)
-            used += cost
-        room -= used if kept[part.name] else 0
+        heading = _size(f"\n\n## {part.heading}")
+        if own := _fitting(part.lines, share - heading):
+            room -= heading + sum(_size(line.text) + 1 for line in own)
+        kept[part.name] = own
     return kept
+
+
+def _fitting(lines: list[_Line], room: int) -> list[_Line]:
+    """The start of each section, so that a long summary leaves room for the next actions."""
+    sections = [list(own) for _, own in groupby(lines, key=lambda line: line.section)]
+    taken = [0] * len(sections)
+    for depth, n in sorted((d, n) for n, own in enumerate(sections) for d in range(len(own))):
+        if taken[n] == depth and (cost := _size(sections[n][depth].text) + 1) <= room:
+            taken[n] += 1
+            room -= cost
+    return [line for own, count in zip(sections, taken, strict=True) for line in own[:count]]

@@ -88,6 +88,13 @@ class Editor:
         head = catalogue.find(page, scope, anywhere=False)
         return head and self.reader.record(head)
 
+    def start(self, name: str, text: str | None, scope: str | None, **fields: Any) -> Record:
+        """Create a page that a user named, who may have meant one that a read finds elsewhere."""
+        if scope is None and (others := self.reader.catalogue.named(name, [], anywhere=True)):
+            other = others[0].id
+            self.notes[f"{other}, in another scope, has this name too. Edit it by its id."] = None
+        return self.create(name, text, scope, **fields)
+
     def create(self, name: str, text: str | None, scope: str | None, **fields: Any) -> Record:
         path = checked_path(name)
         kind = fields.pop("kind", paths.page_type(path))
@@ -164,7 +171,7 @@ def write(
     old = editor.existing(page, scope)
     fields = _fields(options, old)
     if old is None:
-        return editor.page(editor.create(str(page), text, scope, **fields), "Created")
+        return editor.page(editor.start(str(page), text, scope, **fields), "Created")
     if text not in (None, old.text) and (seen := based_on(old)) != old.revision:
         history = revisions.all_revisions(editor.tx, [old.number])[old.number]
         if seen is None and history[0].text == text:
@@ -173,7 +180,11 @@ def write(
             return editor.page(old, "Kept")
         raise conflict(old, seen)
     revised = editor.revise(old, **fields, text=old.text if text is None else text)
-    return editor.page(revised, "Nothing to change in" if revised is old else "Saved")
+    return editor.page(revised, _outcome(old, revised))
+
+
+def _outcome(old: Record, revised: Record) -> str:
+    return "Nothing to change in" if revised is old else "Saved"
 
 
 def conflict(page: Record, seen: int | None) -> Stale:
@@ -198,7 +209,8 @@ def edit_section(
     """Change one section. Edits to other sections since the page was read are no conflict."""
     heading = limits.checked_text(heading, "The heading", limits.LABEL_CHARACTERS)
     body = checked_body(body)
-    old = editor.existing(page, scope) or editor.create(str(page), None, scope)
+    found = editor.existing(page, scope)
+    old = found or editor.start(str(page), None, scope)
     seen = based_on(old)
     if not append and seen not in (None, old.revision):
         history = revisions.all_revisions(editor.tx, [old.number])[old.number]
@@ -210,7 +222,7 @@ def edit_section(
     else:
         text = sections.with_section(old.text, heading, body, append=append)
     revised = editor.revise(old, text=text)
-    return editor.page(revised, "Nothing to change in" if revised is old else "Saved")
+    return editor.page(revised, _outcome(old, revised) if found else "Created")
 
 
 def today(editor: Editor) -> str:
