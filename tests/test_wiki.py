@@ -142,7 +142,18 @@ PIECES = [
     *("[r]", "![[x.png]]", '[a](http://e.example "\\" onclick=x")', '```"><b>\n', "| a |\n|:-:|\n"),
     *("[", "]", "(", ")", "\n", "\n\n", "- [ ] ", "# ", "> ", "`", "*", "&lt;", "\\"),
 ]
-ALLOWED = {"href", "target", "rel", "class", "role", "tabindex", "data-target", "title", "style"}
+ALLOWED = {
+    "dir",
+    "href",
+    "target",
+    "rel",
+    "class",
+    "role",
+    "tabindex",
+    "data-target",
+    "title",
+    "style",
+}
 
 
 class Inspector(HTMLParser):
@@ -275,3 +286,11 @@ def test_a_write_says_when_it_makes_a_twin_of_another_scopes_page(mem):
     theirs = mem.wiki.write("Rota", "Mondays", scope="notes")
     mine = mem.wiki.section("Rota", "Cover", "Ines")
     assert mine.outcome == "Created" and theirs.id in mine.notes[0]
+
+
+def test_a_bare_address_is_a_link():
+    text = "See https://a.example/x_(y)?q=1&r. (https://b.example) [https://c.example](mailto:m)"
+    html = render(f"{text} `https://d.example`", lambda name: Destination(None))
+    assert re.findall('href="(.*?)"', html) == [
+        *("https://a.example/x_(y)?q=1&amp;r", "https://b.example", "mailto:m")
+    ]

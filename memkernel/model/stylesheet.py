@@ -39,9 +39,10 @@ STYLESHEET = "".join(
   text-transform:none;letter-spacing:0;color:inherit}
 .mk.mk.mk .mk-document table:not(:has(.mk-label,.mk-passage)){display:block;overflow-x:auto;
   overflow-wrap:normal}
-.mk.mk .mk-document :is(ul,ol){padding-left:22px}
+.mk.mk .mk-document :is(ul,ol){padding-inline:22px 0}
 .mk.mk .mk-document li>:is(ul,ol){margin:0}
-.mk.mk .mk-document blockquote{padding:0 12px;border-left:3px solid var(--line)}
+.mk.mk .mk-document blockquote{padding:0 12px;border:0;
+  border-inline-start:3px solid var(--line)}
 .mk.mk .mk-document code{font:12.5px var(--jp-code-font-family,monospace);padding:1px 4px;
   background:var(--jp-layout-color2,#eee);border-radius:3px}
 .mk.mk .mk-document pre{font:12.5px/1.5 var(--jp-code-font-family,monospace);margin:0 0 8px;

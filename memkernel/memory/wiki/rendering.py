@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 RENDERED_CHARACTERS = 262_144
 _FOLLOWED = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_ADDRESS = re.compile(r"\b(https?://(?:[.,;:!?'\"]*+(?:[^\s<>().,;:!?'\"]|\([^\s<>()]*+\)))++)")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
@@ -46,6 +47,9 @@ def _renderer() -> "MarkdownIt":
     markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     markdown.inline.ruler.before("link", "wikilink", _read_wikilink)
     markdown.core.ruler.push("checkboxes", _draw_checkboxes)
+    markdown.core.ruler.push("direction", _direct_lists)
+    markdown.add_render_rule("text", _text)
+    markdown.add_render_rule("link_close", _link_end)
     markdown.add_render_rule("wikilink", _wikilink)
     markdown.add_render_rule("link_open", _link)
     markdown.add_render_rule("image", _image)
@@ -68,6 +72,22 @@ def _draw_checkboxes(state: "StateCore") -> None:
             first = inline.children[0]
             if box := _BOXES.get(first.content[:4]):
                 first.content = box + first.content[4:]
+
+
+def _direct_lists(state: "StateCore") -> None:
+    # The bullets of a right-to-left list belong on the right.
+    for token in state.tokens:
+        if token.type in ("bullet_list_open", "ordered_list_open", "blockquote_open"):
+            token.attrSet("dir", "auto")
+
+
+def _text(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
+    """Text, in which a bare address is a link."""
+    pieces = [tokens[n].content] if env.get("in_link") else _ADDRESS.split(tokens[n].content)
+    return "".join(
+        f"{_anchor(piece)}{escape(piece)}</a>" if place % 2 else escape(piece, quote=False)
+        for place, piece in enumerate(pieces)
+    )
 
 
 def _wikilink(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
@@ -93,7 +113,13 @@ def _anchor(address: object) -> str:
 
 
 def _link(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
+    env["in_link"] = True
     return _anchor(tokens[n].attrs["href"])
+
+
+def _link_end(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
+    env["in_link"] = False
+    return "</a>"
 
 
 def _image(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:

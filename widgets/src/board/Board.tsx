@@ -104,7 +104,7 @@ function NewCommitment({ actions }: { actions: Actions }) {
     first.current?.focus();
   };
   return (
-    <form class="mkw-head mkw-bar" onSubmit={submitting(add)}>
+    <form class="mkw-head mkw-bar mkw-adding" onSubmit={submitting(add)}>
       <input
         ref={first}
         class="mkw-grow"

@@ -150,7 +150,7 @@ export function Graph() {
         </button>
       </form>
       <NoticeBar actions={actions} />
-      <div class="mkw-stage" aria-busy={answer.behind}>
+      <div class="mkw-stage" data-empty={data?.nodes.length === 0} aria-busy={answer.behind}>
         <div>
           <canvas ref={canvas} tabIndex={0} role="application" aria-label={KEYS} />
           {!data && <Pending answer={answer} />}

@@ -77,7 +77,14 @@ export function Recall() {
         <p class="mkw-notice">Nothing here looks like an answer. These come closest.</p>
       )}
       {found?.rows.length === 0 && (
-        <Empty>{found.notes[0] ?? (query ? "No match." : "No record passes the filters.")}</Empty>
+        <Empty>
+          {found.notes[0] ??
+            (query
+              ? "No match."
+              : Object.values(filters).some(Boolean) || start.data?.fixed.length
+                ? "No record passes the filters."
+                : "Nothing is stored yet.")}
+        </Empty>
       )}
       <div aria-busy={answer.behind}>
         {found?.rows.map((row) => (

@@ -37,7 +37,7 @@ export function Tree({ create, ...place }: Place & { create: () => void }) {
         <input
           type="search"
           aria-label="Search pages"
-          placeholder="Search pages"
+          placeholder="Search"
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
