@@ -1,5 +1,5 @@
 /** The graph with its search, filters, legend and time slider. */
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { count, Empty, NoticeBar, Pending, submitting } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
@@ -86,7 +86,8 @@ export function Graph() {
     const marked = found && new Set(found.map((node) => node.id));
     stage.current!.show(scene, { visible, selected: new Set(ids), found: marked });
   });
-  useEffect(() => void (scene && store.call("select", { ids })), [JSON.stringify(ids)]);
+  // Sent before it is painted, so that a cell that is run next reads what is shown.
+  useLayoutEffect(() => void (scene && store.call("select", { ids })), [JSON.stringify(ids)]);
 
   const search = () => {
     if (!found?.length) return needle && centre(typed);
