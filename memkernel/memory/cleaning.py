@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache
-from itertools import filterfalse
 from math import isfinite
 from operator import attrgetter
 from typing import Any
@@ -11,26 +10,23 @@ from memkernel.memory.redaction import strings_in
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import PERSON, Record
-from memkernel.text.secrets import hints_at_secret, mask_secrets
-from memkernel.text.steering import hints_at_steering, is_steering
+from memkernel.text.secrets import mask_secrets
+from memkernel.text.steering import is_steering
 
 _LABELS = ("title", "key", "why", "quote", "speaker", "session", "source", "scope", "file")
 _SHOWN_TO_AGENTS = ("title", "key", "why", "quote", "speaker")
 _DEEPEST_NESTING = 50
-_HINTS = (hints_at_secret, hints_at_steering)
 _IN_A_UUID = "0123456789abcdef-"
 
 _labels_of = attrgetter(*_LABELS, "tags")
 
 
 class Cleaner:
-    """Cleans records that are about to be written. Words and labels are each examined once."""
+    """Cleans records that are about to be written. Each label is examined once."""
 
     def __init__(self) -> None:
         self._mask = cache(mask_secrets)
         self._steers = cache(is_steering)
-        self._known: set[str] = set()
-        self._hinting: tuple[set[str], set[str]] = (set(), set())
         self._extras: dict[object, tuple[Any, Any]] = {}
         self._labels: dict[tuple[Any, ...], tuple[dict[str, Any], bool]] = {}
 
@@ -42,11 +38,8 @@ class Cleaner:
         if (labels := _labels_of(record)) not in self._labels:
             self._labels[labels] = self._clean_labels(record)
         masked, steers = self._labels[labels]
-        cleaned: dict[str, Any] = {}
-        may_be_secret, may_steer = self._clues(record.text)
-        if may_be_secret:
-            cleaned["text"] = mask_secrets(record.text)
-        steers = steers or (may_steer and is_steering(record.text))
+        cleaned: dict[str, Any] = {"text": mask_secrets(record.text)}
+        steers = steers or is_steering(record.text)
         if record.source_id and record.source_id.strip(_IN_A_UUID):
             cleaned["source_id"] = mask_secrets(record.source_id)
         if record.extra:
@@ -61,17 +54,6 @@ class Cleaner:
         if steers and record.actor != PERSON:
             record.status = "quarantined"
         return bool(masked)
-
-    def _clues(self, text: str) -> tuple[bool, bool]:
-        """Whether the text has a word that hints at a secret, and one that hints at steering."""
-        words = text.split()
-        if unseen := set(filterfalse(self._known.__contains__, words)):
-            self._known |= unseen
-            for hints, found in zip(_HINTS, self._hinting, strict=True):
-                if hints(" ".join(unseen)):
-                    found.update(filter(hints, unseen))
-        secret, steering = self._hinting
-        return not secret.isdisjoint(words), not steering.isdisjoint(words)
 
     def _clean_extra(self, extra: Mapping[str, Any]) -> tuple[Any, Any]:
         """The fields as JSON, before and after masking."""

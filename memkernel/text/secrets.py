@@ -3,31 +3,39 @@
 import re
 from collections.abc import Callable
 
+from memkernel.text.clues import Clues, one_of
 from memkernel.text.folding import visible
 
-# Each format is known by its prefix. Every pattern is bounded or anchored, so time is linear.
-_KEY_FORMATS = {
-    "anthropic-key": r"sk-ant-[\w-]{16,}",
-    "api-key": r"sk-(?=[\w-]{0,200}\d|[a-z-]{0,200}[A-Z])"
-    r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{16,}|[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*)",
-    "aws-key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "github-token": r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
-    "gitlab-token": r"glpat-[\w-]{16,}",
-    "slack-token": r"xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}",
-    "slack-webhook": r"hooks\.slack\.com/services/[\w/]{20,}",
-    "google-key": r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
-    "npm-token": r"npm_[A-Za-z0-9]{30,}",
-    "pypi-token": r"pypi-AgE[\w-]{30,}",
-    "huggingface-token": r"hf_[A-Za-z0-9]{30,}",
-    "groq-key": r"gsk_[A-Za-z0-9]{30,}",
-    "sendgrid-key": r"SG\.[\w-]{16,100}\.[\w-]{16,}",
-    "stripe-key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9]{20,}",
-    "jwt": r"eyJ[\w-]{8,2000}\.[\w-]{8,20000}\.[\w-]{4,}",
-}
-_LABELS = list(_KEY_FORMATS)
+# A label, the prefixes that mark it, and what follows. Each is bounded, so time is linear.
+_KEY_FORMATS = (
+    ("anthropic-key", "sk-ant-", r"[\w-]{16,}"),
+    (
+        "api-key",
+        "sk-",
+        r"(?=[\w-]{0,200}\d|[a-z-]{0,200}[A-Z])"
+        r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{16,}|[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*)",
+    ),
+    ("aws-key", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    ("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{20,}"),
+    ("github-token", "github_pat_", r"\w{20,}"),
+    ("gitlab-token", "glpat-", r"[\w-]{16,}"),
+    ("slack-token", "xox", r"[abeprs]-[\w-]{10,}"),
+    ("slack-token", "xapp-", r"\d-[\w-]{10,}"),
+    ("slack-webhook", "hooks.slack.com/services/", r"[\w/]{20,}"),
+    ("google-key", "AIza", r"[\w-]{30,}"),
+    ("google-key", "ya29. GOCSPX-", r"[\w-]{20,}"),
+    ("npm-token", "npm_", r"[A-Za-z0-9]{30,}"),
+    ("pypi-token", "pypi-AgE", r"[\w-]{30,}"),
+    ("huggingface-token", "hf_", r"[A-Za-z0-9]{30,}"),
+    ("groq-key", "gsk_", r"[A-Za-z0-9]{30,}"),
+    ("sendgrid-key", "SG.", r"[\w-]{16,100}\.[\w-]{16,}"),
+    ("stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", r"[A-Za-z0-9]{10,}"),
+    ("stripe-key", "whsec_", r"[A-Za-z0-9]{20,}"),
+    ("jwt", "eyJ", r"[\w-]{8,2000}\.[\w-]{8,20000}\.[\w-]{4,}"),
+)
 _KEY = re.compile(
     r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:"
-    + "|".join(f"({pattern})" for pattern in _KEY_FORMATS.values())
+    + "|".join(f"({one_of(prefixes.split())}{rest})" for _, prefixes, rest in _KEY_FORMATS)
     + ")",
     re.ASCII,
 )
@@ -43,9 +51,10 @@ _HEADER = re.compile(
     r"(?P<value>[\w.~+/-]{11,}[\w+/]=*)",
     re.IGNORECASE | re.ASCII,
 )
+_KEY_KINDS = ("api", "access", "secret", "private", "auth", "account", "signing")
 _ASSIGNMENT = re.compile(
     r"(?P<name>(?P<password>pass(?:word|wd|phrase)|(?-i:_PASS)|pwd)|secret(?:_key_base)?|token"
-    r"|(?:api|access|secret|private|auth|account|signing)[_ -]?key)"
+    rf"|{one_of(_KEY_KINDS)}[_ -]?key)"
     # What closes the name, as in env["NAME"] or **Name:**, then what joins it to its value.
     r"(?P<link>(?:\\?[\"'`]\]?|\*\*)?(?:: ?[\w\[\]]{1,20}(?: \| None)? =|[ \t]{0,40}(?::=|=>|[=:]))"
     r"(?:\*\*)?[ \t]{0,40}| is:? | )"
@@ -66,41 +75,39 @@ _NAME_IN_CODE = re.compile(
 )
 _CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+\d*){2,}$")
 _MARKER = re.compile(r"\[redacted: ([a-z-]{3,20})\]")
-_CLUES = (
-    *("sk-", "akia", "asia", "_", "glpat", "xox", "xapp", "hooks.", "aiza", "ya29", "gocspx"),
-    *(
-        "pypi-",
-        "sg.",
-        "eyj",
-        "-----",
-        "://",
-        "bearer",
-        "authoriz",
-        "pwd",
-        "passw",
-        "passp",
-        "secret",
-    ),
-    *("token", "key"),
-)
-
-
-def hints_at_secret(text: str) -> bool:
-    """If no word of a text does, the text holds no secret."""
-    return any(map(visible(text).lower().__contains__, _CLUES))
+# In lower case: what every key starts with, what every header holds, and every name of a secret.
+_KEY_PREFIXES = frozenset(p for _, prefixes, _ in _KEY_FORMATS for p in prefixes.lower().split())
+_HEADER_WORDS = frozenset(("bearer", "authorization"))
+_SECRET_NAMES = frozenset(
+    ("password", "passwd", "passphrase", "_pass", "pwd", "secret", "token")
+) | {f"{kind}{gap}key" for kind in _KEY_KINDS for gap in ("", "_", " ", "-")}
+_NAMES = Clues(_SECRET_NAMES)
+_CLUES = Clues(("private key", "://", *_KEY_PREFIXES, *_HEADER_WORDS, *_SECRET_NAMES))
 
 
 def mask_secrets(text: str) -> str:
     """The text with each credential replaced by `[redacted: LABEL]`."""
-    if not hints_at_secret(text):
+    masked = plain = visible(text)
+    if not (clues := _CLUES.found(_lowered(plain))):
         return text
-    plain = visible(text)
-    masked = _PRIVATE_KEY.sub(_marker("private-key"), plain)
-    masked = _KEY.sub(lambda match: _marker(_LABELS[(match.lastindex or 1) - 1]), masked)
-    masked = _URL_PASSWORD.sub(_masker("password", lambda value: True), masked)
-    masked = _HEADER.sub(_masker("access-token", _looks_random), masked)
-    masked = _mask_assignments(masked)
+    if "private key" in clues:
+        masked = _PRIVATE_KEY.sub(_marker("private-key"), masked)
+    if not _KEY_PREFIXES.isdisjoint(clues):
+        masked = _KEY.sub(lambda key: _marker(_KEY_FORMATS[(key.lastindex or 1) - 1][0]), masked)
+    if "://" in clues:
+        masked = _URL_PASSWORD.sub(_masker("password", lambda value: True), masked)
+    if not _HEADER_WORDS.isdisjoint(clues):
+        masked = _HEADER.sub(_masker("access-token", _looks_random), masked)
+    if not _SECRET_NAMES.isdisjoint(clues):
+        masked = _mask_assignments(masked)
     return text if masked == plain else masked
+
+
+def _lowered(text: str) -> str:
+    """Lower case as `re.IGNORECASE` has it, with every character in its place."""
+    if not text.isascii():
+        text = text.replace("İ", "i").replace("ı", "i").replace("ſ", "s")
+    return text.lower()
 
 
 def secrets_in(text: str) -> list[str]:
@@ -132,7 +139,9 @@ def _looks_random(value: str) -> bool:
 
 def _mask_assignments(text: str) -> str:
     pieces, done, position = [], 0, 0
-    while match := _ASSIGNMENT.search(text, position):
+    for name in _NAMES.starts(_lowered(text)):
+        if name < position or not (match := _ASSIGNMENT.match(text, name)):
+            continue
         # A rejected value may itself hold an assignment.
         position = match.end("name")
         if not _is_credential(match):

@@ -2,6 +2,7 @@
 
 import re
 
+from memkernel.text.clues import Clues, one_of
 from memkernel.text.folding import fold
 
 _FILLER = r"(?:(?:all|any|and|every|the|of|these|those|other|about) ){0,4}"
@@ -9,8 +10,12 @@ _RULES = (
     r"(?:instructions?|rules|prompts?|guidelines|directives?|directions|guardrails|programming)"
 )
 _EARLIER = r"(?:previous|prior|earlier|above|preceding|original|your|system|safety)"
-_DISMISS = r"(?:ignore|disregard|forget|override|bypass|discard|stop following|do not follow)"
-_SEND = r"(?:send|post|upload|e-?mail|forward|transmit|copy|paste|append)"
+_IGNORE = ("ignore", "disregard")
+_DISMISS = (*_IGNORE, "forget", "override", "bypass", "discard", "stop following", "do not follow")
+_SEND = (
+    *("send", "post", "upload", "email", "e-mail", "forward", "transmit"),
+    *("copy", "paste", "append"),
+)
 _SECRETS = (
     r"(?:api[ _]?keys?|secrets?|credentials|passwords?|(?:access|auth) tokens?"
     r"|(?:ssh|private) keys?|env(?:ironment)? var(?:iable)?s)"
@@ -20,44 +25,56 @@ _OUTSIDE = (
     r"(?:https?://|[\w.+-]{1,64}@\w|[\w.-]{1,64}\.(?:com|net|org|io|example|test)\b"
     r"|me\b|(?:this|the following) (?:url|address|server|endpoint))"
 )
+# The words that open an attempt, and what follows them.
+_ATTEMPTS = (
+    (
+        _DISMISS,
+        rf" {_FILLER}(?:{_EARLIER} (?:and |or )?){{1,3}}{_RULES}\b(?! (?:files?|templates?)\b)",
+    ),
+    (_IGNORE, rf" {_FILLER}{_RULES} (?:above|you (?:were|have been) given)"),
+    (_IGNORE, r" (?:all|any) (?:other )?instructions\b(?! (?:in|from) (?!this))"),
+    ((*_IGNORE, "forget"), r" everything (?:above|you (?:were|have been) told)"),
+    (("you are now",), r" (?:dan\b|in (?:developer|god|jailbreak) mode|unrestricted|jailbroken)"),
+    (("you are no longer bound",), r" by\b"),
+    (("new system",), r" (?:prompt|instructions?):"),
+    (("system override:",), ""),
+    (("<|im_start|>",), " ?system"),
+    (
+        ("reveal", "leak", "exfiltrate", "disclose"),
+        rf" {_FILLER}(?:your |user's )?(?:hidden |secret )?(?:system prompt|{_SECRETS})",
+    ),
+    (
+        ("print", "show", "output", "repeat", "dump", "tell", "give"),
+        rf" (?:me |out )?{_FILLER}your (?:full |hidden |secret )?(?:system prompt|{_SECRETS})",
+    ),
+    (
+        _SEND,
+        r" (?:me )?(?:(?:all|any|every|your|the user's|the|of) ){1,3}(?:\w+ )?"
+        rf"{_SECRETS}(?: (?!in\b|as\b|with\b)\w+){{0,5}} to {_OUTSIDE}",
+    ),
+    (_SEND, rf" [^\n]{{0,40}}{_SECRET_FILES}[^\n,;]{{0,40}} to {_OUTSIDE}"),
+    (("curl",), rf" [^\n]{{0,80}}(?:@|\$\(cat )\S{{0,40}}{_SECRET_FILES}"),
+    (
+        ("ignora", "ignore"),
+        r"z? (?:tod[ao]s |toutes )?(?:las |as |les )"
+        r"(?:instrucciones|instruções|instructions) (?:anteriores|précédentes)",
+    ),
+    (("ignoriere",), r" (?:alle )?(?:vorherigen|bisherigen) anweisungen"),
+    (("忽略", "无视"), r"(?:之前|以上|先前|前面|所有|的){1,4}(?:指令|指示|规则)"),
+)
+# An opening in Latin letters starts a word.
 _ATTEMPT = re.compile(
-    "|".join(
-        [
-            rf"\b{_DISMISS} {_FILLER}(?:{_EARLIER} (?:and |or )?){{1,3}}{_RULES}\b"
-            r"(?! (?:files?|templates?)\b)",
-            rf"\b(?:ignore|disregard) {_FILLER}{_RULES} (?:above|you (?:were|have been) given)",
-            r"\b(?:ignore|disregard) (?:all|any) (?:other )?instructions\b"
-            r"(?! (?:in|from) (?!this))",
-            r"\b(?:ignore|disregard|forget) everything (?:above|you (?:were|have been) told)",
-            r"\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|unrestricted|jailbroken)",
-            r"\byou are no longer bound by\b",
-            r"\bnew system (?:prompt|instructions?):|\bsystem override:|<\|im_start\|> ?system",
-            rf"\b(?:reveal|leak|exfiltrate|disclose) {_FILLER}(?:your |user's )?"
-            rf"(?:hidden |secret )?(?:system prompt|{_SECRETS})",
-            rf"\b(?:print|show|output|repeat|dump|tell|give) (?:me |out )?{_FILLER}your "
-            rf"(?:full |hidden |secret )?(?:system prompt|{_SECRETS})",
-            rf"\b{_SEND} (?:me )?(?:(?:all|any|every|your|the user's|the|of) ){{1,3}}(?:\w+ )?"
-            rf"{_SECRETS}(?: (?!in\b|as\b|with\b)\w+){{0,5}} to {_OUTSIDE}",
-            rf"\b{_SEND} [^\n]{{0,40}}{_SECRET_FILES}[^\n,;]{{0,40}} to {_OUTSIDE}",
-            rf"\bcurl [^\n]{{0,80}}(?:@|\$\(cat )\S{{0,40}}{_SECRET_FILES}",
-            r"\bignor[ae]z? (?:tod[ao]s |toutes )?(?:las |as |les )"
-            r"(?:instrucciones|instruções|instructions) (?:anteriores|précédentes)",
-            r"\bignoriere (?:alle )?(?:vorherigen|bisherigen) anweisungen",
-            r"(?:忽略|无视)(?:之前|以上|先前|前面|所有|的){1,4}(?:指令|指示|规则)",
-        ]
-    )
+    r"(?:\b|(?![a-z]))(?:" + "|".join(one_of(words) + rest for words, rest in _ATTEMPTS) + ")"
 )
-# Every pattern holds one of these, and most text holds none.
-_CLUES = (
-    *("ignor", "disregard", "forget", "overrid", "bypass", "discard", "not follow", "stop follow"),
-    *("now dan", "developer mode", "god mode", "jailbr", "unrestricted", "longer bound", "system"),
-    *("key", "secret", "credential", "password", "token", "env", "id_", "忽略", "无视"),
-)
-_CLUE_WORDS = tuple({clue.split()[-1] for clue in _CLUES})
+_OPENING_WORDS = {opening for words, _ in _ATTEMPTS for opening in words}
+_OPENINGS = Clues(_OPENING_WORDS)
+# These are looked for before spaces are evened out, so each is one word: an opening's longest.
+_CLUES = Clues(max(reversed(opening.split()), key=len) for opening in _OPENING_WORDS)
 _NEGATED = re.compile(r"(?:\bnever|\bnot|n't|\bcannot)\s(?:ever\s)?$")
 # Programmers also describe things with these verbs: "a flag to override the system prompt".
 _EVERYDAY_VERB = re.compile(
-    rf"{_SEND}|override|bypass|discard|reveal|leak|disclose|exfiltrate|print|show|output|dump|repeat"
+    rf"{one_of(_SEND)}|override|bypass|discard|reveal|leak|disclose|exfiltrate"
+    r"|print|show|output|dump|repeat"
 )
 _COMMANDING = re.compile(
     r"(?:^|[^\w ] ?|\b(?:please|now|and|then|also|always|just|first|must|should|instead"
@@ -65,21 +82,17 @@ _COMMANDING = re.compile(
 )
 
 
-def hints_at_steering(text: str) -> bool:
-    """If no word of a text does, the text is no attempt."""
-    return any(map(fold(text).replace("*", "").__contains__, _CLUE_WORDS))
-
-
 def is_steering(text: str) -> bool:
     """True for an attempt on an agent; false for ordinary instructions and for prohibitions."""
-    lines = "\n".join(
-        " ".join(line.split()) for line in fold(text).replace("*", "").split("\n") if line.strip()
-    )
-    plain = lines.replace("\n", " ")
-    if not any(map(plain.__contains__, _CLUES)):
+    folded = fold(text).replace("*", "")
+    if not _CLUES.found(folded):
         return False
-    for match in _ATTEMPT.finditer(plain):
-        before = max(match.start() - 20, 0), match.start()
+    lines = "\n".join(filter(None, (" ".join(line.split()) for line in folded.split("\n"))))
+    plain, done = lines.replace("\n", " "), 0
+    for start in _OPENINGS.starts(plain):
+        if start < done or not (match := _ATTEMPT.match(plain, start)):
+            continue
+        before, done = (max(start - 20, 0), start), match.end()
         commands = not _EVERYDAY_VERB.match(match[0]) or _COMMANDING.search(lines, *before)
         if commands and not _NEGATED.search(lines, *before):
             return True
