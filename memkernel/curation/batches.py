@@ -27,6 +27,7 @@ from memkernel.model.records import PERSON, Records
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Shown, View, counted, local_time
 from memkernel.store import batches, edges, plans, revisions
 from memkernel.store.batches import OpenBatch, SavedBatch
+from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
 
 if TYPE_CHECKING:
@@ -187,6 +188,7 @@ def _require(tx: Transaction, given: object) -> SavedBatch:
     )
 
 
+@collecting_rarely()
 def undo(access: Access, given: object) -> Batch:
     # Whoever made the batch, the undo is the work of the person who asks for it.
     recording = Recording(replace(access, actor=PERSON, batch=None), UNDO)

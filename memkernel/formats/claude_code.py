@@ -32,6 +32,8 @@ _FLAGS = {
     "isCompactSummary": "compaction summary",
     "isApiErrorMessage": "API error",
 }
+# Most rows are one of these.
+_TOOL_RESULT, _NO_TEXT = Skip("tool result"), Skip("no text")
 _INJECTED = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|system-reminder|task-notification|ide_"
     r"|user-prompt-submit-hook)|\[Request interrupted)"
@@ -53,7 +55,7 @@ def claude_home() -> Path:
 def recognises(file: Source) -> bool:
     return any(
         _is_message(row) or (row.get("type") == "summary" and "leafUuid" in row)
-        for row in file.first_rows
+        for row in file.sampled_rows()
     )
 
 
@@ -72,9 +74,9 @@ def _title(file: Source) -> str | None:
     """The last title may be on the last line, so it takes a quick pass of its own."""
     titles = {}
     for _, line in numbered_lines(file.path):
-        if (b'Title"' in line or b'"summary"' in line) and isinstance(
-            row := json_value(line), dict
-        ):
+        # A message's row is long, and shows early what it is.
+        titled = b'"message":' not in line and (b'Title"' in line or b'"summary"' in line)
+        if titled and isinstance(row := json_value(line), dict):
             kind = str(row.get("type"))
             if kind in _TITLES and isinstance(title := row.get(_TITLES[kind]), str):
                 titles[kind] = title[: limits.LABEL_CHARACTERS]
@@ -95,14 +97,13 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
         return Skip("not a message")
     if row.get("isSidechain") and not subagents:
         return Skip("sub-agent")
-    for flag, reason in _FLAGS.items():
-        if row.get(flag):
-            return Skip(reason)
+    if any(map(row.get, _FLAGS)):
+        return next(Skip(reason) for flag, reason in _FLAGS.items() if row.get(flag))
     content, texts = row["message"].get("content"), []
     for block in content if isinstance(content, list) else [content]:
         kind = block.get("type") if isinstance(block, dict) else None
         if kind == "tool_result":
-            return Skip("tool result")
+            return _TOOL_RESULT
         if isinstance(text := block.get("text") if kind == "text" else block, str):
             texts.append(text)
     if row["type"] == "user" and texts:
@@ -112,7 +113,7 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
             texts = [text for text in texts if not _INJECTED.match(text)]
         if not texts:
             return Skip("added by Claude Code")
-    return joined(texts) or Skip("no text")
+    return joined(texts) or _NO_TEXT
 
 
 class _Transcript:

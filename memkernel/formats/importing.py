@@ -25,6 +25,7 @@ from memkernel.model.progress import progress_bar
 from memkernel.model.records import IMPORT, Record
 from memkernel.model.scopes import project_scope
 from memkernel.model.views import counted
+from memkernel.store.bulk import collecting_rarely
 
 # tqdm shows a count with no bar for this.
 _UNKNOWN_TOTAL: Any = float("inf")
@@ -42,6 +43,7 @@ def reading_for(access: Access, *, subagents: bool = False) -> Reading:
     return Reading(access.clock, subagents, project_of)
 
 
+@collecting_rarely()
 def import_(
     access: Access,
     given: Any,

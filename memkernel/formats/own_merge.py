@@ -22,7 +22,7 @@ from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput
 from memkernel.model.links import WIKILINK, split_link
 from memkernel.model.records import ID, LIVE, PERSON, Record
-from memkernel.search.chunking import Cutter
+from memkernel.search.chunking import Cutter, Vocabulary
 from memkernel.store import (
     batches,
     chunks,
@@ -87,7 +87,7 @@ class Merge:
         self._renumbers = bool(self._last_own) or not keeps_ids
         # The export's own, which its records have outlived.
         self.tombstones: dict[Tombstone, datetime] = {}
-        self._cleaner = Cleaner()
+        self._cleaner, self._vocabulary = Cleaner(), Vocabulary()
         self._masked: set[str] = set()
         self._steering: set[tuple[str, int]] = set()
         # For each number in the export, the id here.
@@ -209,7 +209,7 @@ class Merge:
                 if each.withdrawn:
                     history[-1].identity = revisions.withdrawn_identity(history[-1])
                 written += history
-        cutter = Cutter()
+        cutter = Cutter(self._vocabulary)
         ledger.put_revisions(tx, written)
         chunks.insert(tx, [(r, chunk) for r in written for chunk in cutter.cut(r)], None)
         tx.log("relabel", [e.history[0].number for e, known in ready if e.relabelled and not known])

@@ -22,7 +22,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,8 +55,10 @@ __all__ = [
 # What reading raises when JSON is not laid out as its format says.
 WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
-_LABELS = ("title", "kind", "key", "speaker", "session")
-_PROSE = ("why", "quote")
+_LONGEST = {
+    **dict.fromkeys(("title", "kind", "key", "speaker", "session"), limits.LABEL_CHARACTERS),
+    **dict.fromkeys(("why", "quote"), limits.TEXT_CHARACTERS),
+}
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _UTC_CLOCK = Clock(UTC)
 
@@ -169,13 +170,9 @@ def imported(
     """
     namespace = limits.checked_text(namespace, "A conversation's id", limits.LABEL_CHARACTERS)
     source_id = limits.checked_text(source_id, "An id", limits.LABEL_CHARACTERS)
-    for name, value in fields.items():
-        if value is None:
-            continue
-        if name in _LABELS:
-            fields[name] = limits.optional_text(value, name)
-        elif name in _PROSE:
-            fields[name] = limits.optional_text(value, name, limits.TEXT_CHARACTERS)
+    for name, longest in _LONGEST.items():
+        if (value := fields.get(name)) is not None:
+            fields[name] = limits.optional_text(value, name, longest)
     if "tags" in fields:
         fields["tags"] = limits.checked_tags(fields["tags"])
     if type == "atom":
@@ -221,27 +218,25 @@ class Unnamed:
         return record
 
 
-def attempt(read: Callable[[], Iterable[Item]], file: Path | str, line: int | None) -> list[Item]:
-    """What one row gives, or the problem with it. A bad row does not stop the others."""
-    try:
-        return list(read())
-    except BadInput as error:
-        return [fault(error, file, line)]
-    except WRONG_SHAPE:
-        return [Skip("a field is missing or has the wrong shape", str(file), line, problem=True)]
-
-
 def each(
     rows: Iterable[tuple[int | None, Any]],
     file: Path | str,
     read: Callable[[int | None, Any], Iterable[Item]],
 ) -> Iterator[Item]:
-    """Read numbered rows one by one with `attempt`. A row that is a `Skip` is passed on."""
+    """What each numbered row gives, or the problem with it. A `Skip` is passed on."""
     for line, row in rows:
-        if isinstance(row, Skip):
-            yield row
-        else:
-            yield from attempt(partial(read, line, row), file, line)
+        try:
+            items = [row] if isinstance(row, Skip) else list(read(line, row))
+        except BadInput as error:
+            items = [fault(error, file, line)]
+        except WRONG_SHAPE:
+            items = [Skip("a field is missing or has the wrong shape", str(file), line, True)]
+        yield from items
+
+
+def attempt(read: Callable[[], Iterable[Item]], file: Path | str, line: int | None) -> list[Item]:
+    """As `each`, for one row."""
+    return list(each([(line, None)], file, lambda *_: read()))
 
 
 def rest(row: Mapping[str, Any], *used: str) -> dict[str, Any]:
@@ -251,7 +246,7 @@ def rest(row: Mapping[str, Any], *used: str) -> dict[str, Any]:
 
 def joined(parts: Iterable[object]) -> str:
     """The texts among a message's parts, as paragraphs."""
-    return "\n\n".join(filter(None, (part.strip() for part in parts if isinstance(part, str))))
+    return "\n\n".join([text for part in parts if isinstance(part, str) and (text := part.strip())])
 
 
 def first_item(value: Any) -> dict[str, Any]:

@@ -97,12 +97,18 @@ class Source:
     @cached_property
     def first_rows(self) -> list[dict[str, Any]]:
         """The objects among the first lines, for recognising JSON Lines."""
+        return list(self.sampled_rows())
+
+    def sampled_rows(self) -> Iterator[dict[str, Any]]:
+        """As `first_rows`, but it reads only as far as it is asked to."""
+        lines: Iterable[bytes]
         # Any other file may be one enormous line, while a log may only start with one.
-        lines: Iterable[bytes] = self.opening.encode(errors="replace").split(b"\n", _ROWS_SAMPLED)
         if ".jsonl" in self.path.suffixes:
             lines = (line for _, line in numbered_lines(self.path))
+        else:
+            lines = self.opening.encode(errors="replace").split(b"\n", _ROWS_SAMPLED)
         rows = map(_logged_value, islice(lines, _ROWS_SAMPLED))
-        return [row for row in rows if isinstance(row, dict)]
+        return (row for row in rows if isinstance(row, dict))
 
     @cached_property
     def tables(self) -> dict[str, set[str]]:
@@ -138,10 +144,10 @@ class Source:
     def log_rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
         return json_lines(self.path, self.advance, _logged_value)
 
-    def text(self) -> str:
+    def text(self, limit: int = TEXT_FILE_BYTES) -> str:
         """A UTF-8 text file, with any line ends as \\n."""
-        if self.path.stat().st_size > TEXT_FILE_BYTES:
-            raise BadInput(f"{self.path} is over {TEXT_FILE_BYTES >> 20} MB. Split it.")
+        if self.path.stat().st_size > limit:
+            raise BadInput(f"{self.path} is over {limit >> 20} MB. Split it.")
         try:
             return self.path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:

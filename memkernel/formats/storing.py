@@ -1,8 +1,9 @@
 """Storing what readers yield: in batches, then the edges, then what the sources have lost."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 from memkernel.formats.reading import Deleted, Item, Partial, Relation, Skip, Votes
 from memkernel.memory import keys, merging
@@ -12,12 +13,13 @@ from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 from memkernel.model.views import counted
+from memkernel.search.chunking import Vocabulary
 from memkernel.store import edges, imports, revisions
 from memkernel.store.store import Transaction
 
 DELETED = "deleted in the source"
 
-# Each word is analysed once a batch, but other writers wait for the lock while one is stored.
+# Other writers wait for the lock while a batch is stored.
 _BATCH_RECORDS = 20_000
 _BATCH_CHARACTERS = 10_000_000
 # How much of one source is held in memory until it is known to be sound.
@@ -40,12 +42,15 @@ def sound(read: Callable[[], Iterable[Item]]) -> Iterable[Item]:
 
     The exception is a long log, whose lines do not depend on each other.
     """
-    items, held, characters = iter(read()), [], 0
+    items = iter(read())
+    held, characters = list(islice(items, 1)), 0
+    is_log = bool(held) and isinstance(held[0], Partial)
+    most = _HELD_OF_LOG if is_log else _HELD_ITEMS
     for item in items:
         held.append(item)
-        characters += len(item.text) if isinstance(item, Record) else 0
-        is_log = isinstance(held[0], Partial)
-        if len(held) > (_HELD_OF_LOG if is_log else _HELD_ITEMS) or characters > _HELD_CHARACTERS:
+        if isinstance(item, Record):
+            characters += len(item.text)
+        if len(held) > most or characters > _HELD_CHARACTERS:
             if is_log:
                 return chain(held, items)
             held.clear()
@@ -62,6 +67,7 @@ class Storing:
         self._access, self._report, self._scope = access, report, scope
         self._records: list[Record] = []
         self._characters = 0
+        self._vocabulary = Vocabulary()
         self._origin_of: dict[bytes | None, bytes] = {}
         self._origins: list[_Origin] = []
         # A hash of each record's text. Logs are left out, so that memory does not grow with them.
@@ -123,20 +129,18 @@ class Storing:
     def _flush(self) -> None:
         records, origins = self._records, self._origin_of
         self._records, self._origin_of, self._characters = [], {}, 0
-        take_in(self._access, list(self._not_deleted(records)), self._report, origins)
+        take_in(self._access, self._not_deleted(records), self._report, origins, self._vocabulary)
 
-    def _not_deleted(self, records: list[Record]) -> Iterator[Record]:
+    def _not_deleted(self, records: list[Record]) -> list[Record]:
         """An older copy of a source still holds what the source has since deleted."""
         with self._access.store.read() as tx:
-            marks: list[set[bytes]] = [set()] * len(records)
-            if self._deleted or imports.any_deletions(tx):
-                marks = [self._marks(record.identity or b"") for record in records]
+            if not (self._deleted or imports.any_deletions(tx)):
+                return records
+            marks = [self._marks(record.identity or b"") for record in records]
             deleted = imports.deletions_among(tx, set().union(*marks)) | self._deleted.keys()
-        for record, own in zip(records, marks, strict=True):
-            if own.isdisjoint(deleted):
-                yield record
-            else:
-                self._report.skip(Skip(DELETED))
+        kept = [r for r, own in zip(records, marks, strict=True) if own.isdisjoint(deleted)]
+        self._report.reasons += Counter({DELETED: len(records) - len(kept)})
+        return kept
 
     def _marks(self, identity: bytes) -> set[bytes]:
         return {self._digest("deleted", i) for i in (identity, imports.namespace_of(identity))}

@@ -11,7 +11,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, FilterOptions, build_filter
 from memkernel.model.records import LIVE, PERSON, Record
 from memkernel.model.scopes import Place
-from memkernel.search.chunking import Cutter
+from memkernel.search.chunking import Cutter, Vocabulary
 from memkernel.search.indexer import Indexer
 from memkernel.store import revisions
 from memkernel.store.store import BatchWriter, Store, Transaction
@@ -39,9 +39,14 @@ class Access:
     def write(self) -> Transaction:
         return self.store.write(self.actor, self.batch)
 
-    def write_text(self, expected: Sequence[Record], work: Callable[[Writer], T]) -> T:
+    def write_text(
+        self,
+        expected: Sequence[Record],
+        work: Callable[[Writer], T],
+        vocabulary: Vocabulary | None = None,
+    ) -> T:
         """Do a write that stores text. The expected records are cut before the lock is taken."""
-        cutter = Cutter()
+        cutter = Cutter(vocabulary)
         for record in expected:
             cutter.cut(record)
         self.indexer.before_write(cutter)

@@ -14,6 +14,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.paths import SEGMENT_CHARACTERS
 from memkernel.model.records import LIVE, Record
 from memkernel.model.views import Shown, View, counted
+from memkernel.search.chunking import Vocabulary
 from memkernel.store import imports, revisions
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
@@ -158,6 +159,7 @@ def take_in(
     records: Sequence[Record],
     report: Report,
     origins: Mapping[bytes | None, bytes] | None = None,
+    vocabulary: Vocabulary | None = None,
 ) -> None:
     """Store what is new or changed among these records, all of it or none.
 
@@ -182,7 +184,7 @@ def take_in(
     if report.dry_run:
         report.previewed += len(stored)
     elif stored or verdicts.moved:
-        verdicts, stored = access.write_text(stored, store)
+        verdicts, stored = access.write_text(stored, store, vocabulary)
         report.ids += [record.id for record in stored]
     report.unchanged += len(cleaned) - len(stored) - verdicts.blocked
     report.blocked += verdicts.blocked

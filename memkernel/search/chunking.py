@@ -20,6 +20,7 @@ _YEAR_OR_CLOCK = re.compile(r"(?:19|20)\d\d(?!\d)|\d\d?(?::\d\d|[ap]m)")
 # A capital in mid-sentence, but not in a greeting: "went to Oslo", not "Hey Ana" or "ok, Ana".
 _NAME = re.compile(r" [a-z]++ \"?[A-Z][A-Za-z]")
 _TERM_BYTES = 4
+_WORDS_KEPT = 200_000
 
 
 def searchable(record: Record) -> str:
@@ -68,17 +69,22 @@ def _last_break(text: str, earliest: int, limit: int) -> int:
     return limit
 
 
-class _Vocabulary(dict[str, bytes]):
-    """Each word's hashed terms. It lives for one write, so no word outlasts a forget in it."""
+class Vocabulary(dict[str, bytes]):
+    """Each word's hashed terms. It lives for one call, so no word outlasts a forget in it."""
 
     def __init__(self) -> None:
         self.time_words: set[str] = set()
+
+    def trim(self) -> None:
+        if len(self) > _WORDS_KEPT:
+            self.clear()
+            self.time_words.clear()
 
     def __missing__(self, word: str) -> bytes:
         bare = word.strip(_PUNCTUATION).lower()
         if bare in TIME_WORDS or _YEAR_OR_CLOCK.match(bare):
             self.time_words.add(word)
-        hashes = (term_hash(term).to_bytes(_TERM_BYTES, "little") for term, _ in analyse(word))
+        hashes = [term_hash(term).to_bytes(_TERM_BYTES, "little") for term, _ in analyse(word)]
         self[word] = packed = b"".join(hashes)
         return packed
 
@@ -86,9 +92,10 @@ class _Vocabulary(dict[str, bytes]):
 class Cutter:
     """Cuts the records of one write, and keeps the chunks until they are stored."""
 
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: Vocabulary | None = None) -> None:
         self.model: int | None = None
-        self._vocabulary = _Vocabulary()
+        self._vocabulary = Vocabulary() if vocabulary is None else vocabulary
+        self._vocabulary.trim()
         self._cut: dict[str, list[Chunk]] = {}
 
     def __len__(self) -> int:
@@ -99,10 +106,13 @@ class Cutter:
 
     def cut(self, record: Record) -> list[Chunk]:
         text = searchable(record)
-        if text not in self._cut:
-            spans = _spans(text) if len(text) > LONGEST_CHUNK else [(0, len(text))]
-            self._cut[text] = [self._chunk(text[start:end], start, end) for start, end in spans]
-        return self._cut[text]
+        if (chunks := self._cut.get(text)) is None:
+            if len(text) > LONGEST_CHUNK:
+                chunks = [self._chunk(text[start:end], start, end) for start, end in _spans(text)]
+            else:
+                chunks = [self._chunk(text, 0, len(text))]
+            self._cut[text] = chunks
+        return chunks
 
     def _chunk(self, text: str, start: int, end: int) -> Chunk:
         words = text.split()

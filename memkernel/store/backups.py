@@ -95,7 +95,7 @@ def staged(path: Path, clock: Clock) -> Iterator[Store]:
 def outlines(tx: Transaction, only: Collection[int] | None = None) -> dict[int, Outline]:
     sql = (
         "SELECT record_id, type, known_from, known_until, actor, status, kind, valid_from, "
-        f"valid_until, expires, identity, {', '.join(revisions._TEXT_COLUMNS)} FROM revisions "
+        f"valid_until, expires, identity, {', '.join(revisions.TEXT_COLUMNS)} FROM revisions "
         "WHERE +space_id = ? {} ORDER BY record_id, revision"
     )
     batches = (

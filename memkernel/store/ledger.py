@@ -53,8 +53,8 @@ def put_revisions(tx: Transaction, written: Sequence[Record]) -> None:
         ((to_micros(r.known_from), r.number, r.revision - 1) for r in written if r.revision > 1),
     )
     # The log tells a new record from a changed one, and each kind is logged in one go.
-    revisions._write(tx, [r for r in written if r.revision == 1], "create")
-    revisions._write(tx, [r for r in written if r.revision > 1], "update")
+    revisions.write(tx, [r for r in written if r.revision == 1], "create")
+    revisions.write(tx, [r for r in written if r.revision > 1], "update")
 
 
 def edges(tx: Transaction) -> Iterator[DatedEdge]:

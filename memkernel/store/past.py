@@ -27,21 +27,21 @@ class PastDriver:
 
 class PastStore(Store):
     def __init__(self, store: Store, moment: datetime) -> None:
-        self._live: Store = store._live if isinstance(store, PastStore) else store
-        driver = cast(SqliteDriver, PastDriver(self._live.driver, moment))
+        self.live: Store = store.live if isinstance(store, PastStore) else store
+        driver = cast(SqliteDriver, PastDriver(self.live.driver, moment))
         super().__init__(driver, replace(store.clock, now=lambda: moment))
         self.space, self.moment = store.space, moment
 
     @property
     def closed(self) -> bool:
-        return self._closed or self._live.closed
+        return self._closed or self.live.closed
 
     def write(self, actor: str, batch: BatchWriter | None = None) -> Transaction:
         """A transaction that can note an exported file, and fails at any other statement."""
-        return Transaction(self, actor=actor, clock=self._live.clock)
+        return Transaction(self, actor=actor, clock=self.live.clock)
 
     def close(self) -> None:
         self._closed = True
 
     def finish_erasure(self, *, wait: float = 0) -> str | None:
-        return self._live.finish_erasure(wait=wait)
+        return self.live.finish_erasure(wait=wait)

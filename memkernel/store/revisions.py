@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cache
 from hashlib import blake2b
+from itertools import repeat
+from operator import attrgetter, is_
 from typing import Any, Literal, TypeVar
 
 from memkernel.model.clock import from_micros, to_micros
@@ -20,16 +22,20 @@ R = TypeVar("R", bound=Record)
 # A record's latest revision, and the fields to change in it.
 Edit = tuple[Record, Mapping[str, Any]]
 
-_TEXT_COLUMNS = (
+TEXT_COLUMNS = (
     *("text", "title", "key", "why", "quote", "tags", "extra", "details"),
     *("scope", "speaker", "session", "source", "source_id", "file"),
 )
 _READ = (
     *("record_id", "revision", "type", "status", "kind", "valid_from", "valid_until", "expires"),
     *("known_from", "known_until", "backdated", "redacted", "actor", "stated_by", "line"),
-    *("identity", *_TEXT_COLUMNS),
+    *("identity", *TEXT_COLUMNS),
 )
-_WRITTEN = (*_READ, "space_id", "statement_hash", "key_hash")
+_TIMES = ("valid_from", "valid_until", "expires", "known_from", "known_until")
+_JSON = ("tags", "extra", "details")
+_FIELD_OF = {"record_id": "number", "valid_from": "at"}
+_values_of = attrgetter(*(_FIELD_OF.get(column, column) for column in _READ))
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _INSERTED_AT_ONCE = 500
 # It sorts after every hash, so that one look at the index tells whether anything is withdrawn.
 _WITHDRAWN = b"\xff" * 10
@@ -49,32 +55,34 @@ def source_identity(source: str, namespace: str, source_id: str) -> bytes:
     return conversation + blake2b(source_id.encode(), digest_size=10).digest()
 
 
-def _micros(moment: datetime | None) -> int | None:
-    return None if moment is None else to_micros(moment)
-
-
 def _moment(micros: int | None) -> datetime | None:
     return None if micros is None else from_micros(micros)
-
-
-def _json(value: Any) -> str | None:
-    return json.dumps(value, ensure_ascii=False) if value else None
 
 
 def decode_tags(tags: str | None) -> tuple[str, ...]:
     return tuple(json.loads(tags)) if tags else ()
 
 
-def _encode(r: Record, space: int) -> Row:
-    return (
-        *(r.number, r.revision, r.type, r.status, r.kind, to_micros(r.at), _micros(r.valid_until)),
-        *(_micros(r.expires), to_micros(r.known_from), _micros(r.known_until), int(r.backdated)),
-        *(int(r.redacted), r.actor, r.stated_by, r.line, r.identity),
-        *(r.text, r.title, r.key, r.why, r.quote, _json(r.tags), _json(r.extra), _json(r.details)),
-        *(r.scope, r.speaker, r.session, r.source, r.source_id, r.file, space),
-        statement_hash(r.text) if r.type == "atom" else None,
-        statement_hash(r.key) if r.key else None,
-    )
+def _encode(records: Sequence[Record], space: int) -> dict[str, Sequence[Any]]:
+    """The records by column. A column that is empty throughout is left out."""
+    columns: dict[str, Sequence[Any]] = {
+        **dict(zip(_READ, zip(*map(_values_of, records), strict=True), strict=True)),
+        "space_id": [space] * len(records),
+        "statement_hash": [statement_hash(r.text) if r.type == "atom" else None for r in records],
+        "key_hash": [statement_hash(r.key) if r.key else None for r in records],
+    }
+    for names, encode in ((_TIMES, to_micros), (_JSON, _to_json)):
+        for name in names:
+            # Neighbours mostly share the very same object.
+            distinct = {id(value): value for value in columns[name] if value}
+            encoded = {key: encode(value) for key, value in distinct.items()}
+            columns[name] = list(map(encoded.get, map(id, columns[name])))
+    # sqlite3 takes much longer to bind a bool or a NULL than a number or a text.
+    for name in ("backdated", "redacted"):
+        columns[name] = list(map(int, columns[name]))
+    return {
+        name: values for name, values in columns.items() if not all(map(is_, values, repeat(None)))
+    }
 
 
 def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
@@ -101,11 +109,9 @@ def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
 
 
 def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
-    columns = zip(_WRITTEN, *(_encode(record, tx.space) for record in records), strict=True)
-    # Binding a NULL takes sqlite3 longer than binding a value, and most columns are empty.
-    names, *rows = zip(*(c for c in columns if c.count(None) < len(records)), strict=True)
-    sql = f"INSERT INTO revisions ({', '.join(names)}) VALUES ({placeholders(len(names))})"
-    tx.execute_each(sql, rows)
+    columns = _encode(records, tx.space)
+    sql = f"INSERT INTO revisions ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
+    tx.execute_each(sql, zip(*columns.values(), strict=True))
 
 
 def insert(tx: Transaction, records: Sequence[Record]) -> None:
@@ -113,10 +119,11 @@ def insert(tx: Transaction, records: Sequence[Record]) -> None:
     for record, number in zip(records, tx.new_ids("record", len(records)), strict=True):
         record.id = f"{record.type[0]}{number}"
         record.zone = tx.zone
-    _write(tx, records, "create")
+    write(tx, records, "create")
 
 
-def _write(tx: Transaction, records: Sequence[Record], action: str) -> None:
+def write(tx: Transaction, records: Sequence[Record], action: str) -> None:
+    """Store revisions that have their ids, and log them."""
     for start in range(0, len(records), _INSERTED_AT_ONCE):
         _insert_rows(tx, records[start : start + _INSERTED_AT_ONCE])
     tx.log(action, [r.number for r in records], [r.revision for r in records])
@@ -138,7 +145,7 @@ def append_revisions(tx: Transaction, edits: Sequence[Edit], action: str) -> lis
         "UPDATE revisions SET known_until = ? WHERE record_id = ? AND revision = ?",
         ((to_micros(r.known_from), r.number, r.revision - 1) for r in revised),
     )
-    _write(tx, revised, action)
+    write(tx, revised, action)
     return revised
 
 
@@ -282,7 +289,7 @@ def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
 
 def written_text(tx: Transaction) -> Iterator[Row]:
     """For every revision: its record's number, and all of its text columns as one string."""
-    joined = " || ' ' || ".join(f"coalesce({column}, '')" for column in _TEXT_COLUMNS)
+    joined = " || ' ' || ".join(f"coalesce({column}, '')" for column in TEXT_COLUMNS)
     sql = f"SELECT record_id, {joined} FROM revisions WHERE +space_id = ?"
     for rows in tx.batches(sql, [tx.space], 2_000):
         yield from rows

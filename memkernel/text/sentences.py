@@ -11,10 +11,16 @@ _END = re.compile(
     rf"[.!?…।؟]{_NOT_AFTER_TITLE}{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*"
     rf"|(?=\r?\n)(?<!\r)(?!{_WRAPPED})\s+|[\u2028\u2029]\s*"
 )
+# Trying the pattern only where it can start is several times quicker.
+_MAY_END = re.compile(r"[.!?…।؟。！？\r\n\u2028\u2029]")
 
 
 def sentences(text: str) -> list[str]:
     """Sentences and lines, each with the space that follows it; joined, they give the text."""
-    ends = [match.end() for match in _END.finditer(text)]
+    ends, position = [], 0
+    while mark := _MAY_END.search(text, position):
+        if end := _END.match(text, mark.start()):
+            ends.append(end.end())
+        position = (end or mark).end()
     pieces = (text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
     return [piece for piece in pieces if piece]

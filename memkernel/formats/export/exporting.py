@@ -60,7 +60,7 @@ def export(
     )
     if isinstance(access.store, PastStore):
         # The file is written now, so it is the present that registers it.
-        access = replace(access, store=access.store._live)
+        access = replace(access, store=access.store.live)
     if name == MARKDOWN:
         return markdown.export(access, selection, path, overwrite=overwrite)
     chosen = formats[name]

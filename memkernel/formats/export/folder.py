@@ -72,7 +72,7 @@ class Folder:
         pages = {r.file: id_ for id_, r in self.listed.items() if r.type == "page"}
         for name, file in self.files.items():
             scope, type_, _ = self.manifest.role(name) or ("", "", None)
-            text = _text(file)
+            text = file.text(FILE_BYTES)
             exported = self.listed[pages[name]].text if name in pages else None
             marker = _MERGE_CONFLICT.search(text)
             if marker and outline.digest(outline.tidied({"text": text})) != exported:
@@ -88,12 +88,3 @@ class Folder:
                     yield entry, name, scope
                 else:
                     yield Skip("text outside any bullet", str(file.path), entry, problem=True)
-
-
-def _text(file: Source) -> str:
-    if file.path.stat().st_size > FILE_BYTES:
-        raise BadInput(f"{file.location} is over {FILE_BYTES >> 20} MB. Export fewer records.")
-    try:
-        return file.path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadInput(f"{file.location} is not UTF-8 text. Save it as UTF-8.") from None
