@@ -271,13 +271,17 @@ def test_impact_names_the_questions_that_lose_their_evidence(mem, tmp_path):
 def test_a_batch_exports_the_ids_of_its_source(mem, tmp_path):
     mem.capture([{"text": "junk", "source_id": "m1"}, {"text": "more", "source_id": "=1+1"}])
     batch = mem.plan_retire(type="turn").apply()
-    file = batch.export_ids(tmp_path / "ids.csv")
+    file = batch.export_ids(tmp_path / "ids.csv").path
+    same = mem.export(tmp_path / "same.csv", format="ids", ids=batch.ids).path
+    assert file.read_bytes() == same.read_bytes()
+    assert len(mem.exports()) == 2
     rows = list(csv.DictReader(file.read_text().splitlines()))
     assert [(r["source_id"], r["status"]) for r in rows] == [
         ("m1", "retired"),
         ("'=1+1", "retired"),
     ]
-    with pytest.raises(BadInput, match="exists"):
+    file.write_text("mine")
+    with pytest.raises(BadInput, match="overwrite"):
         batch.export_ids(file)
 
 

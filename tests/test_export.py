@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memkernel.cli import main
-from memkernel.curation import publishing
+from memkernel.curation import publishing, spreadsheets
 from memkernel.formats.export import spreadsheet
 from memkernel.model.errors import BadInput, Blocked
 from memkernel.text.formulas import defused, restored
@@ -331,7 +331,7 @@ def test_an_export_that_fails_leaves_the_old_file_and_no_other(mem, monkeypatch,
     def full_disk(text):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(spreadsheet, "defused", full_disk)
+    monkeypatch.setattr(spreadsheets, "defused", full_disk)
     with pytest.raises(BadInput, match="No space left"):
         mem.export("out/all.csv")
     assert [file.read_bytes() for file in Path("out").iterdir()] == [before]

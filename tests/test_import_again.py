@@ -171,10 +171,10 @@ def test_an_interrupted_import_retires_nothing_and_can_go_on(mem, path, monkeypa
     listing(**{f"n{n}": f"Fact {n}" for n in range(5)})
     take_in = storing.take_in
 
-    def interrupted(access, records, report, origins):
+    def interrupted(access, records, report, *more):
         if report.imported == 4:
             raise KeyboardInterrupt
-        take_in(access, records, report, origins)
+        take_in(access, records, report, *more)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(storing, "_BATCH_RECORDS", 2)

@@ -9,7 +9,6 @@ noted as they are logged. An import needs to do nothing special after an undo: a
 is not found by its identity, and `Writer.add` brings it back under its old id.
 """
 
-import csv
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memkernel.curation import reversal
+from memkernel.curation import copies, reversal
+from memkernel.curation.publishing import Contents, Exported, publish_file
+from memkernel.curation.spreadsheets import write_id_list
 from memkernel.memory.access import Access
 from memkernel.memory.changes import UNDO
 from memkernel.memory.writer import Writer
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FACTS = ("code", "action", "actor", "at", "count", "undone")
-_EXPORTED = ("id", "status", "scope", "source", "source_id")
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,23 +76,13 @@ class Batch(Shown):
     def df(self) -> "pd.DataFrame":
         return self.records.df
 
-    def export_ids(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write each record's status and source id as CSV, to repeat the change in its source."""
-        if not isinstance(path, str | os.PathLike):
-            raise BadInput("Give the path of the CSV file to write.")
-        file, records = Path(path).expanduser(), self.records
-        if file.resolve() == Path(self._access.store.driver.location):
-            raise BadInput(f"{file} is the store itself. Choose another path.")
-        try:
-            flags = os.O_WRONLY | os.O_CREAT | (os.O_TRUNC if overwrite else os.O_EXCL)
-            with os.fdopen(os.open(file, flags, 0o600), "w", encoding="utf-8", newline="") as out:
-                rows = ([_cell(getattr(r, name)) for name in _EXPORTED] for r in records)
-                csv.writer(out).writerows([_EXPORTED, *rows])
-        except FileExistsError:
-            raise BadInput(f"{file} exists. Choose another path, or give overwrite=True.") from None
-        except OSError as error:
-            raise BadInput(f"Cannot write {file}: {error.strerror}. Choose another path.") from None
-        return file
+    def export_ids(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Exported:
+        """List its records as `export(format="ids")` does, to repeat the change upstream."""
+
+        def write(file: Path) -> Contents:
+            return write_id_list(file, self._access.clock.zone, self.records)
+
+        return publish_file(self._access, copies.ID_LIST, path, write, overwrite=overwrite)
 
     def data(self) -> dict[str, Any]:
         facts = {name: getattr(self, name) for name in _FACTS}
@@ -112,11 +102,6 @@ class Batch(Shown):
         notes.append("It has been undone." if self.undone else "To take it back, run:")
         command = "" if self.undone else f"%memory undo {self.code}"
         return View(headline, ["left alone", "because"], rows, notes, command)
-
-
-def _cell(value: str | None) -> str:
-    # A spreadsheet would run a cell that starts like a formula.
-    return f"'{value}" if value and value[0] in "=+-@\t\r" else value or ""
 
 
 class Batches(Listing[Batch]):
@@ -188,16 +173,29 @@ def _require(tx: Transaction, given: object) -> SavedBatch:
     )
 
 
+def _to_undo(tx: Transaction, given: object) -> SavedBatch:
+    saved = _require(tx, given)
+    if saved.undone_by is not None:
+        raise Stale(f"Batch {saved.code} was already undone. Nothing more was changed.")
+    return saved
+
+
 @collecting_rarely()
 def undo(access: Access, given: object) -> Batch:
     # Whoever made the batch, the undo is the work of the person who asks for it.
     recording = Recording(replace(access, actor=PERSON, batch=None), UNDO)
+    # The records are read before the lock is taken, so that other writers wait less.
+    with access.store.read() as tx:
+        own = batches.written(tx, seen := _to_undo(tx, given))
+        steps, before = reversal.steps_back(tx, own), tx.state
     with recording.access.write() as tx:
-        saved = _require(tx, given)
-        if saved.undone_by is not None:
-            raise Stale(f"Batch {saved.code} was already undone. Nothing more was changed.")
-        own = batches.written(tx, saved)
-        steps = reversal.steps_back(tx, own)
+        saved = _to_undo(tx, given)
+        if saved != seen or tx.state.epoch != before.epoch:
+            own = batches.written(tx, saved)
+            steps = reversal.steps_back(tx, own)
+        else:
+            changed = {change.record for change in tx.changes_since(before.last_change)}
+            steps |= reversal.steps_back(tx, {n: own[n] for n in own if n in changed})
         added, ended = edges.of_batch(tx, saved.id)
         reversal.keep_confirmed(tx, steps)
         reversal.keep_standing_in(tx, steps)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -9,6 +10,7 @@ from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
 
 _NUMERIC_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d),?(.*)", re.DOTALL)
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
 _NUMBER = re.compile(r"\d{1,19}(?:\.\d+)?(?:[eE]\+?\d\d?)?")
 # A spreadsheet counts days from here. These counts are the years 1954 to 2119.
 _DAY_ZERO = datetime(1899, 12, 30)
@@ -48,6 +50,9 @@ class Times:
         if isinstance(value, date):
             return value
         typed = str(value).strip()
+        if _ISO_TIME.match(typed):
+            with suppress(ValueError):
+                return datetime.fromisoformat(typed)
         if _NUMBER.fullmatch(typed):
             return _counted(float(typed))
         if not (match := _NUMERIC_DATE.fullmatch(typed)):

@@ -7,8 +7,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cache
 from hashlib import blake2b
-from itertools import repeat
-from operator import attrgetter, is_
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from memkernel.model.clock import from_micros, to_micros
@@ -80,9 +79,7 @@ def _encode(records: Sequence[Record], space: int) -> dict[str, Sequence[Any]]:
     # sqlite3 takes much longer to bind a bool or a NULL than a number or a text.
     for name in ("backdated", "redacted"):
         columns[name] = list(map(int, columns[name]))
-    return {
-        name: values for name, values in columns.items() if not all(map(is_, values, repeat(None)))
-    }
+    return {name: values for name, values in columns.items() if values.count(None) < len(values)}
 
 
 def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
