@@ -78,20 +78,21 @@ def command(page, name):
     page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
 
 
-def run_cell(page, code):
+def run_cell(page, code, *, wait=True):
     """Run code in a new last cell, and return the text of its output."""
     return page.evaluate(
-        """async code => {
+        """async ([code, wait]) => {
             const notebook = jupyterapp.shell.currentWidget.content;
             notebook.activeCellIndex = notebook.widgets.length - 1;
             await jupyterapp.commands.execute("notebook:insert-cell-below");
             const cell = notebook.activeCell;
             cell.model.sharedModel.setSource(code);
-            await jupyterapp.commands.execute("notebook:run-cell");
+            const run = jupyterapp.commands.execute("notebook:run-cell");
+            if (wait) await run;
             const outputs = cell.model.toJSON().outputs;
             return outputs.map(o => o.text ?? o.data?.["text/plain"] ?? o.evalue).join("").trim();
         }""",
-        code,
+        [code, wait],
     )
 
 

@@ -86,6 +86,8 @@ class Reply:
     displays: list = field(default_factory=list)
     traceback: list = field(default_factory=list)
     help: str = ""
+    # For each prompt, whether it hid what was typed.
+    hidden: list = field(default_factory=list)
 
     @property
     def text(self):
@@ -108,8 +110,12 @@ class Kernel:
     def interrupt(self):
         self._manager.interrupt_kernel()
 
-    def run(self, code, on_stdout=None):
-        reply = Reply()
+    def run(self, code, on_stdout=None, answers=()):
+        reply, waiting = Reply(), list(answers)
+
+        def answer(request):
+            reply.hidden.append(request["content"]["password"])
+            self.client.input(waiting.pop(0))
 
         def collect(message):
             kind, content = message["msg_type"], message["content"]
@@ -125,7 +131,12 @@ class Kernel:
                 reply.traceback = content["traceback"]
 
         done = self.client.execute_interactive(
-            code, output_hook=collect, timeout=120, stop_on_error=False
+            code,
+            output_hook=collect,
+            stdin_hook=answer,
+            allow_stdin=True,
+            timeout=120,
+            stop_on_error=False,
         )["content"]
         reply.status = done["status"]
         reply.help = "".join(

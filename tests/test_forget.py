@@ -63,7 +63,7 @@ def test_300_of_30000_leave_no_mark_and_do_not_return(open_store, path, by):
 
 
 def test_a_reader_makes_the_receipt_incomplete_until_the_next_chance(mem, path, monkeypatch):
-    monkeypatch.setattr("memkernel.curation.erasure._READER_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("memkernel.curation.finishing._READER_WAIT_SECONDS", 0.05)
     mem.remember("Locker code is zqcanary")
     with closing(sqlite3.connect(path)) as reader:
         reader.execute("BEGIN")
@@ -348,7 +348,7 @@ def test_ascii_text_is_tokenised_like_any_other(text):
 def test_cutting_removes_the_phrase_and_a_tombstone_cuts_alike(text, phrase):
     if words := phrase_tokens(phrase):
         plain, key = Matcher.of(words), Key(1, b"k")
-        hashed = Matcher(HashedPhrases(key, phrase_tombstones(key, words, [])))
+        hashed = Matcher(HashedPhrases(key, phrase_tombstones(key, words, [], "phrase")))
         left, removed = plain.split(text)
         assert not plain.found_in(left) and (left, removed) == hashed.split(text)
         assert removed or left == text

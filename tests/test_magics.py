@@ -27,7 +27,7 @@ def test_remember_recall_and_forget(shell, path):
     code = re.search(r"--confirm (\w+)", shell.ok("%forget parquet").text)[1]
     assert shell.value("len(mem.records())") == 1
     receipt = shell.ok(f"%forget --confirm {code}").text
-    assert "store clean" in receipt and "typed or shown in this kernel" in receipt
+    assert "(complete)" in receipt and "(cleaned)" in receipt
     assert b"arquet" not in store_bytes(path)
     assert "was forgotten" in shell.run("%remember We chose Parquet").stderr
     assert "already applied" in shell.run(f"%forget --confirm {code}").stderr

@@ -75,4 +75,5 @@ def test_a_random_story(mem, open_store, clock, tmp_path, seed):
     other.import_(mem.export("first.jsonl"))
     assert other.export("second.jsonl").path.read_text() == Path("first.jsonl").read_text()
     assert mem.import_(mem.export("folder")).code is None
-    assert {hit.id for hit in mem.recall("plain words", 999)} == {r.id for r in mem.records()}
+    plain = {record.id for record in mem.records() if "Plain words" in record.text}
+    assert {hit.id for hit in mem.recall("plain words", 999)} == plain

@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 from playwright.sync_api import expect
 
 import memkernel
 from docs.screenshots import STATEMENTS
 from tests.browser import command, needs_chromium, run_cell
 from tests.support import eventually, store_bytes
+from tests.test_forget_notebooks import write
 
 pytestmark = needs_chromium
 expect.set_options(timeout=20_000)
@@ -347,3 +349,25 @@ def test_the_exported_graph_makes_no_request_and_runs_no_text(lab, store, tmp_pa
     expect(page.locator("#text")).to_contain_text(HOSTILE)
     assert requests == [file.as_uri()] and page.evaluate("window.ran") is None
     page.close()
+
+
+def test_a_forget_is_reviewed_and_confirmed(lab, shown, store):
+    store.remember(f"Zqines has asthma {HOSTILE}")
+    store.remember("Zqines Duarte is another customer")
+    store.capture(["Hello. Zqines called."])
+    notes = write(lab.folder / "notes.ipynb", new_markdown_cell("Ask Zqines."))
+    page, plan = shown()
+    run_cell(page, "%forget --prompt", wait=False)
+    for asked, typed in (("A name, address", "Zqines"), ("Another, or Enter", "")):
+        page.locator(".jp-Stdin", has_text=asked).locator("input[type=password]").fill(typed)
+        page.keyboard.press("Enter")
+    expect(plan.locator("h3")).to_contain_text("erase 2 records, cut sentences from 1 record")
+    button(plan.get_by_role("group", name="a2"), "Keep").click()
+    page.keyboard.type("a different person\n")
+    expect(plan).to_contain_text("kept: a different person")
+    plan.get_by_label("Clean").click()
+    expect(plan.locator("h3")).to_contain_text("clean 1 notebook")
+    button(plan, "Erase for good").click()
+    expect(plan).to_contain_text("You kept it in a2")
+    assert "Zqines" not in page.locator(".jp-Notebook").inner_text() + notes.read_text()
+    assert [record.text for record in store.records()][1] == "Hello."

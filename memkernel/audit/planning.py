@@ -9,7 +9,7 @@ from memkernel.audit.rules import rule_name
 from memkernel.audit.survey import Settings
 from memkernel.curation import choosing, proposals
 from memkernel.curation.curating import CurationPlan, Desk
-from memkernel.curation.plans import Plan
+from memkernel.curation.forget_plans import Plan
 from memkernel.curation.proposals import Proposal, Proposals
 from memkernel.memory.access import Access
 from memkernel.model import limits

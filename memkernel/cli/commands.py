@@ -40,7 +40,7 @@ def main(**settings: Any) -> None:
 def _parameter(option: Option) -> click.Option:
     return click.Option(
         [*dict.fromkeys([option.flag, f"--{option.name}"]), option.keyword],
-        is_flag=not option.value,
+        is_flag=not option.value or None,
         multiple=option.many,
         metavar="|".join(option.choices) or option.value or None,
         help=option.help,

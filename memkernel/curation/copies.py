@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from memkernel.memory.redaction import strings_in
-from memkernel.memory.register import located
+from memkernel.memory.register import FOUND, located
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import ID
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
@@ -22,8 +21,9 @@ from memkernel.store.written import Written
 from memkernel.text.phrases import Matcher
 
 BACKUP = "backup"
-# It lists what to delete, so an id in it is no copy.
+# These list what to delete or what was, so an id in them is no copy.
 ID_LIST = "list of ids"
+RECEIPT = "receipt"
 
 _BLOCK_CHARACTERS = 2**18
 _ID_IN_TEXT = re.compile(rf"\b{ID.pattern}\b", re.ASCII)
@@ -54,10 +54,10 @@ class Copy:
 
     def holds(self, matcher: Matcher, erased: Collection[str] = ()) -> bool:
         """Search it for the text, and for records that are too short to know by their text."""
-        ids = set() if self.entry.kind == ID_LIST else set(erased)
+        ids = set() if self.entry.kind in (ID_LIST, RECEIPT) else set(erased)
         try:
             return any(
-                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or _found(matcher, text)
+                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or matcher.found_in(text)
                 for text in self._texts()
             )
         except (OSError, MemkernelError):
@@ -75,20 +75,17 @@ class Copy:
                     yield from _readings([last, *lines])
                     last = lines[-1]
 
+    @property
+    def listed(self) -> str:
+        hidden = " (~ stands for a name that was forgotten)" if self.entry.path != self.path else ""
+        return f"{self.entry.path}{hidden}"
+
     def advice(self, zone: tzinfo) -> str:
         entry = self.entry
-        hidden = " (~ stands for a name that was forgotten)" if entry.path != self.path else ""
         return (
             f"The {entry.kind} of {local_time(entry.at, zone)} still holds it: "
-            f"{entry.path}{hidden}. Write it again, or delete it."
+            f"{self.listed}. Write it again, or delete it."
         )
-
-
-def _found(matcher: Matcher, block: str) -> bool:
-    # One accent would make the whole block slow to fold, so its line is tried on its own.
-    lines = block.split("\n")
-    parts = filter(str.isascii, lines), filterfalse(str.isascii, lines)
-    return any(matcher.may_be_in("\n".join(part)) for part in parts) and matcher.found_in(block)
 
 
 def _readings(lines: list[str]) -> Iterator[str]:
@@ -109,11 +106,17 @@ def exists(path: Path) -> bool:
         return True  # It cannot be seen to be gone.
 
 
-def present(tx: Transaction) -> list[Copy]:
-    """The registered files that are still where they were written."""
+def present(tx: Transaction, *, found: bool = False) -> list[Copy]:
+    """The files that are still where they were written, or with `found` also come across."""
     ring = tombstones.key_ring(tx)
-    copies = (Copy(entry, located(entry.path, ring)) for entry in written.register(tx))
+    entries = (entry for entry in written.register(tx) if found or entry.kind != FOUND)
+    copies = (Copy(entry, located(entry.path, ring)) for entry in entries)
     return [copy for copy in copies if exists(copy.path)]
+
+
+def places(tx: Transaction) -> dict[int, Path]:
+    ring = tombstones.key_ring(tx)
+    return {e.id: located(e.path, ring) for e in written.register(tx) if e.kind == FOUND}
 
 
 def at(tx: Transaction, path: Path) -> Copy | None:

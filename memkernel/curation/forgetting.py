@@ -1,11 +1,14 @@
-"""Finding what a forget must reach. Nothing here changes a record."""
+"""Finding what a forget must reach in the store. Nothing here changes a record."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from memkernel.curation import copies
-from memkernel.curation.plans import Item
+from memkernel.curation import subjects
+from memkernel.curation.findings import Findings, Item, Why, cut_sentences
+from memkernel.curation.suggesting import suggest
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
@@ -13,106 +16,73 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import EVERYTHING, Filter, FilterOptions
 from memkernel.model.records import Record, checked_ids
-from memkernel.store import identities, ledger, plans, revisions, tombstones
+from memkernel.search.terms import query_terms
+from memkernel.store import identities, ledger, receipts, revisions, tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import word_count
 from memkernel.text.phrases import Matcher, phrase_tokens
 
-_LONGEST_PHRASE = 10_000
+# A turn of so few words that so many others hold is something that people say, not a copy.
+_FORMULA_TERMS = 3
+_FORMULA_HOLDERS = 4
+_ROWS_TESTED_TOGETHER = 25
+
+Words = tuple[str, ...]
 
 
-@dataclass
-class Findings:
-    items: list[Item]
-    seen: int
-    # Records that hold the same text, but were not asked for.
-    staying: list[str] = field(default_factory=list)
-    phrase: list[Tombstone] = field(default_factory=list)
-    # For each version of a file that was searched for the phrase, whether it holds it.
-    searched: dict[str, bool] = field(default_factory=dict)
-
-
-def save(access: Access, found: Findings, *, block: bool) -> str:
-    with access.write() as tx:
-        return plans.save(tx, "forget", plan_body(found, block=block))
-
-
-def plan_body(found: Findings, *, block: bool) -> dict[str, Any]:
-    return {
-        "items": [[item.record.number, item.record.revision, item.action] for item in found.items],
-        "seen": found.seen,
-        "staying": [] if found.phrase else found.staying,
-        "phrase": [
-            [t.digest.hex(), t.scope.hex(), t.key_id, t.length, t.lead] for t in found.phrase
-        ],
-        "block": block,
-        "searched": found.searched,
-    }
-
-
-def find(access: Access, selector: dict[str, Any]) -> Findings:
+def find(access: Access, tx: Transaction, selector: dict[str, Any], *, block: bool) -> Findings:
     """What goes, by whichever of ids, phrase, scope and source the selector has."""
     if not selector or any(value is None for value in selector.values()):
         raise BadInput("Nothing was selected. Give ids, a phrase, a scope or a source to forget.")
     options = FilterOptions(scope=selector.get("scope"), source=selector.get("source"))
     if selector.keys() == {"ids"}:
-        return _by_ids(access, selector["ids"])
-    if selector.keys() - {"scope"} == {"phrase"}:
-        return _by_phrase(access, selector["phrase"], options)
-    if selector.keys() <= {"scope", "source"}:
-        return _by_origin(access, options)
-    raise BadInput("Give ids alone, a phrase with or without a scope, or a scope and a source.")
+        found = _with_copies(tx, access.require(tx, _checked_ids(selector["ids"])))
+    elif selector.keys() - {"scope"} == {"phrase"}:
+        found = _by_phrase(tx, selector["phrase"], _reach(access, tx, options), block=block)
+    elif selector.keys() <= {"scope", "source"}:
+        chosen = sorted(revisions.select(tx, _reach(access, tx, options)), key=lambda r: r.number)
+        if not chosen:
+            raise NotFound("No record has that source. Check its spelling, and the scope.")
+        if "source" not in selector:
+            # The same words in another scope are that scope's own memory, not a copy.
+            return Findings(
+                [Item(record, "erase") for record in chosen], tx.last_change, by="scope"
+            )
+        found = _with_copies(tx, chosen)
+    else:
+        raise BadInput("Give ids alone, a phrase with or without a scope, or a scope and a source.")
+    found.items += suggest(tx, found, access.indexer.baseline)
+    return found
 
 
-def _by_ids(access: Access, given: object) -> Findings:
+def _checked_ids(given: object) -> list[str]:
     try:
         ids = checked_ids(given)
     except BadInput:
         raise BadInput('Ids look like a17. To forget some words, give phrase="...".') from None
     if not ids:
         raise BadInput("Nothing was selected: the list of ids is empty.")
-    with access.store.read() as tx:
-        return _whole_records(tx, access, access.require(tx, ids))
+    return ids
 
 
-def _by_origin(access: Access, options: FilterOptions) -> Findings:
-    with access.store.read() as tx:
-        chosen = sorted(revisions.select(tx, _reach(access, tx, options)), key=lambda r: r.number)
-        if not chosen:
-            raise NotFound("No record has that source. Check its spelling, and the scope.")
-        if options.get("source") is None:
-            # The same words in another scope are that scope's own memory, not a copy.
-            return Findings([Item(record, "erase") for record in chosen], tx.last_change)
-        return _whole_records(tx, access, chosen)
-
-
-def _by_phrase(access: Access, phrase: object, options: FilterOptions) -> Findings:
-    words = phrase_tokens(limits.checked_text(phrase, "The phrase", _LONGEST_PHRASE))
-    if all(word.isascii() and not word.isalnum() for word in words):
-        raise BadInput("The phrase is only punctuation. Include a word or a number.")
-    with access.store.read() as tx:
-        key = tombstones.key_ring(tx)[0]
-        reach = _reach(access, tx, options)
-        found = Findings([], tx.last_change)
-        found.phrase = guard.phrase_tombstones(key, words, reach.scopes)
-        for item in _holders(tx, Redactor(Matcher.of(words), key)):
-            if reach.label_objection(item.record):
-                found.staying.append(item.id)
-            else:
-                found.items.append(item)
-        files = [copy for copy in copies.present(tx) if copy.needs_searching]
-    # The plan will know the phrase only by its hash, which is many times slower to search for.
-    found.searched = {copy.version: copy.holds(Matcher.of(words)) for copy in files}
+def _by_phrase(tx: Transaction, given: object, reach: Filter, *, block: bool) -> Findings:
+    phrases = subjects.spellings(subjects.checked_phrases(given))
+    texts = dict(_suspects(tx, Matcher.of(*map(phrase_tokens, phrases))))
+    phrases = subjects.spellings([*phrases, *subjects.groupings(phrases, texts.values())])
+    wanted = list(dict.fromkeys(tuple(phrase_tokens(phrase)) for phrase in phrases))
+    key, kind = tombstones.key_ring(tx)[0], "phrase" if block else "cut"
+    found = Findings([], tx.last_change, plain=phrases, hidden=isinstance(given, subjects.Subject))
+    for words in wanted:
+        found.phrase += guard.phrase_tombstones(key, words, reach.scopes, kind)
+    redact = Redactor(Matcher.of(*wanted), key)
+    for history in revisions.all_revisions(tx, texts).values():
+        if item := judge(history, redact):
+            outside = reach.label_objection(item.record)
+            found.items.append(
+                replace(item, action="review", why=Why.other_scope) if outside else item
+            )
     return found
-
-
-def distinctive_text(records: Sequence[Record]) -> Matcher:
-    """Matches the text of these records, where it is long enough to count as a copy."""
-    texts = {record.text for record in records}
-    return Matcher.of(
-        *(phrase_tokens(text) for text in texts if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT)
-    )
 
 
 def judge(history: list[Record], redact: Redactor) -> Item | None:
@@ -121,24 +91,21 @@ def judge(history: list[Record], redact: Redactor) -> Item | None:
     left = [redact(revision) for revision in history]
     if all(after is before for before, after in zip(history, left, strict=True)):
         return None
-    note = "in an earlier revision" if left[-1] is record else ""
+    why = Why.earlier if left[-1] is record else Why.holds
     if left[-1] is None or (record.type == "atom" and None in left):
-        return Item(record, "erase", note=note)
-    cut = [sentence for r in history for sentence in redact.matcher.split(r.text)[1]]
-    return Item(record, "redact" if cut else "relabel", tuple(dict.fromkeys(cut)), note)
+        return Item(record, "erase", why=why)
+    cut = cut_sentences(history, redact)
+    return Item(record, "redact" if cut else "relabel", cut, why)
 
 
-def _holders(
-    tx: Transaction, redact: Redactor, apart_from: frozenset[int] = frozenset()
-) -> Iterator[Item]:
-    suspects = {
-        number
-        for number, text in revisions.written_text(tx)
-        if number not in apart_from and redact.matcher.may_be_in(text)
-    }
-    for history in revisions.all_revisions(tx, suspects).values():
-        if item := judge(history, redact):
-            yield item
+def _suspects(tx: Transaction, matcher: Matcher) -> Iterator[tuple[int, str]]:
+    """Records that may hold a match, with the words of those of their revisions."""
+    texts: dict[int, str] = defaultdict(str)
+    for rows in revisions.written_text(tx, _ROWS_TESTED_TOGETHER):
+        if matcher.may_be_in("\n".join([text for _, text in rows])):
+            for number, text in (row for row in rows if matcher.may_be_in(row[1])):
+                texts[number] += f"\n{text}"
+    return iter(texts.items())
 
 
 def repeat(
@@ -152,8 +119,8 @@ def repeat(
 
     Those `surviving` outlived the forgets, so they can lose a phrase but do not go whole.
     """
-    found = Findings([], tx.last_change, phrase=[t for t in stones if t.length])
-    ring = tombstones.key_ring(tx)
+    found = Findings([], tx.last_change, [t._replace(kind="cut") for t in stones if t.length])
+    ring, kept = tombstones.key_ring(tx), receipts.kept(tx)
     phrases, stops = guard.ScopedPhrases(ring, found.phrase), guard.Guard(tx)
     for histories in ledger.histories(tx, among if stones else ()):
         versions = [
@@ -164,29 +131,80 @@ def repeat(
         ]
         whole = {versions[n].number for n in stops.stopped_whole(versions, stones)}
         for history in histories:
-            if history[-1].number in whole:
-                found.items.append(Item(history[-1], "erase"))
-            elif found.phrase and (item := judge(history, phrases.redactor(history[-1].scope))):
-                found.items.append(item)
+            record = history[-1]
+            redact = phrases.redactor(record.scope, frozenset(kept.get(record.number, ())))
+            if record.number in whole:
+                found.items.append(Item(record, "erase"))
+            elif found.phrase and (item := judge(history, redact)):
+                found.items.append(
+                    _sparing(item, history, redact) if record.number in surviving else item
+                )
     return found
 
 
-def _whole_records(tx: Transaction, access: Access, chosen: list[Record]) -> Findings:
-    found = Findings([Item(record, "erase") for record in chosen], tx.last_change)
-    numbers = frozenset(record.number for record in chosen)
-    revised = revisions.all_revisions(tx, [r.number for r in chosen if r.revision > 1])
-    versions = [*chosen, *(revision for history in revised.values() for revision in history)]
-    stated = {_wording(record) for record in versions if record.type == "atom"}
-    for holder in _holders(tx, Redactor(distinctive_text(versions), access.ring[0]), numbers):
-        if holder.record.type == "atom" and _wording(holder.record) in stated:
-            found.items.append(Item(holder.record, "erase", note="exact copy"))
+def distinctive(records: Iterable[Record]) -> dict[Words, list[Record]]:
+    """The texts and quotes that are long enough for another record's holding them to be a copy."""
+    owners = defaultdict(list)
+    for record in records:
+        for text in filter(None, (record.text, record.quote)):
+            if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT:
+                owners[tuple(phrase_tokens(text))].append(record)
+    return owners
+
+
+def with_earlier_revisions(tx: Transaction, records: Sequence[Record]) -> list[Record]:
+    revised = revisions.all_revisions(tx, [r.number for r in records if r.revision > 1])
+    return [*records, *(revision for history in revised.values() for revision in history[:-1])]
+
+
+def _with_copies(tx: Transaction, chosen: list[Record]) -> Findings:
+    found = Findings([Item(record, "erase") for record in chosen], tx.last_change, by="ids")
+    key, owners = tombstones.key_ring(tx)[0], distinctive(with_earlier_revisions(tx, chosen))
+    matcher, own = Matcher.of(*owners), {record.number for record in chosen}
+    suspects = ((n, matcher.phrases_in(text)) for n, text in _suspects(tx, matcher) if n not in own)
+    held = {number: phrases for number, phrases in suspects if phrases}
+    holders = Counter(words for phrases in held.values() for words in phrases)
+    formulas = {
+        words for words, n in holders.items() if n >= _FORMULA_HOLDERS and _is_slight(owners[words])
+    }
+    scopes = {words: {record.scope for record in owners[words]} for words in holders}
+    for words in holders.keys() - formulas:
+        found.phrase += guard.phrase_tombstones(key, words, scopes[words], "cut")
+    redactor = cache(lambda phrases: Redactor(Matcher.of(*phrases), key))
+    for number, history in revisions.all_revisions(tx, held).items():
+        record, copied = history[-1], held[number] - formulas
+        near = frozenset(words for words in copied if record.scope in scopes[words])
+        redact = redactor(near or frozenset(held[number]))
+        if (item := judge(history, redact)) is None:
+            continue
+        twins = owners.get(tuple(phrase_tokens(record.text)), [])
+        if not near:
+            item = replace(item, action="review", why=Why.other_scope if copied else Why.common)
+        elif (
+            twins
+            and record.type == "atom"
+            and record.key
+            and all(t.key != record.key for t in twins)
+        ):
+            item = replace(item, action="review", why=Why.other_key)
         else:
-            found.staying.append(holder.id)
+            why = Why.copy if twins else Why.quotes if item.why is Why.holds else item.why
+            item = replace(_sparing(item, history, redact), why=why)
+        found.items.append(item)
     return found
 
 
-def _wording(atom: Record) -> tuple[str | None, ...]:
-    return (atom.scope, atom.key, *phrase_tokens(atom.text))
+def _is_slight(owners: list[Record]) -> bool:
+    said = owners[0]
+    return all(r.type == "turn" for r in owners) and len(query_terms(said.text)) <= _FORMULA_TERMS
+
+
+def _sparing(item: Item, history: list[Record], redact: Redactor) -> Item:
+    """An atom that says more than the forgotten text keeps the rest."""
+    if item.action == "erase" and redact.cut(item.record).text:
+        cut = cut_sentences(history, redact)
+        return replace(item, action="redact" if cut else "relabel", sentences=cut)
+    return item
 
 
 def _reach(access: Access, tx: Transaction, options: FilterOptions) -> Filter:

@@ -1,49 +1,109 @@
-"""What a forget did, and what is left to do. A receipt holds no memory text."""
+"""What a forget did, and what is left to do. A receipt holds no memory text, and names nobody."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from memkernel.curation import copies
+from memkernel.memory.access import Access
 from memkernel.model.errors import NotFound
-from memkernel.model.views import Shown, View, counted
-from memkernel.store import plans
-from memkernel.store.store import Store
+from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
+from memkernel.store import plans, receipts
+
+SIGNATURE = "memkernel receipt"
 
 _NAMED = 5
 _FILES_DESCRIBED = 10
-_UNCHECKED = (
-    "Not checked: notebooks, git history, files that were copied or moved, "
-    "and what agents have already read."
+_NEVER_CHECKED = (
+    "git history, disk snapshots and blocks below the file system",
+    "what agents and model providers have already read",
+    "other kernels, and files that were copied or moved",
+    "pictures, and rewordings that were not listed",
 )
+_ABOUT_FILES = {
+    "source": "It was imported from {}, which still holds it. Edit or delete that yourself.",
+    "file": "{} holds it, and is another program's. Edit or delete it yourself.",
+    "history": "IPython's history holds it: {}. Forget it again from a kernel.",
+    "unticked": "{} has matches that were not ticked. Edit it, or forget again and tick them.",
+    "changed": "{} changed after the preview, and was skipped. Forget it again, as a phrase.",
+    "appeared": "{} came to hold it after the preview. Forget it again, as a phrase.",
+    "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
+}
 
 
-def some_ids(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else ""
-    return ", ".join(ids[:_NAMED]) + more
+def some_ids(ids: Sequence[str], named: int = _NAMED) -> str:
+    more = f" and {len(ids) - named:,} more" if len(ids) > named else ""
+    return ", ".join(ids[:named]) + more
+
+
+@dataclass
+class Outcome:
+    """What the chain seals: ids, counts and our own words."""
+
+    erased: list[str]
+    redacted: list[str]
+    relabelled: int
+    # Records that came to hold the text after the preview, and those that held it and stay.
+    late: list[str]
+    copies: list[str]
+    at: str = ""
+    change: int = 0
+    kept: list[str] = field(default_factory=list)
+    unreviewed: int = 0
+    agents: int = 0
+    # Entries of the register: exports that hold it, and other files with a key of _ABOUT_FILES.
+    written: list[int] = field(default_factory=list)
+    files: list[tuple[int, str]] = field(default_factory=list)
+    server: bool = False
+    notebooks: int = 0
+    cleaned: int = 0
+    searched: int = 0
+    unfinished: int = 0
+    kernel: dict[str, Any] = field(default_factory=dict)
+    tab: bool = False
+    check_failed: bool = False
+    # What the independent search found in the store, if it was made.
+    verified: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class Receipt(Shown):
     code: str
+    at: str
     erased: list[str]
     redacted: list[str]
     relabelled: int
+    # The reason for each record that was kept, by its id.
+    kept: dict[str, str]
+    reason: str | None
     agents: list[str]
-    # True once the store's files hold nothing of what the plan was about.
+    # True once the store's files hold nothing of what was erased.
     store_clean: bool
-    # Each known copy that is left, with what to do about it.
+    checked: list[str]
+    # Each known copy that is left, with what to do about it, and the files among those.
     remaining: list[str]
-    # The exports, backups and reports among those.
     files: list[str]
+    unchecked: list[str]
+    # The JSON that the chain holds, and its SHA-256. None while a stopped forget waits to finish.
+    sealed: str | None
+    hash: str | None
+    _save: Callable[["Receipt", Any, bool], Any] = field(compare=False)
 
     @property
     def complete(self) -> bool:
         """True when no copy is known to remain anywhere."""
         return not self.remaining
 
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write it as JSON, which `verify` can check against the store's chain."""
+        return Path(self._save(self, path, overwrite))
+
     def data(self) -> dict[str, Any]:
-        return asdict(self) | {"complete": self.complete}
+        own = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        return {"complete": self.complete} | own
 
     def view(self) -> View:
         done = [
@@ -54,58 +114,179 @@ class Receipt(Shown):
         state = "complete" if self.complete else "incomplete"
         if self.store_clean and not self.complete:
             state = "store clean, incomplete elsewhere"
-        notes = ["What was erased left no trace in the store's files."] if self.store_clean else []
-        notes += self.remaining
-        if self.agents:
-            notes.append(f"Already given to: {', '.join(self.agents)}.")
-        headline = (
-            f"Receipt {self.code} ({state}): {', '.join(filter(None, done)) or 'nothing to erase'}"
-        )
-        return View(headline, notes=[*notes, _UNCHECKED])
+        what = ", ".join(filter(None, done)) or "nothing to erase"
+        reasons = {
+            reason: [i for i, own in self.kept.items() if own == reason]
+            for reason in self.kept.values()
+        }
+        facts = [
+            *(("remains", step) for step in self.remaining),
+            *(("kept", f"{some_ids(ids)}: {reason}") for reason, ids in reasons.items()),
+            ("checked", "; ".join(self.checked)),
+            ("not checked", "; ".join(self.unchecked)),
+            ("already given to", ", ".join(self.agents)),
+            ("reason", self.reason),
+            ("hash", self.hash),
+        ]
+        rows: Cells = [[name, Passage(fact)] for name, fact in facts if fact]
+        return View(f"Receipt {self.code} ({state}): {what}", ["", ""], rows)
 
 
-def read_receipt(
-    store: Store, code: object, *, obstacle: str | None, files: Sequence[str] = ()
-) -> Receipt:
-    with store.read() as tx:
+class Receipts(Listing[Receipt]):
+    frame_columns = (
+        "code",
+        "at",
+        "complete",
+        "store_clean",
+        "erased",
+        "redacted",
+        "reason",
+        "hash",
+    )
+
+    def _row(self, item: Receipt) -> dict[str, Any]:
+        return item.data()
+
+    def view(self) -> View:
+        rows: Cells = [
+            [r.at[:10], Passage(r.view().headline, detail=r.reason or "")]
+            for r in self[-ROWS_SHOWN:]
+        ]
+        return View(counted(len(self), "receipt"), ["", ""], rows, self._cut_note())
+
+
+def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Receipt:
+    with access.store.read() as tx:
         plan = plans.load(tx, code)
-        scrubbed = tx.state.scrubbed
-        holding = [c for c in copies.present(tx) if c.entry.id in plan.body.get("written", ())]
+        sealed, notes = (
+            next(iter(receipts.chain(tx, plan.code)), None),
+            receipts.notes(tx, plan.code),
+        )
+        scrubbed, registered = tx.state.scrubbed, copies.present(tx, found=True)
     if plan.action != "forget":
         raise NotFound(f"Plan {plan.code} is not a forget, so it has no receipt. Check the code.")
     if not plan.applied:
         raise NotFound(f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it.")
-    body, remaining = plan.body, []
-    if scrubbed < body["change"]:
-        remaining.append(
-            f"The store's files are not clean yet ({obstacle or 'WAL busy'}). Recall no longer "
+    body = json.loads(sealed.body)["outcome"] if sealed else plan.body
+    outcome = Outcome(**{name: body[name] for name in body.keys() - {"pending", "process"}})
+    in_store = list(
+        _in_store(outcome, None if scrubbed >= outcome.change else obstacle or "WAL busy")
+    )
+    whys = dict(outcome.files)
+    held = [
+        c
+        for c in registered
+        if c.entry.id in outcome.written or whys.get(c.entry.id) in _ABOUT_FILES
+    ]
+    about_files = [
+        _ABOUT_FILES[whys[c.entry.id]].format(c.listed) if c.entry.id in whys else c.advice(tx.zone)
+        for c in held[:_FILES_DESCRIBED]
+    ]
+    if more := held[_FILES_DESCRIBED:]:
+        about_files.append(f"So do {len(more):,} more, which are listed in .files.")
+    reasons = {note.record: note.text for note in notes if note.kind == "keep"}
+    unread = [c.listed for c in registered if whys.get(c.entry.id) == "unread"]
+    return Receipt(
+        code=plan.code,
+        at=outcome.at,
+        erased=outcome.erased,
+        redacted=outcome.redacted,
+        relabelled=outcome.relabelled,
+        kept={id_: reasons.get(int(id_[1:]), "") for id_ in outcome.kept},
+        reason=next((note.text for note in notes if note.kind == "reason"), None),
+        agents=[note.text for note in notes if note.kind == "agent"],
+        store_clean=not in_store,
+        checked=list(_checked(outcome, clean=not in_store)),
+        remaining=[*in_store, *_elsewhere(outcome, sealed=bool(sealed)), *about_files],
+        files=[str(copy.entry.path) for copy in held],
+        unchecked=list(_unchecked(outcome, unread)),
+        sealed=sealed.body if sealed else None,
+        hash=sealed.hash if sealed else None,
+        _save=lambda receipt, path, overwrite: _save(access, receipt, path, overwrite),
+    )
+
+
+def _save(access: Access, receipt: Receipt, path: object, overwrite: bool) -> Path:
+    from memkernel.curation.publishing import Contents, publish_file
+
+    def write(file: Path) -> Contents:
+        file.write_text(json.dumps({"format": SIGNATURE} | receipt.data(), indent=2), "utf-8")
+        return Contents(0)
+
+    return publish_file(access, copies.RECEIPT, path, write, overwrite=overwrite).path
+
+
+def _in_store(outcome: Outcome, obstacle: str | None) -> Iterator[str]:
+    if obstacle:
+        yield (
+            f"The store's files are not clean yet ({obstacle}). Recall no longer "
             "serves the text, and the files are cleaned the next time that the store is used."
         )
-    if body["late"]:
-        remaining.append(
-            f"{some_ids(body['late'])} came to hold the phrase after the preview. Forget it again."
+    if outcome.late:
+        yield f"{some_ids(outcome.late)} came to hold it after the preview. Forget it again."
+    found = outcome.verified or {}
+    if found.get("records"):
+        yield f"The check found another spelling in {some_ids(found['records'])}. Forget those."
+    places = [
+        *found.get("columns", ()),
+        *found.get("bytes", ()),
+        *["the index"] * bool(found.get("orphans")),
+    ]
+    if places:
+        yield f"The check found it in {some_ids(places)}. Forget it again, then verify."
+
+
+def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
+    if kept := [id_ for id_ in outcome.copies if id_ in outcome.kept]:
+        yield f"You kept it in {some_ids(kept)}."
+    if left := [id_ for id_ in outcome.copies if id_ not in outcome.kept]:
+        yield f"The text is also inside {some_ids(left)}. Forget it as a phrase."
+    if not sealed:
+        yield "Files outside the store have not been done. Open the store again to finish."
+    if outcome.check_failed:
+        yield "The search for copies that are left failed. Run verify."
+    kernel = outcome.kernel
+    if kernel.get("declined") and kernel["held"]:
+        yield "This kernel's history holds it. Forget it again, as a phrase."
+    if kernel.get("as_code"):
+        yield (
+            f"It is a name in the code of {counted(kernel['as_code'], 'line')} of IPython's "
+            "history. To remove those, run `ipython history clear` and restart the kernel."
         )
-    store_clean = not remaining
-    if body["staying"]:
-        remaining.append(
-            f"The text is also inside {some_ids(body['staying'])}. Forget it as a phrase."
+    if kernel.get("database") is False:
+        yield "IPython's history database was locked. Forget it again, as a phrase."
+    if outcome.tab:
+        yield (
+            "This notebook's tab may still show it, and would save it back. Delete those cells "
+            "and outputs, save, and verify."
         )
-    if body["files"]:
-        named = f": {some_ids(files)}" if files else ""
-        remaining.append(
-            f"It was imported from {counted(body['files'], 'file')} that memkernel does not "
-            f"rewrite{named}. Edit or delete the source yourself."
-        )
-    remaining += [copy.advice(store.clock.zone) for copy in holding[:_FILES_DESCRIBED]]
-    if more := holding[_FILES_DESCRIBED:]:
-        remaining.append(f"So do {len(more):,} more, which are listed in .files.")
-    return Receipt(
-        files=[str(copy.entry.path) for copy in holding],
-        code=plan.code,
-        erased=body["erased"],
-        redacted=body["redacted"],
-        relabelled=body["relabelled"],
-        agents=body["agents"],
-        store_clean=store_clean,
-        remaining=remaining + body["elsewhere"],
-    )
+    if outcome.server:
+        yield "It came from a server, which may still hold it. Run: %memory delete-upstream URL"
+
+
+def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
+    if clean and outcome.verified:
+        yield f"the store's {outcome.verified['tables']} tables, index and bytes, for what was erased"
+    elif clean:
+        yield "the store's files were rewritten without it"
+    if "database" in outcome.kernel:
+        yield "this kernel's history and results" + " (cleaned)" * outcome.kernel["held"]
+    if outcome.notebooks:
+        cleaned = f" ({outcome.cleaned:,} cleaned)" if outcome.cleaned else ""
+        yield counted(outcome.notebooks, "notebook") + cleaned
+    yield "exports, backups and reports"
+    if outcome.searched:
+        yield counted(outcome.searched, "other file")
+
+
+def _unchecked(outcome: Outcome, unread: list[str]) -> Iterator[str]:
+    if outcome.unreviewed:
+        yield f"{counted(outcome.unreviewed, 'record')} that the plan listed for review"
+    if unread:
+        yield f"what could not be read ({some_ids(unread)})"
+    if outcome.unfinished:
+        yield "part of a folder that has too many files"
+    if "frames" in outcome.kernel:
+        frames = outcome.kernel["frames"]
+        yield "your own variables" + (f", among them {counted(frames, 'DataFrame')}" * (frames > 0))
+    yield from _NEVER_CHECKED

@@ -8,14 +8,14 @@ from typing import Any
 
 from memkernel.curation import copies, forgetting
 from memkernel.curation.erasure import Erasure
-from memkernel.curation.plans import Item
+from memkernel.curation.findings import Item
 from memkernel.curation.publishing import Contents, Exported, checked_path, publish_file
 from memkernel.curation.receipts import some_ids
 from memkernel.memory import register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.views import Cells, Shown, View, counted
-from memkernel.store import backups, ledger, plans, revisions, tombstones, written
+from memkernel.store import backups, ledger, plans, receipts, revisions, tombstones, written
 from memkernel.store.store import Transaction
 
 ACTION = "restore backup"
@@ -115,6 +115,7 @@ class _Rollback:
         missed = {t._replace(key_id=ids[t.key_id]) for t in tombstones.every(tx)}
         missed -= self._tombstones.keys()
         tombstones.add(backup, missed)
+        receipts.keep(backup, ((n, d) for n, own in receipts.kept(tx).items() for d in own))
         # Words that the store still has are not being brought back.
         returning = {n for n, o in theirs.items() if n not in ours or o.words - ours[n].words}
         # The log also knows of what was forgotten and later unblocked.
@@ -123,8 +124,7 @@ class _Rollback:
         erased |= cut - ours.keys()
         found = forgetting.repeat(backup, missed, returning - erased, surviving=ours)
         found.items += [Item(r, "erase") for r in revisions.latest(backup, erased).values()]
-        body = forgetting.plan_body(found, block=False)
-        Erasure(backup, plans.SavedPlan("", "forget", body, applied=False, expired=False)).run()
+        Erasure(backup, found, "").run()
         touched = {c.record for c in backup.changes_since(backup.state.last_change) if c.record}
         self._theirs = {n: o for n, o in theirs.items() if n not in touched}
         self._theirs |= backups.outlines(backup, touched)

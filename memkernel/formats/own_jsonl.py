@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn
 
-from memkernel.curation import erasure, forgetting
-from memkernel.curation.plans import Plan
+from memkernel.curation import findings, finishing, forgetting
+from memkernel.curation.forget_plans import Plan
 from memkernel.formats import grids, tables
 from memkernel.formats import own_entries as checked
 from memkernel.formats.export.lossless import FORMAT, VERSION
@@ -20,7 +20,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.progress import progress_bar
 from memkernel.model.records import ID, PERSON, Record
 from memkernel.model.views import View, counted
-from memkernel.store import ledger, plans, remarks, tombstones
+from memkernel.store import ledger, remarks, tombstones
 from memkernel.store.edges import Edge
 from memkernel.store.store import Transaction
 
@@ -196,11 +196,8 @@ def _import_lines(access: Access, file: Source, reading: Reading) -> Report:
             held = counted(len(found.items), "record")
             report.notes.append(f"What the export's store has forgotten is still in {held} here.")
         if found.items and not reading.dry_run:
-            code = plans.save(tx, "forget", forgetting.plan_body(found, block=False))
-            apply = partial(erasure.apply, replace(access, actor=PERSON), witnesses=())
-            report.plan = Plan(
-                found.items, code, apply, _no_impact, staying=[], by_phrase=False, block=False
-            )
+            apply = partial(finishing.apply, replace(access, actor=PERSON))
+            report.plan = Plan(found, findings.save(tx, found), apply, _no_impact)
     return report
 
 

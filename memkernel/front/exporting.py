@@ -6,7 +6,7 @@ from typing import Unpack
 
 from memkernel.curation import restoring
 from memkernel.curation.copies import Copies, exists
-from memkernel.curation.plans import Plan
+from memkernel.curation.forget_plans import Plan
 from memkernel.curation.publishing import Exported
 from memkernel.curation.restoring import Restore
 from memkernel.front.confirming import Confirming, applies

@@ -1,17 +1,27 @@
-"""Forgetting."""
+"""Forgetting, and checking that it was done."""
 
-from collections.abc import Sequence
-from typing import Any
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from memkernel.curation import choosing, erasure, forgetting
-from memkernel.curation.plans import Plan
-from memkernel.curation.receipts import Receipt, read_receipt
+from memkernel.curation import choosing, erasure, finishing, hosts, previewing, subjects
+from memkernel.curation.findings import FORGET, Findings
+from memkernel.curation.forget_plans import Plan
+from memkernel.curation.receipts import Receipt, Receipts, read_receipt
+from memkernel.curation.subjects import Subject
 from memkernel.front.confirming import Confirming, applies
-from memkernel.memory.access import Access
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, StoreError
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids
-from memkernel.search.recall import Searcher
+from memkernel.store import receipts
+
+if TYPE_CHECKING:
+    from memkernel.curation.verifying import Verification
+
+Place = str | os.PathLike[str]
+Phrases = str | Iterable[str] | Subject
 
 # Tells an argument that was left out from one that is None by mistake.
 _NOT_GIVEN: Any = object()
@@ -25,54 +35,85 @@ def _ids(given: list[object]) -> Sequence[object]:
 
 
 class Forgetting(Confirming):
-    def __init__(self, access: Access, searcher: Searcher) -> None:
-        super().__init__(access, searcher)
-        self._witnesses: list[erasure.Witness] = []
+    def subject(self) -> Subject:
+        """Ask for names, addresses and numbers at a hidden prompt, so that no cell holds them."""
+        return subjects.prompt()
 
     def forget(
         self,
-        ids: Ids = _NOT_GIVEN,
+        ids: Ids | Subject = _NOT_GIVEN,
         *more_ids: Ids,
-        phrase: str = _NOT_GIVEN,
+        phrase: Phrases = _NOT_GIVEN,
         scope: Names = _NOT_GIVEN,
         source: Names = _NOT_GIVEN,
         block: bool = True,
+        paths: Place | Iterable[Place] | None = None,
     ) -> Plan:
-        """Preview an erasure: of `ids`, of a `phrase`, or of all in a `scope` or from a `source`.
+        """Preview an erasure: of `ids`, a subject or phrases, or all in a `scope` or `source`.
 
         Nothing changes until the plan is applied. `scope` also narrows a phrase. With `block`,
-        the phrase is kept out of later writes too.
+        the phrase is kept out of later writes too. `paths` are searched beside the working folder.
         """
+        if isinstance(ids, Subject) and phrase is _NOT_GIVEN and not more_ids:
+            ids, phrase = _NOT_GIVEN, ids
         given = {"ids": ids, "phrase": phrase, "scope": scope, "source": source}
         selector: dict[str, Any] = {
             name: value for name, value in given.items() if value is not _NOT_GIVEN
         }
         if "ids" in selector:
             selector["ids"] = None if ids is None else _ids([ids, *more_ids])
-        found = forgetting.find(self._access, selector)
-        code = forgetting.save(self._access, found, block=block)
-        by_phrase = bool(found.phrase)
+        return self._forget_plan(*previewing.preview(self._access, selector, paths, block=block))
+
+    def _forget_plan(self, code: str, found: Findings) -> Plan:
+        decide, in_kernel = partial(previewing.decide, self._access), bool(hosts.host())
         return Plan(
-            found.items,
-            code,
-            self._erase,
-            self._desk.weigh,
-            staying=found.staying,
-            by_phrase=by_phrase,
-            block=block,
+            found, code, self._erase, self._desk.weigh, decide, memory=self, in_kernel=in_kernel
         )
 
-    @applies("forget")
-    def _erase(self, code: str) -> Receipt:
-        receipt = erasure.apply(self._access, code, self._witnesses)
-        self._searcher.drop()
-        self._desk.clear()
-        return receipt
+    def _reopen_forget(self, code: str) -> Plan:
+        return self._forget_plan(*previewing.reopen(self._access, code))
+
+    @applies(FORGET)
+    def _erase(self, code: str, reason: str | None = None) -> Receipt:
+        try:
+            return finishing.apply(self._access, code, reason=reason)
+        finally:
+            self._searcher.drop()
+            self._desk.clear()
+
+    def _finish_forgets(self) -> None:
+        """Finish those that a crash stopped. A store that cannot be written now waits."""
+        with suppress(StoreError):
+            with self._access.store.read() as tx:
+                stopped = receipts.unsealed(tx)
+            for code in stopped:
+                finishing.finish_stopped(self._access, code)
 
     def receipt(self, code: str) -> Receipt:
-        """The receipt of an applied plan, after another try at cleaning the store's files."""
-        store = self._access.store
-        return read_receipt(store, code, obstacle=store.finish_erasure())
+        """The receipt of an applied plan, as things stand now."""
+        obstacle = self._access.store.finish_erasure()
+        return read_receipt(self._access, code, obstacle=obstacle)
+
+    def receipts(self) -> Receipts:
+        """Every receipt, oldest first."""
+        with self._access.store.read() as tx:
+            codes = [link.code for link in receipts.chain(tx)]
+        return Receipts(map(self.receipt, codes))
+
+    def verify(
+        self,
+        phrase: Phrases | None = None,
+        *,
+        receipt: Receipt | Place | None = None,
+        paths: Place | Iterable[Place] | None = None,
+    ) -> "Verification":
+        """Search the store and every known file for phrases, which it asks for if given none.
+
+        It also checks the chain of receipts, and that `receipt`, or a saved one, is in it.
+        """
+        from memkernel.curation.verifying import verify
+
+        return verify(self._access, self.subject() if phrase is None else phrase, paths, receipt)
 
     def unblock(self, code: str | None = None, *, text: str | None = None) -> int:
         """Lift a plan's tombstones, or those of one text or phrase. Returns how many."""

@@ -67,9 +67,10 @@ def open(
         raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
     chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
     store = Store(SqliteDriver(Path(location).expanduser().resolve(), create=create), time)
-    return _assemble(
-        store, chosen, place=Place(Path(folder).expanduser().resolve()), background=background
-    )
+    place = Place(Path(folder).expanduser().resolve())
+    memory = _assemble(store, chosen, place=place, background=background)
+    memory._finish_forgets()
+    return memory
 
 
 def _assemble(

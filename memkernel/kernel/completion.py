@@ -7,12 +7,12 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
-from memkernel.kernel.literal_lines import LINE_MAGICS
 from memkernel.kernel.magics import FIRST_WORDS, SUBCOMMANDS, MemoryMagics, options_of
 from memkernel.model.errors import MemkernelError
+from memkernel.model.magics import MAGICS
 from memkernel.verbs import verbs_of
 
-_OUR_LINE = re.compile(rf"\s*(?:[^=%]*=\s*)?%%?({'|'.join(LINE_MAGICS)})\s(.*)")
+_OUR_LINE = re.compile(rf"\s*(?:[^=%]*=\s*)?%%?({'|'.join(MAGICS)})\s(.*)")
 _ID_PREFIX = re.compile(r"(?:[tapc]\d*)?")
 
 

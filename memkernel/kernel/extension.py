@@ -6,9 +6,10 @@ from weakref import WeakKeyDictionary
 from IPython.core.interactiveshell import InteractiveShell
 
 from memkernel.kernel.completion import completer
-from memkernel.kernel.literal_lines import LINE_MAGICS, LiteralCellBody, LiteralMagicLine
+from memkernel.kernel.literal_lines import LiteralCellBody, LiteralMagicLine
 from memkernel.kernel.live import html_with_widget
 from memkernel.kernel.magics import MemoryMagics
+from memkernel.model.magics import MAGICS
 from memkernel.model.views import Shown
 
 
@@ -32,7 +33,7 @@ class _Installed:
         shell = self._shell
         manager = shell.magics_manager
         for kind in ("line", "cell"):
-            for name in LINE_MAGICS:
+            for name in MAGICS:
                 manager.magics[kind].pop(name, None)
         manager.magics["line"].update(self._replaced)
         del manager.registry[type(self._magics).__name__]

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 from IPython.core.inputtransformer2 import TokenTransformBase
 
-LINE_MAGICS = ("recall", "remember", "forget", "memory", "commitments", "wiki", "graph", "audit")
+from memkernel.model.magics import MAGICS
 
-_NAMES = "|".join(LINE_MAGICS)
+_NAMES = "|".join(MAGICS)
 _OUR_LINE = re.compile(rf"(?:%time(?:it)?\s[^%]*)?%(?:{_NAMES})\s+\S")
 _OUR_CELL = re.compile(rf"\s*%%({_NAMES})(?=\s)(.*)")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")

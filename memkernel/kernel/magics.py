@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,9 +17,9 @@ from IPython.core.magic import (
 from traitlets import Int, Unicode, observe
 
 import memkernel
-from memkernel.kernel.literal_lines import LINE_MAGICS
 from memkernel.kernel.parsing import parse_line
 from memkernel.model.errors import BadInput, MemkernelError
+from memkernel.model.magics import MAGICS
 from memkernel.model.records import Records, checked_ids
 from memkernel.model.views import Listing, Live, Message
 from memkernel.verbs import VERBS, Option, Verb, verbs_of
@@ -27,7 +27,6 @@ from memkernel.verbs.spec import whole_number
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
-    from memkernel.text.phrases import Matcher
 
 Scope = dict[str, Any] | None
 
@@ -90,7 +89,7 @@ class MemoryMagics(Magics):
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
-        for name in (name for name in LINE_MAGICS if name in ("memory", *VERBS)):
+        for name in (name for name in MAGICS if name in ("memory", *VERBS)):
             self.magics["line"][name] = self.magics["cell"][name] = self._magic(name)
 
     def _magic(self, name: str) -> Callable[..., Any]:
@@ -187,20 +186,8 @@ class MemoryMagics(Magics):
             memory = memkernel.open(
                 location, create=create, embedder=self.embedder, zone=zone, folder=folder
             )
-        if self._history_copies not in memory._witnesses:
-            memory._witnesses.append(self._history_copies)
         self.opened, self._path, self._folder = memory, memory.path, folder
         return memory
-
-    def _history_copies(self, matcher: Matcher) -> Iterator[str]:
-        assert self.shell
-        history = self.shell.history_manager
-        seen = [*history.input_hist_raw, *history.output_hist_reprs.values()] if history else []
-        if any(map(matcher.found_in, seen)):
-            yield (
-                "It was typed or shown in this kernel. Delete those cells and outputs, restart "
-                "the kernel, and run `ipython history clear`."
-            )
 
 
 def _verb_named(name: str, line: str) -> tuple[Verb, str]:

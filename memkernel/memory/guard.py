@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, reduce
+from operator import or_
 
 from memkernel.memory.redaction import Redactor, scope_pseudonym
 from memkernel.model.errors import Blocked
 from memkernel.model.records import Record
 from memkernel.model.scopes import BOUND_PREFIXES, GLOBAL
-from memkernel.store import identities, tombstones
+from memkernel.store import identities, receipts, tombstones
 from memkernel.store.revisions import own_identity, source_identity
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
@@ -33,12 +33,12 @@ def _wordings(record: Record) -> list[str]:
 
 
 def phrase_tombstones(
-    key: Key, phrase: list[str], scopes: Iterable[str], plan: str = ""
+    key: Key, phrase: Sequence[str], scopes: Iterable[str], kind: str
 ) -> list[Tombstone]:
     digest = key.digest("phrase", " ".join(phrase))
     marks = [key.digest("scope", scope) for scope in scopes] or [EVERY_SCOPE]
     return [
-        Tombstone("phrase", digest, mark, key.id, plan, len(phrase), _lead(key, phrase[0]))
+        Tombstone(kind, digest, mark, key.id, "", len(phrase), _lead(key, phrase[0]))
         for mark in marks
     ]
 
@@ -108,10 +108,7 @@ def phrase_matcher(ring: Sequence[Key], phrases: Collection[Tombstone]) -> Match
     """Matches these tombstones' phrases, whichever keys made them."""
     by_key = ((key, [phrase for phrase in phrases if phrase.key_id == key.id]) for key in ring)
     finders = [HashedPhrases(key, own) for key, own in by_key if own]
-    return Matcher(
-        lambda words: chain.from_iterable(find(words) for find in finders),
-        lambda text: bool(text and finders),
-    )
+    return reduce(or_, map(Matcher, finders), Matcher.of())
 
 
 class ScopedPhrases:
@@ -122,9 +119,9 @@ class ScopedPhrases:
         self.anywhere = phrase_matcher(ring, phrases)
         self.redactor = cache(self._redactor_for)
 
-    def _redactor_for(self, scope: str) -> Redactor:
+    def _redactor_for(self, scope: str, spared: frozenset[bytes] = frozenset()) -> Redactor:
         marks = _marks(self._ring, scope)
-        own = [phrase for phrase in self._phrases if phrase.scope in marks]
+        own = [p for p in self._phrases if p.scope in marks and p.digest not in spared]
         return Redactor(phrase_matcher(self._ring, own), self._ring[0])
 
 
@@ -158,6 +155,7 @@ class Guard:
         self._tx = tx
         self._ring = tombstones.key_ring(tx)
         self._phrases = tombstones.phrases(tx)
+        self._kept = cache(lambda: receipts.kept(tx))
         self._marks = cache(self._marks_covering)
         self._redactors = cache(self._redactors_for)
         self._shared: dict[tuple[Tombstone, ...], tuple[HashedPhrases, Redactor]] = {}
@@ -192,7 +190,8 @@ class Guard:
                 if only is not None and tombstone not in only:
                     continue
                 for n in owners[tombstone.digest]:
-                    if tombstone.scope in self._marks(records[n].scope):
+                    spared = tombstone.digest in self._spared(records[n])
+                    if tombstone.scope in self._marks(records[n].scope) and not spared:
                         stopped[n] = tombstone
         return stopped
 
@@ -201,8 +200,12 @@ class Guard:
             return [_text_digest(key, text) for key in self._ring for text in _wordings(record)]
         return [key.digest(kind, each) for each in _known_as(record) for key in self._ring]
 
+    def _spared(self, record: Record) -> frozenset[bytes]:
+        """A record that a curator kept can still be edited."""
+        return frozenset(self._kept().get(record.number, ()) if record.id else ())
+
     def _cut(self, record: Record) -> Record | Tombstone:
-        for phrases, redact in self._redactors(record.scope):
+        for phrases, redact in self._redactors(record.scope, self._spared(record)):
             remaining = redact(record)
             if remaining is None:
                 assert phrases.last_match
@@ -215,11 +218,15 @@ class Guard:
         wider = [GLOBAL] if scope.startswith(BOUND_PREFIXES) else []
         return _marks(self._ring, scope, *wider)
 
-    def _redactors_for(self, scope: str) -> list[tuple[HashedPhrases, Redactor]]:
+    def _redactors_for(
+        self, scope: str, spared: frozenset[bytes]
+    ) -> list[tuple[HashedPhrases, Redactor]]:
         found = []
         for key in self._ring:
             own = tuple(
-                t for t in self._phrases if t.key_id == key.id and t.scope in self._marks(scope)
+                t
+                for t in self._phrases
+                if t.key_id == key.id and t.scope in self._marks(scope) and t.digest not in spared
             )
             if own and own not in self._shared:
                 phrases = HashedPhrases(key, own)

@@ -12,6 +12,9 @@ from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Key
 from memkernel.text.phrases import Matcher
 
+# The kind of a file or folder that a forget came across, and that memkernel did not write.
+FOUND = "found"
+
 _PSEUDONYM = re.compile(r"~[0-9a-f]{10}")
 _WORD_JOINERS = re.compile(r"[-_.+/\\]+")
 
@@ -19,9 +22,22 @@ _WORD_JOINERS = re.compile(r"[-_.+/\\]+")
 def note(tx: Transaction, kind: str, path: Path, numbers: Iterable[int] | None = None) -> int:
     """Register a file, without bringing a forgotten name back into the store."""
     ring = tombstones.key_ring(tx)
-    written.drop(tx, [e.id for e in written.register(tx) if located(e.path, ring) == path])
+    written.drop(
+        tx,
+        [e.id for e in written.register(tx) if e.kind != FOUND and located(e.path, ring) == path],
+    )
     blocked = guard.phrase_matcher(ring, tombstones.phrases(tx))
     return written.note(tx, kind, path, numbers, listed_as=_hidden(path, blocked, ring[0]))
+
+
+def places(tx: Transaction, paths: Iterable[Path], names: Matcher) -> dict[Path, int]:
+    """Ids by which a plan or a receipt can refer to files and folders that are not ours."""
+    ring = tombstones.key_ring(tx)
+    ids = {located(e.path, ring): e.id for e in written.register(tx) if e.kind == FOUND}
+    names |= guard.phrase_matcher(ring, tombstones.phrases(tx))
+    for path in (path for path in paths if path not in ids):
+        ids[path] = written.enter(tx, FOUND, _hidden(path, names, ring[0]))
+    return ids
 
 
 def is_named(path: Path | str, matcher: Matcher) -> bool:

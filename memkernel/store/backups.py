@@ -21,6 +21,7 @@ _NOT_REPLACED = frozenset(
     (
         *("revisions", "chunks", "vectors", "models", "changes", "counters", "spaces", "served"),
         *("keys", "tombstones", "plans", "written", "_sqlite_migrations"),
+        *("receipts", "plan_notes"),
     )
 )
 _LOGGED = "change, record_id, action, actor, at, revision, batch"

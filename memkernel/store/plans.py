@@ -71,6 +71,12 @@ def claim(tx: Transaction, code: object) -> SavedPlan:
     return plan
 
 
+def withdraw(tx: Transaction, code: str) -> None:
+    """Drop a waiting plan that another takes the place of."""
+    claim(tx, code)
+    tx.execute("DELETE FROM plans WHERE space_id = ? AND code = ?", [tx.space, code])
+
+
 def finish(tx: Transaction, code: str, outcome: dict[str, Any]) -> None:
     """Mark a plan applied, and keep its outcome in place of its body."""
     tx.execute(

@@ -10,6 +10,7 @@ RECORD = "record_id"
 TABLES: dict[str, dict[str, type]] = {
     "origins": {RECORD: int, "origin": bytes},
     "origin_roots": {"root": bytes, "origin": bytes},
+    "kept": {RECORD: int, "digest": bytes},
     "source_deletions": {"digest": bytes},
     "verdicts": {RECORD: int, "rule": str, "revision": int, "verdict": str},
 }

@@ -284,12 +284,11 @@ def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
     return (r for r in latest(tx, numbers).values() if not wanted.objection(r, tx.now))
 
 
-def written_text(tx: Transaction) -> Iterator[Row]:
+def written_text(tx: Transaction, size: int) -> Iterator[list[Row]]:
     """For every revision: its record's number, and all of its text columns as one string."""
     joined = " || ' ' || ".join(f"coalesce({column}, '')" for column in TEXT_COLUMNS)
     sql = f"SELECT record_id, {joined} FROM revisions WHERE +space_id = ?"
-    for rows in tx.batches(sql, [tx.space], 2_000):
-        yield from rows
+    return tx.batches(sql, [tx.space], size)
 
 
 def labels_in_use(tx: Transaction, column: Literal["scope", "source"]) -> set[str]:

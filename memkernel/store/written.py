@@ -65,12 +65,19 @@ def note(
     """
     path = Path(path).expanduser().resolve()
     runs = None if numbers is None else json.dumps(_runs(numbers), separators=(",", ":"))
-    listed = _stored(listed_as or path)
-    tx.execute("DELETE FROM written WHERE space_id = ? AND path = ?", [tx.space, listed])
+    listed = listed_as or path
+    sql = "DELETE FROM written WHERE space_id = ? AND kind = ? AND path = ?"
+    tx.execute(sql, [tx.space, kind, _stored(listed)])
+    return enter(tx, kind, listed, runs, stamp(path))
+
+
+def enter(
+    tx: Transaction, kind: str, path: Path, runs: str | None = None, stamped: str | None = None
+) -> int:
     (id_,) = tx.new_ids("written")
     tx.execute(
         "INSERT INTO written VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-        [id_, tx.space, kind, listed, to_micros(tx.now), runs, stamp(path)],
+        [id_, tx.space, kind, _stored(path), to_micros(tx.now), runs, stamped],
     )
     return id_
 

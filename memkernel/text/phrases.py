@@ -1,8 +1,11 @@
 """Finding a phrase in text, and cutting out the sentences that hold it."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, count
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from memkernel.text.folding import FULL_STOP, fold, tokens
 from memkernel.text.sentences import sentences
@@ -10,7 +13,9 @@ from memkernel.text.sentences import sentences
 Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
-_CLUES_SOUGHT_ONE_BY_ONE = 50
+_LETTERS_SOUGHT = 64
+_NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_ESCAPE = re.compile(r"\\\s*[nrt]|%\s*20")
 _DISGUISES = frozenset("*`_~>%\\-")
 _EXACT_ROUNDS = 4
 _CLOSING = frozenset(".,;:!?。")
@@ -31,31 +36,35 @@ def phrase_tokens(phrase: str) -> list[str]:
     return words[start:end]
 
 
+def _letters(folded: str) -> bytes:
+    """Whatever lies between the tokens of a match is gone from this."""
+    if not folded.isascii():
+        folded = "".join(folded.replace(FULL_STOP, "").split())
+    return folded.encode(errors="replace").translate(None, _NO_LETTERS)
+
+
+def _never(text: str) -> bool:
+    return False
+
+
 class Matcher:
     """Applies a `Finder` to text, across line breaks and Markdown emphasis."""
 
-    def __init__(self, find: Finder, may_be_in: Callable[[str], bool] = bool) -> None:
+    def __init__(self, find: Finder, may_be_in: Callable[[str], bool] | None = None) -> None:
         self._find = find
-        # A quick test that is never wrong when it says no.
-        self.may_be_in = may_be_in
+        self._quick_test = may_be_in
 
     @classmethod
-    def of(cls, *phrases: list[str]) -> "Matcher":
+    def of(cls, *phrases: Sequence[str]) -> "Matcher":
         """Matches any of these lists of tokens."""
         wanted = {tuple(phrase) for phrase in phrases if phrase}
+        if not wanted:
+            return cls(lambda words: (), _never)
         shared = Counter(word for phrase in wanted for word in set(phrase))
         # Each phrase is looked for around one token: its rarest among them, then its longest.
         places: dict[str, set[tuple[int, int]]] = defaultdict(set)
         for phrase in wanted:
-            clue = min(
-                phrase,
-                key=lambda word: (
-                    word == FULL_STOP,
-                    not word[0].isalnum(),
-                    shared[word],
-                    -len(word),
-                ),
-            )
+            clue = min(phrase, key=lambda word: (shared[word], -len(word)))
             places[clue].add((phrase.index(clue), len(phrase)))
 
         def find(words: list[str]) -> Iterator[tuple[int, int]]:
@@ -65,16 +74,53 @@ class Matcher:
                     if start >= 0 and tuple(words[start : start + length]) in wanted:
                         yield start, start + length
 
+        patterns = {_letters("".join(phrase))[:_LETTERS_SOUGHT] for phrase in wanted}
+        if b"" in patterns:
+            return cls(find)
+        search = BytesAhoCorasick(list(patterns)).find_matches_as_indexes
+
         def may_be_in(text: str) -> bool:
-            if len(places) <= _CLUES_SOUGHT_ONE_BY_ONE:
-                return any(map(fold(text).__contains__, places))
-            words = tokens(text)
-            return not _DISGUISES.isdisjoint(words) or any(find(words))
+            folded = fold(text) if text.isascii() else "\n".join(map(fold, text.split("\n")))
+            if search(_letters(folded)):
+                return True
+            return ("\\" in folded or "%20" in folded) and bool(
+                search(_letters(_ESCAPE.sub("", folded)))
+            )
 
         return cls(find, may_be_in)
 
+    def __or__(self, other: "Matcher") -> "Matcher":
+        if _never in (self._quick_test, other._quick_test):
+            return other if self._quick_test is _never else self
+        return Matcher(
+            lambda words: chain(self._find(words), other._find(words)),
+            lambda text: self.may_be_in(text) or other.may_be_in(text),
+        )
+
+    def may_be_in(self, text: str) -> bool:
+        """A test that is never wrong when it says no, and is quick if the phrases are known."""
+        return self._quick_test(text) if self._quick_test else any(self._matches(tokens(text)))
+
+    def phrases_in(self, text: str) -> set[tuple[str, ...]]:
+        words = tokens(text)
+        readings = (words, [word for _, word in _undisguised(words)])
+        return {tuple(own[start:end]) for own in readings for start, end in self._find(own)}
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the sentences that hold a match stand, without the space around them."""
+        if not self.found_in(text):
+            return []
+        pieces = sentences(text)
+        ends = list(accumulate(map(len, pieces)))
+        cut = sorted(self._matching(pieces) or range(len(pieces)))
+        return [
+            (ends[n] - len(pieces[n].lstrip()), ends[n] - len(pieces[n]) + len(pieces[n].rstrip()))
+            for n in cut
+            if pieces[n].strip()
+        ]
+
     def found_in(self, text: str) -> bool:
-        return self.may_be_in(text) and any(self._matches(tokens(text)))
+        return (not self._quick_test or self._quick_test(text)) and any(self._matches(tokens(text)))
 
     def split(self, text: str) -> tuple[str, list[str]]:
         """What remains of the text, and the sentences that were cut from it."""

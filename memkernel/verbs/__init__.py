@@ -8,6 +8,7 @@ from memkernel.verbs import (
     commitments,
     curating,
     exporting,
+    forgetting,
     graph,
     importing,
     projects,
@@ -22,6 +23,7 @@ VERBS: dict[str, Verb] = {
     verb.name: verb
     for area in (
         records,
+        forgetting,
         commitments,
         wiki,
         projects,

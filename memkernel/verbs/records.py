@@ -1,13 +1,12 @@
-"""Remembering, recalling, forgetting and tending single records."""
+"""Remembering, recalling and tending single records."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from memkernel.model.errors import BadInput, NotFound
-from memkernel.model.records import ID, KINDS, STATED_BY
+from memkernel.model.errors import BadInput
+from memkernel.model.records import KINDS, STATED_BY
 from memkernel.model.views import Message, Shown, counted
 from memkernel.verbs.spec import FILTERS, Option, Verb, split_ids, whole_number
 
@@ -30,28 +29,6 @@ def _recall(
 
 def _remember(memory: Memory, text: str, supersedes: Sequence[str] = (), **options: Any) -> Shown:
     return memory.remember(text, supersedes=split_ids(" ".join(supersedes)), **_tagged(options))
-
-
-def _forget(memory: Memory, text: str, **options: Any) -> Shown:
-    if "confirm" in options or "unblock" in options:
-        if text.strip() or len(options) > 1:
-            raise BadInput("--confirm and --unblock take a plan's code and nothing else.")
-        if "confirm" in options:
-            return memory.confirm(options["confirm"])
-        return Message(f"Lifted {counted(memory.unblock(options['unblock']), 'tombstone')}.")
-    as_phrase = options.pop("phrase", False)
-    options["block"] = not options.pop("no_block", False)
-    ids = split_ids(text)
-    if not as_phrase and re.match(rf"(?:{ID.pattern}[\s,]+)+#", text):
-        raise BadInput("A magic's line has no comments. Remove the #, or put --phrase first.")
-    if ids and not as_phrase and all(ID.fullmatch(id_) for id_ in ids):
-        try:
-            return memory.forget(ids, **options)
-        except NotFound as error:
-            raise NotFound(f"{error} If those are words, put --phrase before them.") from None
-    if ids or as_phrase:
-        options["phrase"] = text
-    return memory.forget(**options)
 
 
 def _edit(
@@ -127,20 +104,6 @@ VERBS = (
             Option("supersedes", "Replace this atom.", "ID", many=True),
         ),
     ),
-    Verb(
-        "forget",
-        "Preview the erasure of some ids or of a phrase. Only --confirm erases.",
-        "[IDS or TEXT]",
-        _forget,
-        (
-            Option("confirm", "Apply the plan that has this code.", "CODE"),
-            Option("scope", "Only in this scope. With no phrase, all of it.", "SCOPE", many=True),
-            Option("source", "Everything from this source.", "SOURCE", many=True),
-            Option("phrase", "The text is a phrase, even if it looks like ids."),
-            Option("no-block", "Let the phrase be stored again later."),
-            Option("unblock", "Lift the tombstones of the plan that has this code.", "CODE"),
-        ),
-    ),
     Verb("status", "Show what the store holds.", "", lambda memory, _: memory.status()),
     Verb("index", "Fetch the model if need be, and embed all that waits.", "", _index),
     Verb("list", "List records.", "", lambda memory, _, **f: memory.records(**f), FILTERS),
@@ -163,7 +126,6 @@ VERBS = (
         "release", "Let records out of quarantine.", "IDS", lambda m, ids: m.release(split_ids(ids))
     ),
     Verb("vote", "Say that a record helped or misled.", "ID up|down", _vote),
-    Verb("receipt", "Show a forget's receipt.", "CODE", lambda memory, code: memory.receipt(code)),
     Verb(
         "evaluate",
         "Score recall on a file of labelled questions.",

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+from memkernel.curation.forget_plans import Plan
 from memkernel.front import Memory
 from memkernel.model.views import Message, Shown
 from memkernel.panels.board import BoardPanel
+from memkernel.panels.forgetting import ForgetPanel
 from memkernel.panels.recall import RecallPanel
 from memkernel.panels.wiki import WikiPanel
 from memkernel.widgets.base import PanelWidget
@@ -38,6 +40,13 @@ class Recall(PanelWidget):
             return memory.recall(query, **options) if query else NO_QUERY
 
         super().__init__(RecallPanel(memory, query, **options), snapshot)
+
+
+class Forgetting(PanelWidget):
+    """A forget's plan, in which each item can be decided."""
+
+    def __init__(self, memory: Memory, plan: Plan) -> None:
+        super().__init__(ForgetPanel(memory, plan), lambda: plan)
 
 
 class Graph(PanelWidget):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from memkernel.curation import copies
+from memkernel.curation import copies, findings
 from memkernel.curation.publishing import Contents, Exported, checked_path, publish_file
 from memkernel.formats.export import graphml, lossless, markdown, spreadsheet
 from memkernel.formats.export.selection import Selection
@@ -112,4 +112,4 @@ def _planned(tx: Transaction, code: object) -> frozenset[int]:
             f"Plan {plan.code} is not a forget that waits to be confirmed. "
             "A forget erases the original ids too, so export them before you confirm it."
         )
-    return frozenset(number for number, _, _ in plan.body["items"])
+    return frozenset(item.record.number for item in findings.load(tx, code)[1].acting)

@@ -13,9 +13,18 @@ from memkernel.store.migrations.m003_imports import m003_imports
 from memkernel.store.migrations.m004_exports import m004_exports
 from memkernel.store.migrations.m005_audits import m005_audits
 from memkernel.store.migrations.m006_batches import m006_batches
+from memkernel.store.migrations.m007_receipts import m007_receipts
 
 migrations = Migrations("memkernel")
-for _step in (m001_initial, m002_details, m003_imports, m004_exports, m005_audits, m006_batches):
+for _step in (
+    m001_initial,
+    m002_details,
+    m003_imports,
+    m004_exports,
+    m005_audits,
+    m006_batches,
+    m007_receipts,
+):
     migrations()(_step)
 
 

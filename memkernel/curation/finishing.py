@@ -1,0 +1,213 @@
+"""A forget from its confirmation to its receipt.
+
+One transaction erases the records and notes what is left to do. Each later step can be done again,
+so whichever process next opens the store finishes a forget that was stopped.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from memkernel.curation import copies, findings, hosts, scanning
+from memkernel.curation.erasure import Erasure
+from memkernel.curation.findings import Findings
+from memkernel.curation.notebooks import folders
+from memkernel.curation.previewing import checked_reason
+from memkernel.curation.receipts import Outcome, Receipt, read_receipt
+from memkernel.curation.traces import Traces, all_words, traces_of
+from memkernel.memory import guard, register
+from memkernel.memory.access import Access
+from memkernel.model.errors import BadInput, StoreError
+from memkernel.store import plans, receipts, revisions, standing, tombstones, written
+from memkernel.store.receipts import Note
+from memkernel.store.store import Transaction
+from memkernel.text.phrases import Matcher
+
+# How long a forget waits for readers before it reports that the files are not clean yet.
+_READER_WAIT_SECONDS = 2.0
+
+# For each file that is left with a copy, or that could not be checked, the key of the reason.
+Left = dict[Path, str]
+
+
+def apply(access: Access, code: object, *, reason: str | None = None) -> Receipt:
+    kernel = hosts.host()
+    with access.write() as tx:
+        code, found = findings.load(tx, code)
+        traces = traces_of(tx, found)
+        if (reason := checked_reason(tx, reason)) and traces.sought.anywhere.found_in(reason):
+            raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
+        outcome = _outcome(tx, found, traces)
+        served = standing.agents_served(
+            tx, [int(id_[1:]) for id_ in outcome.erased + outcome.redacted]
+        )
+        notes = [Note("agent", None, agent) for agent in served]
+        receipts.add_notes(tx, code, notes + [Note("reason", None, reason or "")] * bool(reason))
+        work = Erasure(tx, found, code)
+        work.run(traces.names)
+        holding, doubtful = copies.suspects(tx, work.held_since)
+        written.mark_outdated(tx, [copy.entry.id for copy in holding])
+        # Files are searched without the lock. Until that is done, they count as holding it.
+        outcome.written = [copy.entry.id for copy in holding + doubtful]
+        sources = [scanning.holder(s) for s in work.sources if not scanning.is_server(s)]
+        left = dict.fromkeys(filter(copies.exists, sources), "source")
+        outcome.files = _registered(tx, left, traces.names)
+        outcome.server = any(map(scanning.is_server, work.sources))
+        outcome.change, outcome.agents = tx.last_change, len(served)
+        if kernel and found.cleans_kernel:
+            # Before the commit, since no other process could do it afterwards.
+            outcome.kernel = kernel.clean(traces.sought, work.erased)._asdict()
+        elif kernel:
+            outcome.kernel = {"held": kernel.holds(traces.sought), "declined": True}
+        pending = _pending_edits(tx, found, traces.names)
+        plans.finish(tx, code, asdict(outcome) | {"pending": pending, "process": os.getpid()})
+    obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
+    access.indexer.wake()
+    for copy in doubtful:
+        known = found.searched.get(copy.version)
+        if not (copy.holds(traces.names, outcome.erased) if known is None else known):
+            outcome.written.remove(copy.entry.id)
+    skipped = _clean_notebooks(access, pending, outcome)
+    outcome.tab = bool(kernel and kernel.notebook and outcome.kernel["held"])
+    try:
+        left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)
+    except StoreError:
+        outcome.check_failed = True
+    # If the store cannot be written now, the next process to open it seals the receipt.
+    with suppress(StoreError), access.write() as tx:
+        outcome.files = _registered(tx, left | skipped, traces.names)
+        receipts.seal(tx, code, asdict(outcome))
+    return read_receipt(access, code, obstacle=obstacle)
+
+
+def finish_stopped(access: Access, code: str) -> None:
+    """Do what a forget left undone when its process died. Its text is no longer known."""
+    import psutil
+
+    with access.store.read() as tx:
+        body = plans.load(tx, code).body
+    process, pending = body.pop("process", None), body.pop("pending", [])
+    if not body or (process and process != os.getpid() and psutil.pid_exists(process)):
+        return
+    outcome = Outcome(**body)
+    access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
+    skipped = _clean_notebooks(access, pending, outcome)
+    with access.write() as tx:
+        outcome.files += _registered(tx, skipped, Matcher.of())
+        receipts.seal(tx, code, asdict(outcome))
+
+
+def _outcome(tx: Transaction, found: Findings, traces: Traces) -> Outcome:
+    def ids(action: str) -> list[str]:
+        return [item.id for item in found.items if item.action == action]
+
+    left = [item.id for item in found.copies_left()]
+    return Outcome(
+        at=tx.now.isoformat(),
+        erased=ids("erase"),
+        redacted=ids("redact"),
+        relabelled=len(ids("relabel")),
+        kept=ids("keep"),
+        copies=left,
+        unreviewed=len(set(ids("review")) - set(left)),
+        late=_late_matches(tx, found, traces),
+        notebooks=found.notebooks_searched,
+    )
+
+
+def _late_matches(tx: Transaction, found: Findings, traces: Traces) -> list[str]:
+    """Records that came to hold the text after the preview. They were not confirmed."""
+    changed = {change.record for change in tx.changes_since(found.seen) if change.record}
+    phrases = guard.ScopedPhrases(tombstones.key_ring(tx), found.phrase)
+    scopes = {item.record.scope for item in found.acting}
+
+    def holds(scope: str, text: str) -> bool:
+        if found.by == "phrase":
+            return phrases.redactor(scope).matcher.found_in(text)
+        return scope in scopes and traces.names.found_in(text)
+
+    decided = {item.record.number for item in (*found.acting, *found.copies_left())}
+    return [
+        history[-1].id
+        for history in revisions.all_revisions(tx, changed - decided).values()
+        if any(holds(history[-1].scope, all_words(revision)) for revision in history)
+    ]
+
+
+def _registered(tx: Transaction, left: Left, names: Matcher) -> list[tuple[int, str]]:
+    ids = register.places(tx, left, names)
+    return [(ids[path], why) for path, why in left.items()]
+
+
+def _pending_edits(tx: Transaction, found: Findings, names: Matcher) -> list[list[object]]:
+    ids = register.places(tx, [notebook.path for notebook in found.notebooks], names)
+    return [
+        [ids[n.path], n.digest, [match.saved() for match in n.matches], folders.digest_after(n)]
+        for n in found.notebooks
+    ]
+
+
+def _clean_notebooks(access: Access, pending: list[list[object]], outcome: Outcome) -> Left:
+    with access.store.read() as tx:
+        places = copies.places(tx)
+    left = {}
+    for saved in pending:
+        for notebook in findings.notebooks_of([saved], places):
+            if not copies.exists(notebook.path):
+                continue
+            if not all(match.ticked for match in notebook.matches):
+                left[notebook.path] = "unticked"
+            if any(match.ticked for match in notebook.matches):
+                if problem := folders.clean(notebook, str(saved[-1])):
+                    left[notebook.path] = problem
+                else:
+                    outcome.cleaned += 1
+    return left
+
+
+def _look_again(
+    access: Access,
+    found: Findings,
+    traces: Traces,
+    outcome: Outcome,
+    sources: Left,
+    *,
+    scrubbed: bool,
+) -> Left:
+    """Search the store and every file that is known of, and return those that hold a copy."""
+    walk, left = folders.walk(found.paths), {}
+    for path in walk.notebooks:
+        if (notebook := folders.search(path, traces.sought)) is None:
+            walk.others.append(path)
+        elif notebook.matches:
+            left[path] = "appeared"
+    outcome.unfinished = len(walk.unfinished)
+    own = Path(access.store.driver.location)
+    others = [
+        path
+        for path in walk.others
+        if not path.name.startswith(own.name) or path.parent != own.parent
+    ]
+    histories = [] if outcome.kernel else hosts.history_files()
+    kinds = dict.fromkeys(others, "file") | dict.fromkeys(histories, "history") | sources
+    searchable = scrubbed and traces.phrases and own.is_file()
+    done = scanning.scan(
+        str(own) if searchable else None,
+        traces.phrases,
+        kinds if traces.fragments else (),
+        traces.fragments,
+    )
+    for path, kind in kinds.items():
+        holds = done.files.get(path)
+        # A source that cannot be searched did hold it once.
+        if holds or (holds is None and kind == "source"):
+            left[path] = kind
+        elif holds is None and kind == "file":
+            left[path] = "unread"
+    outcome.searched = sum(holds is not None for holds in done.files.values())
+    if done.store:
+        expected = {item.id for item in found.items if item.action not in findings.ACTING}
+        strays = [id_ for id_ in done.store["records"] if id_ not in expected | {*outcome.late}]
+        outcome.verified = done.store | {"records": [] if found.by == "scope" else strays}
+    return left

@@ -1,0 +1,46 @@
+"""The IPython kernel that this process may be, which keeps copies of its own."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from memkernel.curation.notebooks.cells import Sought
+from memkernel.model.records import Record
+
+
+class Cleaned(NamedTuple):
+    # Whether it had been typed or shown.
+    held: bool
+    # How many lines of history keep it, because there it is a name in code.
+    as_code: int
+    # Whether the history database could be rewritten.
+    database: bool
+    # How many DataFrames there are, which are the user's own and are not searched.
+    frames: int
+
+
+class Host(Protocol):
+    @property
+    def notebook(self) -> Path | None: ...
+    @property
+    def history_file(self) -> Path | None: ...
+    def texts(self) -> Iterator[str]: ...
+    def holds(self, sought: Sought) -> bool: ...
+    def clean(self, sought: Sought, erased: Collection[Record]) -> Cleaned: ...
+
+
+def host() -> Host | None:
+    """Looked up by name, so that the library needs no Jupyter, and a kernel needs no extension."""
+    if "IPython" not in sys.modules:
+        return None
+    found: Host | None = import_module("memkernel.kernel.cleaning").current_kernel()
+    return found
+
+
+def history_files() -> list[Path]:
+    """IPython's history databases, in their usual place."""
+    home = Path(os.environ.get("IPYTHONDIR") or "~/.ipython").expanduser()
+    return sorted(home.glob("profile_*/history.sqlite"))

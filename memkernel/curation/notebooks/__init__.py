@@ -1,0 +1,1 @@
+"""Finding forgotten text in notebooks, and taking it out of them."""

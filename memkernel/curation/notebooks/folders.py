@@ -1,0 +1,141 @@
+"""Finding notebook files, and replacing one safely."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+from memkernel.curation.notebooks.cells import Sought
+from memkernel.curation.notebooks.documents import Match, matches_in, rewritten, text_of
+
+NOTEBOOK_BYTES = 256 * 2**20
+ENTRIES_WALKED = 200_000
+
+_CHECKPOINTS = ".ipynb_checkpoints"
+_INSTALLED = frozenset(("node_modules", "site-packages", "__pycache__"))
+# jupyter-collaboration keeps every edit of a notebook in this.
+_EDIT_LOG = ".jupyter_ystore.db"
+
+
+@dataclass
+class Walk:
+    notebooks: list[Path] = field(default_factory=list)
+    # Files that are searched and never rewritten.
+    others: list[Path] = field(default_factory=list)
+    # Folders that were too large to go through.
+    unfinished: list[Path] = field(default_factory=list)
+
+
+def walk(paths: Sequence[Path]) -> Walk:
+    """The notebooks under the first path, the working folder, and every file under the rest."""
+    found: dict[Path, None] = {}
+    result = Walk()
+    for root, everything in {path: place > 0 for place, path in enumerate(paths)}.items():
+        if root.is_file():
+            found[root] = None
+        elif not _walk_into(found, root, everything=everything):
+            result.unfinished.append(root)
+    for path in found:
+        (result.notebooks if path.suffix.lower() == ".ipynb" else result.others).append(path)
+    return result
+
+
+def _walk_into(found: dict[Path, None], root: Path, *, everything: bool) -> bool:
+    entries = 0
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name == _CHECKPOINTS or not (name.startswith(".") or name in _INSTALLED)
+        )
+        for name in sorted(names):
+            if everything or name.lower().endswith(".ipynb") or name == _EDIT_LOG:
+                path = Path(parent, name)
+                if path.is_file() and not path.is_symlink():
+                    found[path] = None
+        if (entries := entries + len(folders) + len(names)) > ENTRIES_WALKED:
+            return False
+    return True
+
+
+@dataclass
+class Notebook:
+    """A file as it was when it was searched."""
+
+    path: Path
+    digest: str
+    matches: list[Match]
+
+
+def _digest(content: bytes) -> str:
+    return blake2b(content, digest_size=16).hexdigest()
+
+
+def search(path: Path, sought: Sought) -> Notebook | None:
+    """None if it cannot be read as a notebook."""
+    try:
+        if path.stat().st_size > NOTEBOOK_BYTES:
+            return None
+        content = path.read_bytes()
+        document = json.loads(content.decode("utf-8-sig"))
+        if not isinstance(document["cells"], list):
+            return None
+        matches = list(matches_in(document, sought))
+        for match in matches:
+            match.text = text_of(match, document)
+        return Notebook(path, _digest(content), matches)
+    except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return None
+
+
+def _unchanged(notebook: Notebook) -> bytes | None:
+    with suppress(OSError):
+        if _digest(content := notebook.path.read_bytes()) == notebook.digest:
+            return content
+    return None
+
+
+def read_texts(notebook: Notebook) -> None:
+    """Give the matches of a saved plan their text again, if the file still has it."""
+    if content := _unchanged(notebook):
+        document = json.loads(content.decode("utf-8-sig"))
+        for match in notebook.matches:
+            match.text = text_of(match, document)
+
+
+def _cleaned(notebook: Notebook) -> bytes | None:
+    """The file without its ticked matches, or None if it has changed since they were found."""
+    if (content := _unchanged(notebook)) is None:
+        return None
+    ticked = [match for match in notebook.matches if match.ticked]
+    return rewritten(content.decode(), ticked).encode(errors="backslashreplace")
+
+
+def digest_after(notebook: Notebook) -> str:
+    return _digest(_cleaned(notebook) or b"")
+
+
+def clean(notebook: Notebook, after: str) -> str | None:
+    """Rewrite the file, or say that it has "changed" or is "locked". Doing it twice is harmless."""
+    path = notebook.path
+    try:
+        if (content := _cleaned(notebook)) is None:
+            return None if _digest(path.read_bytes()) == after else "changed"
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".memkernel-partial-") as folder:
+            with (draft := Path(folder, "draft")).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            shutil.copymode(path, draft)
+            # It may have been saved while the draft was being written.
+            if _unchanged(notebook) is None:
+                return "changed"
+            draft.replace(path)
+    except OSError:
+        return "locked"
+    return None

@@ -1,0 +1,186 @@
+"""Checking, at any later time, that something is gone. It trusts nothing that a forget recorded."""
+
+import json
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkernel.curation import copies, hosts, scanning, subjects
+from memkernel.curation.notebooks import folders
+from memkernel.curation.previewing import checked_paths
+from memkernel.curation.publishing import checked_path
+from memkernel.curation.receipts import SIGNATURE, Receipt, some_ids
+from memkernel.memory.access import Access
+from memkernel.memory.register import FOUND
+from memkernel.model.errors import BadInput
+from memkernel.model.views import Cells, Listing, Passage, View, counted
+from memkernel.store import likeness, receipts, written
+from memkernel.store.plans import CODE
+from memkernel.store.receipts import Sealed
+from memkernel.verification.needles import Needles
+
+_RECEIPT_BYTES = 256 * 2**20
+_LIMITS = (
+    "Not checked: git history, disk snapshots, blocks below the file system, model providers, "
+    "pictures, and rewordings."
+)
+
+
+class Check(NamedTuple):
+    place: str
+    # "clean", "found", "not checked", or for the chain of receipts "broken".
+    result: str
+    detail: str = ""
+
+
+class Verification(Listing[Check]):
+    frame_columns = Check._fields
+
+    @property
+    def clean(self) -> bool:
+        return not self.found
+
+    @property
+    def found(self) -> list[Check]:
+        return [check for check in self if check.result in ("found", "broken")]
+
+    def _row(self, item: Check) -> dict[str, Any]:
+        return item._asdict()
+
+    def data(self) -> dict[str, Any]:
+        return {"clean": self.clean, "checks": super().data()}
+
+    def view(self) -> View:
+        ordered = sorted(self, key=lambda check: ("clean", "not checked").count(check.result))
+        rows: Cells = [
+            [
+                c.result if c.result == "clean" else c.result.upper(),
+                Passage(c.place, detail=c.detail),
+            ]
+            for c in ordered
+        ]
+        headline = (
+            f"Not clean: {counted(len(self.found), 'place')}" if self.found else "No copy was found"
+        )
+        return View(headline, ["", ""], rows, [_LIMITS])
+
+
+def verify(access: Access, given: object, paths: object, receipt: object) -> Verification:
+    phrases = subjects.spellings(subjects.checked_phrases(given))
+    walk, kernel = folders.walk(checked_paths(access, paths)), hosts.host()
+    own = Path(access.store.driver.location)
+    with access.store.read() as tx:
+        chain, registered = receipts.chain(tx), copies.present(tx, found=True)
+        imported = [f for f in likeness.source_files(tx) if not scanning.is_server(f)]
+    known = [c.path for c in registered if c.entry.kind == FOUND and c.path.is_file()]
+    exports = [c.path for c in registered if c.entry.kind != FOUND]
+    own_history = [kernel.history_file] if kernel and kernel.history_file else []
+    groups: dict[str, Iterable[Path]] = {
+        "notebook": walk.notebooks,
+        "export": [file for path in exports for file in written.files_of(path)],
+        "history file": [*hosts.history_files(), *own_history],
+        "source file": filter(copies.exists, map(scanning.holder, imported)),
+        "other file": [*walk.others, *known],
+    }
+    kinds = {path: kind for kind, files in reversed(groups.items()) for path in files}
+    kinds = {
+        p: kind for p, kind in kinds.items() if p.parent != own.parent or p.name not in _sides(own)
+    }
+    done = scanning.scan(str(own), phrases, kinds, phrases)
+    needles = Needles(phrases)
+    checks = [*_store_checks(done.store or {}), _chain_check(chain, receipt)]
+    for kind in groups:
+        checks += _file_checks(kind, {p: done.files[p] for p in kinds if kinds[p] == kind}, needles)
+    if kernel:
+        holds = any(map(needles.found_in, kernel.texts()))
+        checks.append(Check("this kernel's inputs and outputs", "found" if holds else "clean"))
+    checks += [
+        Check(_nameless(p, needles), "not checked", "It has too many files.")
+        for p in walk.unfinished
+    ]
+    return Verification(checks)
+
+
+def _sides(store: Path) -> list[str]:
+    return [store.name + suffix for suffix in ("", "-wal", "-shm", "-journal")]
+
+
+def _store_checks(found: dict[str, Any]) -> Iterator[Check]:
+    def check(place: str, where: Iterable[str]) -> Check:
+        return (
+            Check(place, "found", some_ids(listed, 25))
+            if (listed := list(where))
+            else Check(place, "clean")
+        )
+
+    yield check(f"the store's {found['tables']} tables", found["records"] + found["columns"])
+    yield check(
+        "the store's terms and vectors",
+        [f"{found['orphans']:,} with no record"] * bool(found["orphans"]),
+    )
+    yield check("the store's unused bytes and its log", found["bytes"])
+
+
+def _file_checks(kind: str, verdicts: dict[Path, bool | None], needles: Needles) -> Iterator[Check]:
+    clean = 0
+    for path, holds in sorted(verdicts.items()):
+        if holds or needles.found_in(path.stem):
+            yield Check(
+                _nameless(path, needles), "found", kind if holds else f"in this {kind}'s name"
+            )
+        elif holds is None:
+            yield Check(_nameless(path, needles), "not checked", "It could not be read as text.")
+        else:
+            clean += 1
+    if clean:
+        yield Check(counted(clean, kind), "clean")
+
+
+def _nameless(path: Path, needles: Needles) -> str:
+    return str(Path(*("~" if needles.found_in(part) else part for part in path.parts)))
+
+
+def _chain_check(chain: list[Sealed], receipt: object) -> Check:
+    place, previous = f"the chain of {counted(len(chain), 'receipt')}", ""
+    for number, link in enumerate(chain, 1):
+        try:
+            body = json.loads(link.body)
+            follows = (body["number"], body["code"], body["previous"]) == (
+                number,
+                link.code,
+                previous,
+            )
+        except (ValueError, TypeError, LookupError):
+            follows = False
+        if not follows or sha256(link.body.encode()).hexdigest() != link.hash:
+            return Check(
+                place, "broken", f"Receipt {link.code} was altered, or one before it removed."
+            )
+        previous = link.hash
+    if receipt is None:
+        return Check(place, "clean")
+    claims = _claims(receipt)
+    for link in chain:
+        facts = {"code": link.code, "hash": link.hash, "sealed": link.body}
+        facts |= {
+            name: json.loads(link.body)["outcome"][name] for name in ("erased", "redacted", "at")
+        }
+        if all(claims.get(name, fact) == fact for name, fact in facts.items()):
+            return Check(place, "clean", f"Receipt {link.code} is number {link.number} in it.")
+    return Check(place, "broken", "The receipt is not in it: one of the two was altered.")
+
+
+def _claims(receipt: object) -> dict[str, Any]:
+    if isinstance(receipt, Receipt):
+        return receipt.data()
+    if isinstance(receipt, str) and CODE.fullmatch(receipt.strip().lower()):
+        return {"code": receipt.strip().lower()}
+    path = checked_path(receipt)
+    try:
+        saved = json.loads(path.read_bytes()) if path.stat().st_size < _RECEIPT_BYTES else {}
+        if saved["format"] == SIGNATURE:
+            return {"code": None, "hash": None} | dict(saved)
+    except (OSError, ValueError, TypeError, LookupError, RecursionError):
+        pass
+    raise BadInput(f"{path} is not a saved receipt. Give the file that receipt.save wrote.")

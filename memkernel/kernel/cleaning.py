@@ -1,0 +1,152 @@
+"""Taking forgotten text out of this kernel: its inputs, its outputs and its history database."""
+
+import gc
+import linecache
+import os
+import re
+import sqlite3
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from IPython.core.getipython import get_ipython
+
+from memkernel.curation.hosts import Cleaned
+from memkernel.curation.notebooks.cells import FORGOTTEN, Sought, code_edits, edited
+from memkernel.curation.notebooks.documents import output_text, shows
+from memkernel.kernel.results import scrub_results
+from memkernel.memory.redaction import strings_in
+from memkernel.model.records import Record
+from memkernel.model.views import Shown
+
+_INPUT_NAME = re.compile(r"_i+|_i\d+")
+_OUTPUT_NAME = re.compile(r"_{1,3}|_\d+")
+_LOCK_WAIT_SECONDS = 2
+
+
+def current_kernel() -> "Kernel | None":
+    shell = get_ipython()
+    return Kernel(shell) if shell and shell.history_manager else None
+
+
+class Kernel:
+    def __init__(self, shell: Any) -> None:
+        self._shell, self._history = shell, shell.history_manager
+
+    @property
+    def notebook(self) -> Path | None:
+        """The notebook that a Jupyter server started this kernel for."""
+        name = os.environ.get("JPY_SESSION_NAME", "")
+        return Path(name) if name.endswith(".ipynb") else None
+
+    @property
+    def history_file(self) -> Path | None:
+        file = Path(self._history.hist_file)
+        return file if self._history.enabled and file.is_file() else None
+
+    def texts(self) -> Iterator[str]:
+        """All that was typed and shown."""
+        yield from self._history.input_hist_raw
+        for outputs in self._history.outputs.values():
+            yield from (text for output in outputs for text in _shown(output))
+        yield from map("\n".join, map(strings_in, self._history.exceptions.values()))
+
+    def holds(self, sought: Sought) -> bool:
+        return any(shows(text, sought.ours) for text in self.texts())
+
+    def clean(self, sought: Sought, erased: Collection[Record]) -> Cleaned:
+        held = self.holds(sought)
+        self._clean_outputs(sought)
+        as_code = self._clean_inputs(sought)
+        scrub_results(gc.get_objects(), sought.anywhere, erased)
+        try:
+            as_code += self._clean_database(sought)
+        except sqlite3.Error:
+            return Cleaned(held, as_code, database=False, frames=self._frames())
+        return Cleaned(held, as_code, database=True, frames=self._frames())
+
+    def _frames(self) -> int:
+        pandas = sys.modules.get("pandas")
+        tables = (pandas.DataFrame, pandas.Series) if pandas else ()
+        return len({id(v) for v in self._shell.user_ns.values() if isinstance(v, tables)})
+
+    def _clean_inputs(self, sought: Sought) -> int:
+        history, names = self._history, self._shell.user_ns
+        for inputs in (history.input_hist_raw, history.input_hist_parsed):
+            inputs[:] = [_without(source, sought) for source in inputs]
+        for name in ("_i00", "_i", "_ii", "_iii"):
+            setattr(history, name, _without(getattr(history, name), sought))
+        for space in (names, self._shell.user_ns_hidden):
+            for name in filter(_INPUT_NAME.fullmatch, list(space)):
+                if isinstance(space[name], str):
+                    space[name] = _without(space[name], sought)
+        # Tracebacks quote cells from here.
+        for name in self._shell.compile._filename_map:
+            if lines := linecache.getlines(name):
+                source = _without("".join(lines), sought)
+                linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+        return sum(map(sought.anywhere.found_in, history.input_hist_raw))
+
+    def _clean_outputs(self, sought: Sought) -> None:
+        history, shell = self._history, self._shell
+        tainted = {n for n, text in history.output_hist_reprs.items() if shows(text, sought.ours)}
+        for number, outputs in history.outputs.items():
+            for output in outputs:
+                if any(shows(text, sought.ours) for text in _shown(output)):
+                    kind = "stream" if "stream" in output.bundle else "text/plain"
+                    output.bundle = {kind: [FORGOTTEN] if kind == "stream" else FORGOTTEN}
+                    tainted |= {number} if output.output_type == "execute_result" else set()
+        for number, error in list(history.exceptions.items()):
+            if shows("\n".join(strings_in(error)), sought.ours):
+                del history.exceptions[number]
+                # The last exception keeps its frames, and with them the arguments of the call.
+                for name in ("last_exc", "last_value", "last_traceback", "last_type"):
+                    vars(sys).pop(name, None)
+        for number, value in history.output_hist.items():
+            plain = isinstance(value, str | list | tuple | dict) and not isinstance(value, Shown)
+            # What was shown of a long value may not be the part that holds the text.
+            if plain and sought.anywhere.found_in(repr(value)):
+                tainted.add(number)
+        gone = {id(history.output_hist.pop(n)) for n in tainted if n in history.output_hist}
+        for number in tainted:
+            history.output_hist_reprs.pop(number, None)
+        for space in (shell.user_ns, shell.user_ns_hidden, vars(shell.displayhook)):
+            for name in filter(_OUTPUT_NAME.fullmatch, list(space)):
+                if id(space[name]) in gone:
+                    space[name] = FORGOTTEN
+        shell.last_execution_result = None
+
+    def _clean_database(self, sought: Sought) -> int:
+        """Returns how many lines of earlier sessions keep it as code."""
+        if (file := self.history_file) is None:
+            return 0
+        with closing(sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)) as database:
+            self._history.writeout_cache(database)
+            database.execute("PRAGMA secure_delete=ON")
+            rows = database.execute("SELECT rowid, session, source, source_raw FROM history")
+            left = 0
+            with database:
+                for rowid, session, *sources in rows.fetchall():
+                    new = [_without(source or "", sought) for source in sources]
+                    if new != sources:
+                        sql = "UPDATE history SET source = ?, source_raw = ? WHERE rowid = ?"
+                        database.execute(sql, [*new, rowid])
+                    earlier = session != self._history.session_number
+                    left += earlier and sought.anywhere.found_in(new[1])
+                outputs = database.execute("SELECT rowid, output FROM output_history").fetchall()
+                holding = [(n,) for n, text in outputs if shows(text or "", sought.ours)]
+                database.executemany("DELETE FROM output_history WHERE rowid = ?", holding)
+            # Also when nothing changed: lines that were deleted earlier are still in the file.
+            database.execute("VACUUM")
+        return left
+
+
+def _shown(output: Any) -> list[str]:
+    return output_text({"data": output.bundle})
+
+
+def _without(source: str, sought: Sought) -> str:
+    """Names in code stay, so forgetting "pandas" leaves `import pandas`."""
+    return edited(source, [edit for edit in code_edits(source, sought) if edit.place != "code"])

@@ -1,0 +1,66 @@
+"""Deciding a forget's items one by one, and confirming it."""
+
+from typing import Any
+
+from memkernel.curation.forget_plans import Plan
+from memkernel.front import Memory
+from memkernel.model.errors import BadInput
+from memkernel.panels.panel import Json, Panel, offered, page_of, passage_json
+from memkernel.store import plans
+
+_PAGE = 8
+
+
+class ForgetPanel(Panel):
+    """It changes the plan that it was given, so the notebook's own object has the latest code."""
+
+    def __init__(self, memory: Memory, plan: Plan) -> None:
+        super().__init__(memory)
+        self._plan = plan
+        with self.access.store.read() as tx:
+            self._epoch = tx.state.epoch
+
+    @offered
+    def show(self, pages: dict[str, int]) -> Json:
+        plan = self._plan
+        with self.access.store.read() as tx:
+            epoch, applied = tx.state.epoch, plans.load(tx, plan.code).applied
+        if applied:
+            return {"receipt": self.memory.receipt(plan.code)._repr_html_()}
+        if epoch != self._epoch:
+            # It may show what another forget has erased since.
+            plan.refresh()
+            self._epoch = epoch
+        found = plan._found.items
+        lists: dict[str, Any] = {"records": found, "files": plan.files}
+        shown = {name: page_of(own, pages.get(name, 0), _PAGE) for name, own in lists.items()}
+        return {
+            "code": plan.code,
+            "summary": plan.summary(),
+            "remarks": plan.remarks(),
+            "records": [
+                {"id": item.id, "action": item.action, "passage": passage_json(item.passage())}
+                for item in shown["records"][0]
+            ],
+            "files": [
+                {"id": own.id, "ticked": own.ticked, "passage": passage_json(own.passage())}
+                for own in shown["files"][0]
+            ],
+            "paging": {name: paging for name, (_, paging) in shown.items()},
+        }
+
+    @offered
+    def decide(self, id: str, action: str, words: str = "") -> None:
+        """`words` are the reason for keeping, or the passage to cut."""
+        if action == "keep":
+            self._plan.keep(id, reason=words or None)
+        elif action == "redact":
+            self._plan.redact(id, passage=words or None)
+        elif action == "erase":
+            self._plan.erase(id)
+        else:
+            raise BadInput("A record is erased, redacted or kept.")
+
+    @offered
+    def confirm(self, code: str, reason: str) -> None:
+        self._plan.apply(code, reason=reason or None)

@@ -1,0 +1,16 @@
+"""Searches a store for phrases and files for fragments. The request and the reply are JSON."""
+
+import json
+import sys
+from pathlib import Path
+
+from memkernel.verification.database import search_store
+from memkernel.verification.files import search_file
+from memkernel.verification.needles import Needles
+
+if __name__ == "__main__":
+    request = json.load(sys.stdin)
+    store = request["store"] and search_store(Path(request["store"]), Needles(request["phrases"]))
+    fragments = Needles(request["fragments"] if request["files"] else ())
+    files = [search_file(Path(file), fragments) for file in request["files"]]
+    json.dump({"store": store, "files": files}, sys.stdout)
