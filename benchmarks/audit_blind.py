@@ -106,7 +106,9 @@ def measure(work: Path, half: str) -> tuple[dict[str, str], list[str]]:
     count("Distinct pairs called duplicates", _DISTINCT, *COPIES, wanted=False)
     count("– called possible paraphrases", _DISTINCT, POSSIBLE, wanted=False)
     count("Conflicts found", ("conflict",), "conflicts")
-    count("Agreeing pairs called conflicts", ("compatible", *_DUPLICATES), "conflicts", wanted=False)
+    count(
+        "Agreeing pairs called conflicts", ("compatible", *_DUPLICATES), "conflicts", wanted=False
+    )
     for section, rule in _FOUND_BY.items():
         count(f"Found by `{rule}`", (section,), rule)
     faults = (*COPIES, "conflicts", *_FOUND_BY.values())

@@ -158,7 +158,7 @@ def test_planted_text_is_flagged_with_its_source_and_stays_text(mem, tmp_path):
         ("instruction-like", "<i>inbox</i>"),
     ]
     assert "anthropic-key" in audit[0].evidence and "Rotate" in audit[0].evidence
-    for shown in (audit._repr_html_(), audit.save("report.html").read_text()):
+    for shown in (audit._repr_html_(), audit.save("report.html").path.read_text()):
         assert "&lt;b onmouseover" in shown
         assert not [part for part in ("<b on", "<i>inbox", KEY, "<script", "://") if part in shown]
 
@@ -187,15 +187,24 @@ def test_sensitive_records_become_a_forget_plan(mem, path):
 def test_a_report_is_a_copy_that_a_forget_answers_for(mem, path, tmp_path):
     fill(mem, ["Locker code is zqcanary"] * 2 + DOSES, "zqsource")
     audit = mem.audit()
-    assert audit.save("full.html").stat().st_mode & 0o777 == 0o600
-    assert "zq" not in audit.save("bare.html", text=False).read_text()
+    assert audit.save("full.html").path.stat().st_mode & 0o777 == 0o600
+    assert "zq" not in audit.save("bare.html", text=False).path.read_text()
     assert query(path, "SELECT kind, records FROM written") == [
         ("report", "[[1,4]]"),
         ("report", "[]"),
     ]
     (tmp_path / "mine.html").write_text("mine")
-    with pytest.raises(BadInput, match="Choose another name"):
+    with pytest.raises(BadInput, match="overwrite=True"):
         audit.save("mine.html")
+    assert audit.save("mine.html", overwrite=True).count == audit.save("full.html").count == 4
+
+
+def test_the_name_of_a_report_brings_back_no_forgotten_name(mem, path):
+    fill(mem, ["Zqlena likes tea", *DOSES])
+    mem.forget(phrase="Zqlena").apply()
+    mem.audit().save("zqlena-audit.html")
+    (listed,) = query(path, "SELECT path FROM written")
+    assert "zqlena" not in listed[0]
 
 
 def test_passing_states(mem):

@@ -31,17 +31,27 @@ def test_select_all_and_untick_two(mem):
     for id_ in (ids[3], ids[400]):
         ask(panel, "tick", key=key, id=id_, on=False)
     assert shown(panel, page=50)["group"]["outcome"] == "Retire 498 records"
-    code = ask(panel, "plan", forget=False)["code"]
+    code = ask(panel, "plan", action="apply")["code"]
     (late,) = fill(mem, ["heartbeat ok 500"])
     assert "retired 498 records" in ask(panel, "confirm", code=code)
     assert [record.id for record in mem.records()] == [ids[3], ids[400], late]
+
+
+def test_enter_retires_nothing_under_a_rule_with_no_remedy(mem):
+    mem.remember("Plans", "See [[Nowhere]].")
+    panel = ReviewPanel(mem.audit(rule="broken links").review())
+    group = shown(panel)["group"]
+    ask(panel, "decide", key=group["key"], how="shown")
+    assert (group["outcome"], shown(panel)["ticked"]) == ("Keep all", 0)
+    ask(panel, "decide", key=group["key"], how="all")
+    assert shown(panel)["group"]["outcome"] == "Retire 1 record"
 
 
 def test_an_edit_after_the_preview_makes_it_stale(mem):
     ids = fill(mem, LOGS[:9])
     panel = ReviewPanel(mem.audit().review())
     ask(panel, "decide", key=shown(panel)["group"]["key"], how="shown")
-    code = ask(panel, "plan", forget=False)["code"]
+    code = ask(panel, "plan", action="apply")["code"]
     mem.edit(ids[0], "Something worth keeping")
     assert panel.answer("confirm", {"code": code})["kind"] == "Stale"
     assert len(mem.records()) == 9
@@ -86,7 +96,7 @@ def test_a_forget_reaches_an_open_review(mem):
     ask(panel, "decide", key=shown(panel, 0)["group"]["key"], how="shown")
     assert (shown(panel)["forgetting"], shown(panel)["ticked"]) == (1, 0)
     assert mem.audit().plan(reviewed=True, forget="personal data").ids == ids[-1:]
-    ask(panel, "confirm", code=ask(panel, "plan", forget=True)["code"])
+    ask(panel, "confirm", code=ask(panel, "plan", action="forget")["code"])
     assert texts(mem.records(status="all")) == DOSES
 
 

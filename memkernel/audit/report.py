@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from memkernel.audit import overview
 from memkernel.audit.findings import Finding
-from memkernel.memory.files import save_file
+from memkernel.curation.publishing import Contents, Exported, publish_file
+from memkernel.model.errors import Stale
 from memkernel.model.stylesheet import STYLESHEET
 from memkernel.model.views import Cells, Passage, View, counted, local_time
 
 if TYPE_CHECKING:
     from memkernel.audit.result import Audit
 
-_SIGNATURE = '<meta name="generator" content="memkernel audit">'
 _FINDINGS_FOR_EACH_RULE = 200
 _SAMPLES = 5
 _IDS = 50
 _PAGE = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">{signature}
+<html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width"><title>Memory audit</title>
 <style>
@@ -35,7 +35,20 @@ summary{{cursor:pointer;font-size:14px}}
 """
 
 
-def save(audit: "Audit", path: object, *, text: bool) -> Path:
+def save(audit: "Audit", path: object, *, text: bool, overwrite: bool) -> Exported:
+    # Evidence can repeat the words of any member, whether or not it is among the samples.
+    numbers = {record.number for finding in audit for record in finding.members}
+
+    def write(file: Path) -> Contents:
+        if audit.curator.is_outdated():
+            raise Stale("This audit may hold text that has since been forgotten. Audit again.")
+        file.write_text(_page(audit, text=text), "utf-8")
+        return Contents(len(numbers), numbers if text else ())
+
+    return publish_file(audit.curator.access, "report", path, write, overwrite=overwrite)
+
+
+def _page(audit: "Audit", *, text: bool) -> str:
     access = audit.curator.access
     made = f"Made on {local_time(audit.moment.at, access.clock.zone)} ({access.clock.zone})."
     holds = "It quotes memories: keep it as private as the store." if text else ""
@@ -44,12 +57,7 @@ def save(audit: "Audit", path: object, *, text: bool) -> Path:
         overview.html(audit, named=text),
         *(_section(own, text=text) for own in audit.by_rule()),
     ]
-    page = _PAGE.format(
-        signature=_SIGNATURE, stylesheet=STYLESHEET + overview.STYLE, body="\n".join(parts)
-    )
-    # Evidence can repeat the words of any member, whether or not it is among the samples.
-    ids = audit.ids if text else []
-    return save_file(access, path, page.encode(), signature=_SIGNATURE, kind="report", ids=ids)
+    return _PAGE.format(stylesheet=STYLESHEET + overview.STYLE, body="\n".join(parts))
 
 
 def _section(findings: Sequence[Finding], *, text: bool) -> str:

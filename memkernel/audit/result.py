@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
-from pathlib import Path
 from typing import Any, Self, overload
 
 from memkernel.audit import overview, running
@@ -15,8 +14,9 @@ from memkernel.audit.rules import Test, own_rule, rules_named
 from memkernel.audit.rules.spec import SEVERITIES
 from memkernel.audit.running import Outcome
 from memkernel.audit.survey import grouped
+from memkernel.curation.publishing import Exported
 from memkernel.model import limits
-from memkernel.model.errors import BadInput, Stale
+from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
 from memkernel.model.records import checked_ids
 from memkernel.model.views import Cells, Listing, Message, View, counted
@@ -157,13 +157,13 @@ class Audit(Listing[Finding]):
         """Go through the findings one by one, or through a random `sample` of what they flag."""
         return Review(self.curator, self, sample, seed)
 
-    def save(self, path: str | os.PathLike[str], *, text: bool = True) -> Path:
+    def save(
+        self, path: str | os.PathLike[str], *, text: bool = True, overwrite: bool = False
+    ) -> Exported:
         """Write the report as one HTML file. Without `text` it holds only ids and counts."""
         from memkernel.audit import report
 
-        if self.curator.is_outdated():
-            raise Stale("This audit may hold text that has since been forgotten. Audit again.")
-        return report.save(self, path, text=text)
+        return report.save(self, path, text=text, overwrite=overwrite)
 
     def _row(self, item: Finding) -> dict[str, Any]:
         return item.data()

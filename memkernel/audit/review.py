@@ -26,7 +26,12 @@ def is_decided(finding: Finding) -> bool:
 
 
 def suggested(finding: Finding) -> dict[str, str]:
-    """All are ticked, but for the copy that a merge keeps, or the newest side of a conflict."""
+    """A rule with no set remedy ticks nothing: a broken link is no reason to retire its page."""
+    return dict.fromkeys(finding.ids, KEEP) if finding.remedy == "review" else all_ticked(finding)
+
+
+def all_ticked(finding: Finding) -> dict[str, str]:
+    """All but the copy that a merge keeps, or the newest side of a conflict."""
     if finding.sides:
         newest = finding.sides[finding.members[0].id]
         return {id_: KEEP if side == newest else FIX for id_, side in finding.sides.items()}

@@ -74,7 +74,7 @@ def settings(
     filters: Any = {name: value for name, value in given.items() if value is not None}
     with access.store.read() as tx:
         # A misspelt scope must not pass for a clean one.
-        choosing._refuse_misspelt(access, tx, filters)
+        choosing.refuse_misspelt(access, tx, filters)
     clock = replace(access.clock, now=lambda: tx.now)
     is_span = isinstance(stale_after, str | date | timedelta)
     if (

@@ -63,7 +63,7 @@ def chosen(
     if not (given or filters):
         raise BadInput("Nothing was selected. Give ids, records, a DataFrame, or a filter.")
     wanted = access.filter(filters)
-    _refuse_misspelt(access, tx, filters)
+    refuse_misspelt(access, tx, filters)
     if not given:
         # What has expired is still there to be cleaned up.
         found = revisions.select(tx, replace(wanted, expired=True))
@@ -73,7 +73,7 @@ def chosen(
     return [r for r in access.require(tx, ids_in(given)) if not wanted.objection(r, tx.now)]
 
 
-def _refuse_misspelt(access: Access, tx: Transaction, filters: FilterOptions) -> None:
+def refuse_misspelt(access: Access, tx: Transaction, filters: FilterOptions) -> None:
     if "scope" in filters:
         in_use = revisions.labels_in_use(tx, "scope")
         for name in limits.one_or_many(filters["scope"]):

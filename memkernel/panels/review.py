@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memkernel.audit.findings import Finding
 from memkernel.audit.planning import reviewed_remedy, ticked_remedy
-from memkernel.audit.review import Review, is_decided, suggested
+from memkernel.audit.review import Review, all_ticked, is_decided, suggested
 from memkernel.audit.survey import grouped
 from memkernel.model.errors import Stale
 from memkernel.model.records import Record
@@ -69,7 +69,7 @@ class ReviewPanel(Panel):
             return self._review.undecide(finding)
         verdicts = {
             "shown": _shown(finding),
-            "all": suggested(finding),
+            "all": all_ticked(finding),
             "none": dict.fromkeys(finding.ids, KEEP),
         }
         return self._review.decide(finding, verdicts[how])
@@ -93,8 +93,8 @@ class ReviewPanel(Panel):
         return f"{batch.view().headline}. To take it back: %memory undo {batch.code}"
 
     @offered
-    def plan(self, forget: bool) -> Json:
-        plan = self._review.plan(forget=forget)
+    def plan(self, action: str) -> Json:
+        plan = self._review.plan(forget=action == "forget")
         return {"code": plan.code if len(plan) else None, "html": shown_html(plan)}
 
     @offered

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.views import Shown
+from memkernel.verbs.exporting import OVERWRITE
 from memkernel.verbs.spec import FILTERS, Option, Verb, split_ids, whole_number
 
 if TYPE_CHECKING:
@@ -46,15 +47,17 @@ def _audit(
     fail_on: str | None = None,
     report: str | None = None,
     no_text: bool = False,
+    overwrite: bool = False,
     **options: Any,
 ) -> Audit:
     if fail_on:
         limits.checked_choice(fail_on, "severity", _SEVERITIES)
-    if no_text and not report:
-        raise BadInput("--no-text is about the report. Give --report PATH too.")
+    if (no_text or overwrite) and not report:
+        raise BadInput("--no-text and --overwrite are about the report. Give --report PATH too.")
     audit = _run(memory, **options)
     if report:
-        audit.outcome.notes.append(f"Saved the report as {audit.save(report, text=not no_text)}.")
+        saved = audit.save(report, text=not no_text, overwrite=overwrite)
+        audit.outcome.notes.extend([f"Saved the report as {saved.path}.", *saved.notes])
     return audit
 
 
@@ -97,6 +100,7 @@ VERBS: tuple[Verb, ...] = (
             Option("dismissed", "Show dismissed findings too."),
             Option("report", "Save the result as one HTML file.", "PATH"),
             Option("no-text", "Keep memory text out of the report."),
+            OVERWRITE,
             Option(
                 "fail-on",
                 f"Make the command exit with {FINDINGS_STATUS} on a finding this grave.",

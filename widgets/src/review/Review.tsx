@@ -1,12 +1,13 @@
 /** An audit's findings, one at a time. A tick means that the finding's remedy is applied. */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { count, Empty, NoticeBar, Pager, Passage, Pending } from "../shared/parts";
+import { Plan, type Proposal } from "../shared/Plan";
 import { useActions } from "../shared/store";
-import { ReviewedPlan, Rewrite } from "./Dialogs";
+import { Rewrite } from "./Rewrite";
 import { type Group, type Member, type Session, type Standing, useSession } from "./session";
 import "./review.css";
 
-type Dialog = { plan: "undoable" | "forget" } | { rewrite: string };
+type Dialog = Proposal | { rewrite: string };
 
 const HINTS = [
   ["↑↓", "record"],
@@ -47,7 +48,7 @@ export function Review() {
     o: session.keepOnly,
     u: () => session.decide("undecided"),
     e: () => open(() => session.member && { rewrite: session.member.id }),
-    p: () => open(() => ({ plan: onlyForgets() ? "forget" : "undoable" })),
+    p: () => open(() => ({ action: onlyForgets() ? "forget" : "apply" })),
   };
   const press = (event: KeyboardEvent) => {
     const handler = keys[event.key.toLowerCase()];
@@ -87,9 +88,7 @@ export function Review() {
           ))}
         </div>
       </div>
-      {dialog && "plan" in dialog && (
-        <ReviewedPlan forget={dialog.plan === "forget"} close={close} />
-      )}
+      {dialog && "action" in dialog && <Plan proposal={dialog} close={close} />}
       {dialog && "rewrite" in dialog && <Rewrite id={dialog.rewrite} {...{ actions, close }} />}
     </>
   );
@@ -146,11 +145,11 @@ function Head({ standing, session, open, done }: HeadProps) {
         {total && decided === total ? "All" : decided.toLocaleString("en")} decided
       </span>
       {forgetting > 0 && (
-        <button onClick={() => open(() => ({ plan: "forget" }))}>
+        <button onClick={() => open(() => ({ action: "forget" }))}>
           Preview forgetting {forgetting.toLocaleString("en")}
         </button>
       )}
-      <button disabled={!ticked} onClick={() => open(() => ({ plan: "undoable" }))}>
+      <button disabled={!ticked} onClick={() => open(() => ({ action: "apply" }))}>
         Preview {count(ticked, "change")}
       </button>
     </div>

@@ -1,18 +1,21 @@
-/** The preview of a retire or a forget, with the button that applies it. */
+/** The preview of a plan, with the button that applies it. */
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Empty, Escaped, onEscape, useFocus } from "./parts";
 import { useErased, useStore } from "./store";
 
 export interface Proposal {
-  action: "retire" | "forget";
-  ids: string[];
+  /** "apply" is a review's mixture of remedies, all of which can be undone. */
+  action: "retire" | "forget" | "apply";
+  /** A review has none: its ticks are in the store. */
+  ids?: string[];
 }
+
+const BUTTONS = { retire: "Retire them", forget: "Erase for good", apply: "Apply" };
 
 interface Step {
   html?: string;
-  code?: string;
+  code?: string | null;
   error?: string;
-  done?: boolean;
 }
 
 export function Plan({ proposal, close }: { proposal: Proposal; close: () => void }) {
@@ -30,10 +33,8 @@ export function Plan({ proposal, close }: { proposal: Proposal; close: () => voi
   useErased(() => step.code && close());
   const confirm = () => {
     setStep({});
-    store.call<string>("confirm", { code: step.code }).then((html) => {
-      setStep({ html, done: true });
-      cancel.current?.focus();
-    }, fail);
+    cancel.current?.focus();
+    store.call<string>("confirm", { code: step.code }).then((html) => setStep({ html }), fail);
   };
   const forgets = proposal.action === "forget";
   return (
@@ -44,11 +45,11 @@ export function Plan({ proposal, close }: { proposal: Proposal; close: () => voi
       <div class="mkw-bar">
         {step.code && (
           <button class={forgets ? "mkw-danger" : "mkw-primary"} onClick={confirm}>
-            {forgets ? "Erase for good" : "Retire them"}
+            {BUTTONS[proposal.action]}
           </button>
         )}
         <button ref={cancel} onClick={close}>
-          {step.done || step.error ? "Close" : "Cancel"}
+          {step.code ? "Cancel" : "Close"}
         </button>
         {step.code && (
           <span class="mkw-quiet">
