@@ -38,7 +38,7 @@ def test_select_all_and_untick_two(mem):
 
 
 def test_enter_retires_nothing_under_a_rule_with_no_remedy(mem):
-    mem.remember("Plans", "See [[Nowhere]].")
+    mem.wiki.write("plans", "See [[Nowhere]].")
     panel = ReviewPanel(mem.audit(rule="broken links").review())
     group = shown(panel)["group"]
     ask(panel, "decide", key=group["key"], how="shown")

@@ -21,11 +21,14 @@ _IDENTITY = re.compile(
     r"|\b(?i:passport|national insurance|social security|driver'?s licen[cs]e|tax id)\b"
     r"[^\d\n]{0,20}\d{6}"
 )
+_STREET_ENDING = r"(?:stra(?:ße|sse|at)|str\.|gasse|weg|laan|gracht|gatan|vägen|veien|vej)"
 _ADDRESS = re.compile(
     r"\b\d{1,5}[A-Za-z]? (?:[A-Z][a-z]+ ){1,3}"
     r"(?:Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Boulevard|Blvd|Terrace|Crescent)\b"
     r"|\b(?:Rua|Rue|Calle|Avenida) (?:\w+ ){0,3}\w+,? \d{1,4}\b"
+    rf"|\b[A-ZÄÖÜÅ][\w-]{{2,30}}{_STREET_ENDING} \d{{1,4}}[a-z]?\b"
 )
+_STREET_CLUE = re.compile(rf"\d\w? [A-Z]|Ru[ae] |Calle |Avenida |{_STREET_ENDING} \d")
 _BIRTH = re.compile(
     r"\b(?i:born on|date of birth|dob|birth ?date)\b[^\d\n]{0,20}"
     r"(?:\d{4}-\d\d-\d\d|\d\d?\D[^\n]{0,16}?\b(?:19|20)\d\d\b)"
@@ -50,7 +53,7 @@ _KINDS: tuple[tuple[str, re.Pattern[str], re.Pattern[str], Callable[[str], bool]
     ("a card number", _LONG, _CARD, _passes_luhn),
     ("a bank account", _LONG, _IBAN, _is_iban),
     ("an identity number", re.compile(r"\d{4}"), _IDENTITY, bool),
-    ("a street address", re.compile(r"\d\w? [A-Z]|Ru[ae] |Calle |Avenida "), _ADDRESS, bool),
+    ("a street address", _STREET_CLUE, _ADDRESS, bool),
     ("a date of birth", re.compile(r"\d{4}"), _BIRTH, bool),
 )
 

@@ -19,15 +19,15 @@ _VERBS = terms_of(lexicon.COMMON_VERBS)
 _BEFORE_ADJECTIVE = PREPOSITIONS | {"the", "a", "whose", "owner"}
 _ON = Word(term_of("enable"), "on", "plain")
 _OFF = Word(term_of("disable"), "off", "plain")
-_BE = Word("", "is", "be")
+_BE, _OWNER = Word("", "is", "be"), Word("", "'s", "owner")
 _OVER = Word("over", "over", "marker")
 _LIKE, _INSTEAD = term_of("like"), term_of("instead")
 _LINKING = terms_of(lexicon.LINKING)
-_AVOID = term_of("avoid")
+_AVOID, _USE = term_of("avoid"), term_of("use")
 _DENYING = terms_of(lexicon.CEASING) | {_AVOID}
 _WHEREABOUTS = terms_of(lexicon.WHEREABOUTS)
 _NOT, _CEASED = Word(NOT, NOT, NOT), Word(CEASED, "stopped", "plain")
-_DETERMINERS = ("the", "a", "whose", "owner")
+DETERMINERS = ("the", "a", "whose", "owner")
 
 
 class Slot(NamedTuple):
@@ -51,7 +51,10 @@ class Claim:
             words = words[:-1]
         if len(words) > 2 and words[-1].form in ("on", "off") and words[-2].kind in ("be", NOT):
             words = [*words[:-1], _ON if words[-1].form == "on" else _OFF]
+        words = _doer_as_verb(_without_cleft(words))
         terms = {word.term for word in words}
+        if _USE in terms:
+            words = _use_as_attribute(words)
         if not terms.isdisjoint(_LINKING):
             words = _without_links(words)
         if _LIKE in terms:
@@ -76,7 +79,7 @@ class Claim:
             if word.past and (not word.term or before not in (*_BEFORE_ADJECTIVE, "be")):
                 return True
             if word.kind not in ("filler", NOT) and not word.form.endswith("ly"):
-                before = word.kind
+                before = "been" if word.form == "been" else word.kind
         return False
 
     @cached_property
@@ -123,7 +126,7 @@ def _slots(words: list[Word]) -> list[Slot]:
         if word.kind in ("and", "stop"):
             role, clause = "", clause + 1
         elif word.term:
-            slots.append(Slot(word, role, clause, before in _DETERMINERS))
+            slots.append(Slot(word, role, clause, before in DETERMINERS))
             role = word.term if word.kind == "marker" else role if word.kind == NOT else ""
         elif word.kind in PREPOSITIONS or word.kind in ("be", "have"):
             role = role if slots and slots[-1].word.kind == "marker" else word.kind
@@ -131,12 +134,48 @@ def _slots(words: list[Word]) -> list[Slot]:
     return slots
 
 
+def _without_cleft(words: list[Word]) -> list[Word]:
+    """ "It is Ana who pays" as "Ana pays"."""
+    if len(words) > 4 and words[0].form == "it" and words[1].kind == "be" and words[2].kind != NOT:
+        for at, word in enumerate(words[3:7], 3):
+            if word.form in ("who", "that"):
+                return words[2:at] + words[at + 1 :]
+    return words
+
+
+def _doer_as_verb(words: list[Word]) -> list[Word]:
+    """ "Ana is a jazz fan" as "Ana likes jazz"."""
+    if not words or words[-1].form not in lexicon.DOERS:
+        return words
+    at = next((n for n, word in enumerate(words) if word.kind == "a"), 0)
+    what = words[at + 1 : -1]
+    if at < 2 or words[at - 1].kind != "be" or not what or not all(word.term for word in what):
+        return words
+    verb = Word(term_of(lexicon.DOERS[words[-1].form]), words[-1].form, "plain")
+    return [*words[: at - 1], verb._replace(past=words[at - 1].past), *what]
+
+
+def _use_as_attribute(words: list[Word]) -> list[Word]:
+    """ "Ana uses Vim as her editor" as "Ana's editor is Vim"."""
+    use = next(n for n, word in enumerate(words) if word.term == _USE)
+    for at, (word, after) in enumerate(pairwise(words)):
+        if word.kind == "as" and after.kind == "whose" and 0 < use < at - 1:
+            if any(w.kind in (NOT, "be") or w.form in lexicon.MODALS for w in words[:use]):
+                break
+            be = _BE._replace(past=words[use].past)
+            return [*words[:use], _OWNER, *words[at + 2 :], be, *words[use + 1 : at]]
+    return words
+
+
 def _without_links(words: list[Word]) -> list[Word]:
-    return words[:1] + [
-        word
-        for before, word in pairwise(words)
-        if word.form not in lexicon.LINKING or before.kind not in ("be", "plain")
-    ]
+    """What a thing is called has no synonym: the branch called main is not called primary."""
+    kept = words[:1]
+    for before, word in pairwise(words):
+        if word.form in lexicon.LINKING and before.kind in ("be", "plain"):
+            continue
+        is_label = before.form in ("called", "named") and kept[-1] is not before
+        kept.append(word._replace(kind="code") if is_label and word.kind == "plain" else word)
+    return kept
 
 
 def _plain_verbs(words: list[Word]) -> list[Word]:
@@ -158,6 +197,8 @@ def _plain_liking(words: list[Word]) -> list[Word]:
     """ "Prefers drinking tea to coffee" as "prefers tea over coffee"."""
     at = next(n for n, word in enumerate(words) if word.term == _LIKE)
     rest = words[at + 1 :]
+    if len(rest) > 1 and rest[0].kind == "to" and rest[1].kind == "plain":
+        rest = rest[1:]
     if len(rest) > 1 and rest[0].form in lexicon.OBVIOUS_ACTIVITIES and rest[1].term:
         rest = rest[1:]
     if words[at].form.startswith("prefer") and rest and rest[0].kind not in ("to", NOT):

@@ -40,6 +40,23 @@ GLUE = {
         exist exists"""
     ),
 }
+# Glue of one family, in its choices. A statement may leave a choice out, but not make another.
+RIVAL_GLUE = _sets(
+    """any, all every each; always, usually typically normally generally, currently presently now
+    nowadays still; never, anymore; it, we, you"""
+)
+# After "not" these deny only a part.
+DEGREES = _words("very really quite all exactly totally extremely highly strongly just simply")
+# Prepositions that are one between the same two words.
+SAME_LINKS = {
+    "into": "to",
+    "onto": "to",
+    "upon": "on",
+    "inside": "in",
+    "each": "every",
+    "per": "every",
+}
+TIMES_OF_DAY = _words("morn afternoon evening night weekend weekday")
 # After a noun or "is" these say nothing: "a dog called Rex", but not "Ana called Rex".
 LINKING = _words("named called known situated located scheduled")
 # These change the meaning of what follows them, so they must stay with it.
@@ -62,10 +79,25 @@ SYNONYMS = [
     line.split(", ")
     for line in (files(__package__) / "synonyms.txt").read_text("utf-8").splitlines()[1:]
 ]
+# Other names of one thing, as they are written. Other names never match.
+ALIASES = {
+    "Postgres": "PostgreSQL",
+    "Mongo": "MongoDB",
+    "K8s": "Kubernetes",
+    "k8s": "Kubernetes",
+    "Golang": "Go",
+    "JS": "JavaScript",
+    "TS": "TypeScript",
+    "Node.js": "Node",
+    "NodeJS": "Node",
+    "USA": "US",
+    **{day[:3]: day for day in ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")},
+}
+ABBREVIATIONS = _words("Dr Mr Mrs Ms Prof St Jr Sr Inc Ltd Corp vs approx")
 # These only name the class of a word that is there too, as in "the Polish language".
 LIGHT = _words(
     """name way period diet language kind sort type value amount thing total duration year age
-    number drink beverage habit fact option version date"""
+    number drink beverage habit fact option version date size"""
 )
 SOFTENING = _words("bit usually")
 # Said of a thing and not a person, these only tell where it is.
@@ -74,7 +106,7 @@ CEASING = _words("stop quit")
 # Phrases that say no more than the words that they stand for.
 REWRITES = {
     "dislike": "not like",
-    "no longer": "not",
+    "no longer": "not anymore",
     "own a": "has a",
     "own an": "has a",
     "suffer from": "has",
@@ -90,6 +122,11 @@ REWRITES = {
     "the one who": "who",
     "the one that": "who",
     "the person who": "who",
+    "a person who": "who",
+    "someone who": "who",
+    "the city where": "where",
+    "the city of": "",
+    "is into": "likes",
     "a lot": "",
     "very much": "",
     "these days": "",
@@ -134,7 +171,12 @@ REWRITES = {
     "is important to": "",
 }
 # "Likes drinking tea" is "likes tea".
-OBVIOUS_ACTIVITIES = _words("drinking eating using having")
+OBVIOUS_ACTIVITIES = _words("drinking eating using having drink eat use")
+# "Ana is a jazz fan" says that she likes jazz.
+DOERS = {
+    **dict.fromkeys(("fan", "lover", "enthusiast"), "like"),
+    **{"resident": "live", "employee": "work", "user": "use", "speaker": "speak"},
+}
 # "Ana manages Ben" says that Ben's manager is Ana.
 AGENT_NOUNS = _words("manager owner maintainer leader mentor coach tutor sponsor")
 AGENT_PHRASES = {"report to": "manager", "belong to": "owner"}

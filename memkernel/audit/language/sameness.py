@@ -12,7 +12,8 @@ from memkernel.audit.language.claims import (
     Slot,
     is_participle,
 )
-from memkernel.audit.language.words import NOT, VALUES, Word, is_adverb, is_listed
+from memkernel.audit.language.nuance import differ_in_nuance
+from memkernel.audit.language.words import NAMES, NOT, VALUES, Word, is_adverb, is_listed
 
 _INTERCHANGEABLE = (
     {"of", "place"},
@@ -26,7 +27,6 @@ _INTERCHANGEABLE = (
 _REDIRECTING = frozenset(("for", "to", "by", "with"))
 _PARTIES = ("to", "with")
 _UNPLACED = OBLIGING | {NOT}
-_NAMES = ("name", "opening")
 _MOST_MOVED_BLOCKS = 8
 _SHORTEST_CORE = 2
 
@@ -37,7 +37,19 @@ def same_claim(first: Claim, second: Claim) -> bool:
     """For claims that have the same core: whether its terms also play the same parts."""
     if first.words == second.words:
         return True
-    return first.past == second.past and _adds_nothing(first, second) and same_parts(first, second)
+    return (
+        first.past == second.past
+        and _adds_nothing(first, second)
+        and same_parts(first, second)
+        and not differ_in_nuance(first, second)
+        and not any(_is_done_as_ordered(a, b) for a, b in ((first, second), (second, first)))
+    )
+
+
+def _is_done_as_ordered(report: Claim, order: Claim) -> bool:
+    """ "The file is deleted" reports what "Delete the file" asks for."""
+    done = report.as_done
+    return bool(done and done[0].term == order.words[0].term and OBLIGING.isdisjoint(report.bag))
 
 
 def _adds_nothing(first: Claim, second: Claim) -> bool:
@@ -112,7 +124,7 @@ def _other_name(a: Word, b: Word) -> bool:
     if a.form == b.form:
         return False
     if "name" in (a.kind, b.kind):
-        return a.kind in _NAMES and b.kind in _NAMES
+        return a.kind in NAMES and b.kind in NAMES
     return a.kind == b.kind == "opening" and a.stem == b.stem
 
 
@@ -156,10 +168,11 @@ def _changes_sense(pair: Pair, before: Pair | None) -> bool:
         linked, bare = (a, b) if a.role == "be" else (b, a)
         if is_participle(linked.word) and linked.word.stem == bare.word.stem != "":
             # "Ana was paid" is not "Ana paid", though "it is renewed" is "it renews".
-            return bare.word.past or before[0].word.kind in _NAMES
+            return bare.word.past or before[0].word.kind in NAMES
         # "Ana's coach is Ben" is not "Ana coaches Ben".
         same_word = before[0].word.stem == before[1].word.stem != ""
-        return same_word and a.word.kind not in VALUES and _inflected_apart(before)
+        is_party = a.word.kind not in VALUES and not is_participle(linked.word)
+        return same_word and is_party and _inflected_apart(before)
     same_verb = before[0].word.form == before[1].word.form and before[0].word.kind == "plain"
     return same_verb and bool(roles & _REDIRECTING) and before[0].role == before[1].role == ""
 

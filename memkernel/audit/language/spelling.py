@@ -12,6 +12,8 @@ from memkernel.audit.language.words import stem
 from memkernel.search import onnx
 from memkernel.search.embedders import DEFAULT_MODEL
 
+# Wi-Fi is WiFi, but to re-sign is not to resign.
+_HYPHEN = re.compile(r"(?<=[A-Za-z]{2})(?<!\b[Rr]e)-(?=[A-Za-z]{2})")
 _LONGEST_WORD = 24
 _MOST_USES = 5
 # A slip that is made twice must be this much rarer than the word.
@@ -58,6 +60,8 @@ class Speller:
 
     def readings(self, text: str, claim: Claim) -> Iterator[str]:
         """The text with one misspelling put right, in each way that it can be."""
+        if "-" in text and (closed := _HYPHEN.sub("", text)) != text:
+            yield closed
         for word in claim.words:
             if (form := word.form) in self._suspects:
                 near = (self._by_remainder.get(r, ()) for r in (form, *_remainders(form)))

@@ -14,8 +14,10 @@ from memkernel.text.folding import UNSPACED, fold, visible
 
 NOT = "not"
 VALUES = ("number", "date")
+# A word that opens a sentence may be a name.
+NAMES = ("name", "opening")
 # A mW is not a MW, nor a Mb a MB.
-CASED_UNIT = r"(?:m[A-Z][a-z]?|[KMGT]b(?:ps)?)"
+CASED_UNIT = r"(?:m[A-Z][a-z]?|[KMGT]b(?:ps)?|[MG])"
 
 
 class Word(NamedTuple):
@@ -31,21 +33,23 @@ class Word(NamedTuple):
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--[{UNSPACED}]]"
 _PIECE = regex.compile(
-    r"(?i:[ap]\.m\.|°[cf]\b|o'clock)|[<>!=~]=|[-=]>"
+    r"(?i:[ap]\.m\.|°[cf]\b|o'clock)|[<>!=~]=|[-=]>|&&"
     # A sign, a dash or a dot in front belongs to a number, a flag or a path.
-    rf"|(?:(?<!{_LETTER})[-+~./]{{1,3}})?{_LETTER}+(?:(?:[-./:@\\']+|(?<=\d),(?=\d)){_LETTER}+)*"
+    rf"|(?:(?<!{_LETTER})[-+~./!]{{1,3}})?{_LETTER}+(?:(?:[-./:@\\']+|(?<=\d),(?=\d)){_LETTER}+)*"
     r"(?:\+\+?|#|(?<=\b[A-Z])-)?|\S",
     regex.V1,
 )
 _FRAMING = re.compile(
-    r"(?:[-*•>] +|\[?(?:note|nb|fyi|btw|reminder|remember|important|fact|memory|update|context"
+    r"(?:(?:[-*•>✅✔📌📝💡]|#{1,6}) +|\[?(?:nb|fyi|btw|reminder|remember|important|update|context"
     r"|noted|confirmed|saved|info|again|also|observation|learned|learnt|insight|ps|recap"
-    r"|correction|user note|key point|takeaway|to recap|to be clear|once again"
+    r"|(?:user |stored |key |known )?(?:preference|fact|note|memory)|just so you know|in short"
+    r"|correction|key point|takeaway|to recap|to be clear|once again"
     r"|for the record|for reference|by the way|heads[ -]up"
     r"|(?:just )?(?:a |as a )?(?:quick )?(?:reminder|note)(?: to self)?"
     r"|as (?:\w+ )?(?:noted|mentioned|discussed|stated)(?: earlier| before)?)(?:\]|[:,]| [-–—]) +"
-    r"|(?:please )?(?:note|remember|(?:keep|bear) in mind|it is worth noting"
-    r"|(?:the )?user (?:said|says|mentioned|noted|stated|confirmed)) that +"
+    r"|(?:please )?(?:note|remember|(?:keep|bear) in mind|it(?: is|'s) worth noting"
+    r"|(?:do not|don't) forget|it turns out|(?:i |we )?(?:learned|learnt|noted|found out)"
+    r"|(?:the )?user (?:said|says|mentioned|noted|stated|confirmed|told me)) that +"
     r"|(?:the )?user (?:said|says|mentioned|noted|stated): +)+",
     re.IGNORECASE,
 )
@@ -54,6 +58,7 @@ _AFTERTHOUGHT = re.compile(
     r"|as (?:noted|mentioned|discussed)(?: earlier| before| above)?)\)?\.?$",
     re.IGNORECASE,
 )
+_EMPHASIS = re.compile(r"(?<!\S)([*_])([A-Za-z][A-Za-z ]{0,80}?)\1(?=[\s.,]|$)")
 _AMOUNT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|0|[1-9]\d{0,17})(?:\.\d{1,9})?)-?([^\W\d_]*)")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)?")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -77,7 +82,7 @@ _QUOTES = frozenset("\"'`[]")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
 _NOT_PAST = ("speed", "need", "feed", "seed", "red", "bed", "embed", "hundred", "exceed", "proceed")
 
-_INFLECTION = re.compile(r"(?:ings?|ed|ies|(?<=..)y|es?|(?<![su])s)$")
+_INFLECTION = re.compile(r"(?:i?ngs?|ed|ies|(?<=..)y|es?|(?<![su])s)$")
 _BASE_FORMS = BASE_FORMS | {"has": "have", "had": "have", "are": "is", "am": "is", "prs": "pr"}
 _BASE_FORMS |= {"lent": "lend", "dealt": "deal", "woken": "wake", "dbs": "db", "ids": "id"}
 _PAST_FORMS = {*BASE_FORMS, "lent", "dealt", "woken"} - {
@@ -198,7 +203,7 @@ def _numeric(piece: str, form: str) -> Word:
 
 
 def _read_piece(piece: str, *, opens: bool) -> Iterator[Word]:
-    form = fold(piece)
+    form = fold(piece := lexicon.ALIASES.get(piece, piece))
     head, apostrophe, ending = piece.rpartition("'")
     ending = ending.lower()
     if form == "cannot":
@@ -255,6 +260,8 @@ class Reader:
 
     def words(self, text: str) -> list[Word]:
         text = visible(text).replace("**", "").strip()
+        if "*" in text or "_" in text:
+            text = _EMPHASIS.sub(r"\2", text)
         if not text.isascii():
             text = text.translate(_TYPOGRAPHY)
         if framing := _FRAMING.match(text):
@@ -266,6 +273,8 @@ class Reader:
         words: list[Word] = []
         opens = True
         for chunk in text.split():
+            if chunk[-1] == "." and chunk[:-1] in lexicon.ABBREVIATIONS:
+                chunk = chunk[:-1]
             known = self._chunks[opens]
             if (read := known.get(chunk)) is None:
                 read = known[chunk] = tuple(_read_chunk(chunk, opens=opens))
@@ -310,9 +319,11 @@ def _read_chunk(chunk: str, *, opens: bool) -> Iterator[Word]:
             yield Word("", "'s", "owner")
         elif piece not in _QUOTES:
             for word in _read_piece(piece, opens=opens):
-                # In code no word is glue: `make all` is not `make`.
-                literal = "`" in chunk and not word.term and word.form.isalpha()
-                yield Word(word.form, word.form, "code") if literal else word
+                # In code no word is glue or has a synonym: `make all` is not `make`.
+                literal = "`" in chunk and word.kind != "number" and word.form.isalpha()
+                yield (
+                    Word(word.term or word.form, word.form, "code", word.stem) if literal else word
+                )
 
 
 def _phrase(words: list[Word], stems: list[str], at: int) -> tuple[int, list[Word]]:

@@ -37,7 +37,14 @@ _RUN_REPORT = re.compile(
     r"|returned|restarted|uploaded|downloaded|refreshed|rotated|saved|wrote|loaded|cleared)\b",
     re.IGNORECASE,
 )
-_MEASUREMENT = re.compile(r"\d ?(?:%|(?:ms|[KMG]i?B|bytes|rps|qps)\b)")
+_MEASUREMENT = re.compile(r"\d ?(?:%|(?:ms|[KMG]i?B|bytes|rps|qps)\b)|\ds\b|\d/\d+(?![\d/])")
+# What a program counts as it runs.
+_MACHINERY = re.compile(
+    r"\b(?:attempt|batch|build|cache|checkpoint|chunk|connection|cron|cycle|epoch|iteration|job|loop"
+    r"|message|pid|poll|queue|request|row|session|step|sync|task|test|thread|token|tool|worker)s?\b",
+    re.IGNORECASE,
+)
+_OPENS_WITH_STAMP = re.compile(r"\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\[\d\d?:\d\d")
 _STATES_A_FACT = re.compile(
     r"\b(?:is|are|has|have|must|should|will|was born|expires|opens|closes|starts|ends|uses"
     r"|gets|needs|requires|allows|holds|takes|costs|pays|prefers|likes|wants|owns|lives|works|runs)\b"
@@ -68,15 +75,19 @@ _OPENS_AS_PASSING = re.compile(
 # Every match of the pattern below holds one of these, and most text holds none.
 _PASSING_CLUES = (
     *("currently", "still", "temporar", "progress", "middle", " now", "moment", "being"),
-    *("speak", "this ", "later", "back in", "%"),
+    *("speak", "this ", "later", "back in", "%", "about to", "today", "tonight"),
 )
 _PASSING = re.compile(
-    r"\b(?:is|are|am|'m|'re) (?:(?:currently|still|temporarily) (?:down|offline|unavailable|broken"
+    r"(?:\b(?:is|are|am)|['’](?:m|re)) "
+    r"(?:(?:currently|still|temporarily) (?:down|offline|unavailable|broken"
     r"|failing|blocked|away|running(?! (?:on|a|an|the|his|her|their)\b)|debugging|investigating"
     r"|waiting|fixing|deploying|building(?! (?:a|an|his|her|their)\b)|rebuilding|pending)"
-    r"|(?:still )?in progress|in the middle of)\b"
-    r"|\b(?:right now|at the moment|for now|for the time being|just now|as we speak"
-    r"|this (?:morning|afternoon|evening)|later today|back in \d+ min\w*)\b"
+    r"|(?:still )?in progress|in the middle of|(?:just )?about to)\b"
+    # In capitals it is a title.
+    r"|\b(?-i:[Rr]ight now|[Aa]t the moment|[Ff]or now|[Jj]ust now)\b"
+    r"|\b(?:for the time being|as we speak|this (?:morning|afternoon|evening)|later today"
+    r"|back in \d+ min\w*|will (?:\w+ ){1,3}later(?=\.?$))\b"
+    r"|(?<!still )(?<!even )\b(?-i:today|tonight)(?=\.?$)"
     r"|\b\d+ ?% (?:done|complete)\b",
     re.IGNORECASE,
 )
@@ -92,7 +103,7 @@ def _log_lines(survey: Survey) -> list[Flag]:
         if _is_log(survey, alike):
             flags += [Flag(atom, f"lines like: {shape(atom.text)[:120]}") for atom in alike]
         else:
-            left += [atom for atom in alike if _MACHINE_STAMP.search(atom.text)]
+            left += [atom for atom in alike if _MACHINE_STAMP.search(atom.text) or _logs(atom.text)]
     # A word may vary too, such as a host's name. The first word and the length then hold it.
     for alike in grouped(left, lambda atom: (atom.scope, _outline(shape(atom.text)))):
         columns = list(zip(*(shape(atom.text).split() for atom in alike), strict=True))
@@ -107,12 +118,16 @@ def _outline(shape: str) -> tuple[str, int]:
     return words[0], len(words)
 
 
+def _logs(text: str) -> bool:
+    return bool(_LOG_WORD.search(text) or _OPENS_WITH_STAMP.match(text))
+
+
 def _is_log(survey: Survey, alike: list[Record]) -> bool:
     """A shared shape is not enough: "Room 12 seats 8" has one too."""
     lines, text = len({atom.text for atom in alike}), alike[0].text
     if lines < _SMALLEST_LOG:
         return False
-    if _LOG_WORD.search(text):
+    if _logs(text):
         return True
     if _STATES_A_FACT.search(text):
         return False
@@ -120,6 +135,10 @@ def _is_log(survey: Survey, alike: list[Record]) -> bool:
     if _MACHINE_STAMP.search(text) or (reports and len(_VARIABLE.findall(text)) > 1):
         return True
     claim = survey.claim(text)
+    # "Job 7 failed" and "Retrying job 7", but not "Step 7 explains the refund".
+    ongoing = text.split()[0].endswith("ing")
+    if _MACHINERY.search(text) and (reports or claim.past or ongoing):
+        return True
     return lines >= _SMALLEST_PLAIN_LOG and bool(reports or claim.past or not claim.subject)
 
 
