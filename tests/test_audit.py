@@ -207,6 +207,15 @@ def test_the_name_of_a_report_brings_back_no_forgotten_name(mem, path):
     assert "zqlena" not in listed[0]
 
 
+def test_no_other_copy_stands_in_for_the_one_to_keep(mem):
+    ids = fill(mem, ["Ines likes tea"] * 3)
+    audit = mem.audit(rule="exact copies")
+    assert audit.plan(keep=" Newest").ids == ids[:2]
+    mem.retire(ids[2])
+    with pytest.raises(BadInput, match="is to be kept"):
+        audit.plan(keep=ids[2])
+
+
 def test_passing_states(mem):
     passing = mem.remember("Currently debugging the importer")
     mem.remember("The build is still failing", expires="1h")

@@ -30,6 +30,17 @@ Ines and Tomas are siblings | Tomas and Ines are siblings
 Backups are kept for a week in the vault | Backups are kept for a week in the vaullt
 Ines swims on Mondays | Every Monday Ines swims
 小王住在杭州。 | 小王住在杭州
+Dr. Costa treats Ines | Dr Costa treats Ines
+The kiosk has Wi-Fi | The kiosk has WiFi
+Orchid uses Postgres | Orchid uses PostgreSQL
+It is Ines who pays the rent | Ines pays the rent
+Ines uses Vim as her editor | Ines's editor is Vim
+Ines likes jazz | Ines is a jazz fan
+Ines likes to swim | Ines likes swimming
+Ines lives in Porto | Ines is living in Porto
+Ines likes green tea | ✅ User preference: Ines likes *green* tea 🙂
+Tomas approved the budget | The budget has been approved by Tomas
+The web server runs in eu-west-1 | Web server runs in eu-west-1
 """
 CONFLICTING = """
 Dose is 5 mg | Dose is 50 mg
@@ -100,6 +111,35 @@ Alert if load > 5 | Alert if load < 5
 Ines must sign | Ines may sign
 His key is in the safe | Her key is in the safe
 小王欠小李钱 | 小李欠小王钱
+Any admin must approve | All admins must approve
+Ines is not very tall | Ines is not tall
+Ines always drinks coffee | Ines usually drinks coffee
+Ines never eats meat | Ines no longer eats meat
+Ines has a child | Ines has children
+Restart the server | Restart the servers
+Ines has little money | Ines has a little money
+Ines is on time | Ines is in time
+Ines checked in | Ines checked
+Ines knows of Tomas | Ines knows Tomas
+Ines knows someone at Norvik | Ines knows Norvik
+Ines works on Orchid | Ines works at Orchid
+Ines is employed by Lumen | Ines works with Lumen
+Ines is a guest speaker | Ines speaks to a guest
+Ines is interesting | Ines is interested
+Ines is like Tomas | Ines likes Tomas
+Ines loves Tomas | Ines likes Tomas
+Orchid is being deployed | Orchid is deployed
+The file is deleted | Delete the file
+Ines must not sign | Ines does not have to sign
+Ines promised not to come | Ines did not promise to come
+No, Ines is coming | Ines is not coming
+The branch is called main | The branch is called primary
+Call `load` first | Call `loads` first
+Use `remove` here | Use `delete` here
+The check is !valid | The check is valid
+Use a && b | Use a & b
+The budget is 5M | The budget is 5 m
+Ines re-signed | Ines resigned
 """
 
 
@@ -154,6 +194,40 @@ def test_a_planted_store_is_sorted_out(mem):
     assert float(figures["– recall"]) >= 0.8 and float(figures["– precision"]) >= 0.7
 
 
+@pytest.mark.parametrize(
+    ("line", "lines", "is_log"),
+    [
+        ("Retrying the connection (attempt {n})", 6, True),
+        ("Context compacted: {n} tokens removed", 6, True),
+        ("Health check passed for {host} at 10:{n}", 6, True),
+        ("[09:{n}] the queue is {n} deep", 6, True),
+        ("Turn {n}: no tool calls", 40, True),
+        ("Step {n} explains the refund form", 40, False),
+        ("The ferry from pier {n} leaves at 10:{n}", 40, False),
+        ("Invoice {n} was paid", 6, False),
+    ],
+)
+def test_log_lines_are_told_from_families_of_facts(mem, line, lines, is_log):
+    texts = (line.format(n=n + 10, host=chr(103 + n) * 4) for n in range(lines))
+    load(mem, [Planted(text, 0, "fact") for text in texts])
+    assert len(mem.audit(rule="log-like templates").ids) == lines * is_log
+
+
+@pytest.mark.parametrize(
+    ("text", "is_passing"),
+    [
+        ("I'm about to restart the server", True),
+        ("Tomas is out sick today", True),
+        ("Temporarily disabled the limiter", True),
+        ("Rosa hosts a show called Right Now", False),
+        ("The bar is amber when a job is still running", False),
+    ],
+)
+def test_passing_states_are_told_from_lasting_ones(mem, text, is_passing):
+    mem.remember(text)
+    assert bool(mem.audit(rule="temporary status")) == is_passing
+
+
 def test_no_word_has_two_meanings():
     entries = [{tuple(map(stem, entry.split())) for entry in own} for own in lexicon.SYNONYMS]
     assert len(set().union(*entries)) == sum(map(len, entries))
@@ -195,6 +269,7 @@ def test_any_text_can_be_audited(mem):
         ("Pay to GB82 WEST 1234 5698 7654 32", "a bank account"),
         ("SSN 219-09-9999", "an identity number"),
         ("She lives at 12 Harbour Street", "a street address"),
+        ("Post it to Lindenstraße 4", "a street address"),
         ("Ines was born on 3 March 1990", "a date of birth"),
         ("Clone git@github.com:acme/app.git", None),
         ("Order 4111 1111 1111 1112 shipped on 2026-03-01 at 10.0.0.12", None),

@@ -24,7 +24,6 @@ AnyPlan = CurationPlan | Plan
 # Where two remedies meet in one record, the earlier one is taken.
 REMEDIES = ("forget", "retire", "resolve", "merge", "rescope")
 _OPEN_TO = {"forget": STATUSES, "retire": (*LIVE, "quarantined")}
-_BY_AGE = {"oldest": min, "newest": max}
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Curator:
             # Faults of single records come first, so that no group keeps a record that goes.
             for finding in sorted(findings, key=lambda finding: finding.joint):
                 draft.add(finding, remedy)
-        draft.check_keep()
+        draft.keepers.check_all_used()
         if not wanted["forget"]:
             for scope, ids in draft.moves.items():
                 moved = proposals.rescope(self.access, (ids,), {}, scope)
@@ -158,9 +157,7 @@ class _Draft:
 
     def __init__(self, latest: Mapping[int, Record], keep: object) -> None:
         self._latest = latest
-        self._by_age = _BY_AGE.get(keep) if isinstance(keep, str) else None
-        self._named = set() if keep is None or self._by_age else set(choosing.ids_in(keep))
-        self._unused = set(self._named)
+        self.keepers = choosing.Keepers(keep)
         # For a record that goes: the one that says the same and stays in its place.
         self._heirs: dict[str, Record] = {}
         self._winners: set[str] = set()
@@ -183,10 +180,6 @@ class _Draft:
             raise BadInput(f'"{finding.rule}" finds nothing to {remedy}. Retire them instead.')
         else:
             self.items |= {r.id: Proposal(r, "retire") for r in self._unspared(finding, members)}
-
-    def check_keep(self) -> None:
-        if self._unused:
-            raise BadInput(f"{min(self._unused)} is in none of these groups. Check the id to keep.")
 
     def _unchanged(self, finding: Finding, statuses: Sequence[str]) -> list[Record]:
         """The members as they are now. What the audit said of one that was edited may not hold."""
@@ -213,25 +206,16 @@ class _Draft:
                 left.append(record)
         return left
 
-    def _chosen(self, finding: Finding, members: Sequence[Record]) -> Record | None:
-        if self._by_age and members:
-            return self._by_age(members, key=lambda record: (record.at, record.number))
-        self._unused -= set(finding.ids)
-        named = [record for record in members if record.id in self._named]
-        if len({finding.sides.get(record.id, record.id) for record in named}) > 1:
-            raise BadInput(f"{named[0].id} and {named[1].id} are of one group. Keep one of them.")
-        return named[0] if named else None
-
     def _add_conflict(self, finding: Finding, members: list[Record], remedy: str) -> None:
         if remedy == "merge":
             raise BadInput("Statements in conflict cannot be merged. Resolve them instead.")
         members = [record for record in members if record.id not in self.items]
         if len({finding.sides[record.id] for record in members}) < 2:
             return
-        winner = self._chosen(finding, members) or next(
+        winner = self.keepers.of(members, finding.sides) or next(
             (record for record in members if record.id == finding.keep), None
         )
-        if winner is None and not self._named:
+        if winner is None and not self.keepers.ids:
             raise BadInput('Say which side is right, as keep= (--keep): ids, "newest" or "oldest".')
         for record in members:
             if winner is None:
@@ -244,7 +228,7 @@ class _Draft:
         heirs = {heir.id: heir for heir in map(self._standing_for, members)}
         if not (staying := [record for record in heirs.values() if record.id not in self.items]):
             return
-        keeper = self._chosen(finding, staying) or staying[0]
+        keeper = self.keepers.of(staying) or staying[0]
         for record in self._unspared(finding, (r for r in staying if r is not keeper)):
             self._heirs[record.id] = keeper
             self._replace(record, keeper, remedy)

@@ -1,6 +1,6 @@
 """Turning what a curator points at into records: ids, a filter, a table, a finding."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,8 @@ from memkernel.model.filters import EVERYTHING, FilterOptions, refuse_clocks
 from memkernel.model.records import Record, checked_ids
 from memkernel.store import revisions
 from memkernel.store.store import Transaction
+
+_BY_AGE = {"oldest": min, "newest": max}
 
 
 def _is_one(given: object) -> bool:
@@ -83,3 +85,29 @@ def refuse_misspelt(access: Access, tx: Transaction, filters: FilterOptions) -> 
         wanted = access.filter({"source": filters["source"]}).sources
         if not wanted <= revisions.labels_in_use(tx, "source"):
             raise NotFound("No record has that source. Check its spelling.")
+
+
+class Keepers:
+    """The curator's choice of which record of each group stays: ids, "oldest" or "newest"."""
+
+    def __init__(self, keep: object) -> None:
+        self._by_age = _BY_AGE.get(keep.strip().lower()) if isinstance(keep, str) else None
+        self.ids = [] if keep is None or self._by_age else ids_in(keep)
+        self._named, self._unused = set(self.ids), set(self.ids)
+
+    def of(self, group: Sequence[Record], sides: Mapping[str, str] | None = None) -> Record | None:
+        """Several may be named only if they are on one of the `sides` of a conflict."""
+        if self._by_age:
+            return self._by_age(group, key=lambda record: (record.at, record.number))
+        named = [record for record in group if record.id in self._named]
+        if len({(sides or {}).get(record.id, record.id) for record in named}) > 1:
+            raise BadInput(f"{named[0].id} and {named[1].id} are of one group. Keep one of them.")
+        self._unused -= {record.id for record in named}
+        return named[0] if named else None
+
+    def check_all_used(self) -> None:
+        if self._unused:
+            raise BadInput(
+                f"{min(self._unused)} is to be kept, but it is not a current or contested member "
+                "of any group. Add it to its group, or keep another."
+            )

@@ -17,8 +17,6 @@ from memkernel.model.records import LIVE, PERSON, Record
 from memkernel.store.store import Transaction
 from memkernel.text.folding import statement
 
-_BY_AGE = {"oldest": min, "newest": max}
-
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
@@ -96,31 +94,6 @@ def _groups(
     return [[by_id[i] for i in group if i in by_id] for group in groups] if given else [records]
 
 
-class _Keepers:
-    """The curator's choice of which record of each group stays: ids, "oldest" or "newest"."""
-
-    def __init__(self, keep: object) -> None:
-        self._by_age = _BY_AGE.get(keep.strip().lower()) if isinstance(keep, str) else None
-        self.ids = [] if keep is None or self._by_age else choosing.ids_in(keep)
-        self._named, self._unused = set(self.ids), set(self.ids)
-
-    def of(self, group: list[Record]) -> Record | None:
-        if self._by_age:
-            return self._by_age(group, key=lambda record: (record.at, record.number))
-        named = [record for record in group if record.id in self._named]
-        if len(named) > 1:
-            raise BadInput(f"{named[0].id} and {named[1].id} are of one group. Keep one of them.")
-        self._unused -= {record.id for record in named}
-        return named[0] if named else None
-
-    def check_all_used(self) -> None:
-        if self._unused:
-            raise BadInput(
-                f"{min(self._unused)} is to be kept, but it is not a current or contested member "
-                "of any group. Add it to its group, or keep another."
-            )
-
-
 def _refuse_mixed(group: list[Record], doing: str) -> None:
     first = group[0]
     for record in group:
@@ -138,7 +111,7 @@ def _refuse_mixed(group: list[Record], doing: str) -> None:
 def merge(
     access: Access, given: tuple[object, ...], filters: FilterOptions, keep: object
 ) -> Proposals:
-    found, keepers = Proposals(), _Keepers(keep)
+    found, keepers = Proposals(), choosing.Keepers(keep)
     with access.store.read() as tx:
         groups = _groups(access, tx, given, filters)
     for members in groups:
@@ -160,7 +133,7 @@ def merge(
 def resolve(
     access: Access, given: tuple[object, ...], filters: FilterOptions, keep: object
 ) -> Proposals:
-    found, keepers = Proposals(), _Keepers(keep)
+    found, keepers = Proposals(), choosing.Keepers(keep)
     with access.store.read() as tx:
         if keepers.ids and not (given or filters):
             given = tuple([id_] for id_ in keepers.ids)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memkernel.audit.language import lexicon
-from memkernel.audit.language.words import NOT, VALUES, Word, term_of, terms_of
+from memkernel.audit.language.words import NOT, VALUES, Word, is_adverb, term_of, terms_of
 
 PREPOSITIONS = frozenset(("place", "every", "to", "for", "with", "by", "of", "as"))
 CEASED = "(ceased)"
@@ -59,7 +59,7 @@ class Claim:
             words = _without_links(words)
         if _LIKE in terms:
             words = _plain_liking(words)
-        if not terms.isdisjoint(_DENYING) or (words and words[0].kind == "the"):
+        if not (terms.isdisjoint(_DENYING) and terms.isdisjoint(_WHEREABOUTS)):
             words = _plain_verbs(words)
         self.words = words
         self.terms = [word.term for word in words if word.term]
@@ -70,6 +70,12 @@ class Claim:
     @cached_property
     def negated(self) -> bool:
         return NOT in self.terms
+
+    @property
+    def denied(self) -> list[str]:
+        """The term that each "not" stands before."""
+        slots = self.slots if self.negated else []
+        return [after.term for slot, after in pairwise(slots) if slot.term == NOT]
 
     @cached_property
     def past(self) -> bool:
@@ -151,7 +157,7 @@ def _doer_as_verb(words: list[Word]) -> list[Word]:
     what = words[at + 1 : -1]
     if at < 2 or words[at - 1].kind != "be" or not what or not all(word.term for word in what):
         return words
-    verb = Word(term_of(lexicon.DOERS[words[-1].form]), words[-1].form, "plain")
+    verb = Word(term_of(lexicon.DOERS[words[-1].form]), f"{words[-1].form} of", "plain")
     return [*words[: at - 1], verb._replace(past=words[at - 1].past), *what]
 
 
@@ -187,10 +193,17 @@ def _plain_verbs(words: list[Word]) -> list[Word]:
                 break
             return [*before, *([] if word.term == _AVOID else [_CEASED]), _NOT, *rest]
         placed = after.kind == "place" and len(rest) > 1 and rest[1].kind in ("code", "name")
-        if placed and word.term in _WHEREABOUTS and words[0].kind == "the" and at > 1:
+        if placed and word.term in _WHEREABOUTS and at > 1 and _is_thing(before):
             was = word.past and before[-1].kind != "be"
             return [*before, *([] if before[-1].kind == "be" else [_BE._replace(past=was)]), *rest]
     return words
+
+
+def _is_thing(subject: list[Word]) -> bool:
+    """ "The web server" and "Web server" are, and "Ana" and "Ana usually" are not."""
+    first, second = subject[:2]
+    is_noun = second.kind == "plain" and not is_adverb(second) and second.form not in lexicon.MODALS
+    return first.kind == "the" or (first.kind == "opening" and is_noun)
 
 
 def _plain_liking(words: list[Word]) -> list[Word]:

@@ -126,6 +126,8 @@ REWRITES = {
     "someone who": "who",
     "the city where": "where",
     "the city of": "",
+    "is the owner of a": "has a",
+    "comes from": "is from",
     "is into": "likes",
     "a lot": "",
     "very much": "",
@@ -176,6 +178,7 @@ OBVIOUS_ACTIVITIES = _words("drinking eating using having drink eat use")
 DOERS = {
     **dict.fromkeys(("fan", "lover", "enthusiast"), "like"),
     **{"resident": "live", "employee": "work", "user": "use", "speaker": "speak"},
+    "teacher": "teach",
 }
 # "Ana manages Ben" says that Ben's manager is Ana.
 AGENT_NOUNS = _words("manager owner maintainer leader mentor coach tutor sponsor")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from memkernel.audit.language import lexicon
 from memkernel.audit.language.claims import DETERMINERS, PREPOSITIONS, Claim, is_participle
@@ -14,15 +15,33 @@ _RIVALS = {
     for form in forms.split()
 }
 # "On Mondays", "at weekends" and "every Monday" are told apart by their roles.
-_OF_TIME = frozenset(("on", "at", "in", "every", "each", "per"))
+_OF_TIME = frozenset(("on", "at", "in", "every"))
 _WEIGHTY_AFTER_BE = ("being", "having", "like")
 _WEIGHTY_ELSEWHERE = ("someone", "something")
+_PREPOSITION_FORMS = frozenset(form for kind in PREPOSITIONS for form in lexicon.GLUE[kind])
+_EDGE = Word("", "", "stop")
+
+
+class Link(NamedTuple):
+    """What joins a term to the one before it, which was written as `after`."""
+
+    after: str
+    prepositions: list[str]
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.prepositions and self.after.rpartition(" ")[2] in _PREPOSITION_FORMS
+
+    @property
+    def redirects(self) -> bool:
+        return not {"in", "at", "of"}.issuperset(self.prepositions)
 
 
 def differ_in_nuance(first: Claim, second: Claim) -> bool:
     return (
         _weighty(first) != _weighty(second)
         or _rivals_meet(first, second)
+        or _denied_elsewhere(first, second)
         or _linked_differently(first, second)
         or any(_inflected_apart(a, b) for a, b in ((first, second), (second, first)))
     )
@@ -51,28 +70,43 @@ def _rivals_meet(first: Claim, second: Claim) -> bool:
     return not {family for family, _ in ours - theirs}.isdisjoint(f for f, _ in theirs - ours)
 
 
-def _links(claim: Claim) -> dict[tuple[str, ...], list[str]]:
-    """The prepositions between each two terms, by those terms and the verbs between them."""
-    links: dict[tuple[str, ...], list[str]] = {}
-    before, glue = "", list[Word]()
-    for word in (*claim.words, Word("(end)", "", "stop")):
+def _denied_elsewhere(first: Claim, second: Claim) -> bool:
+    """ "Must not sign" is not "does not have to sign", but "eats no meat" is "does not eat"."""
+    movable = any(word.form == "no" for word in (*first.words, *second.words))
+    return not movable and first.denied != second.denied
+
+
+def _links(claim: Claim) -> dict[tuple[str, ...], Link]:
+    """By two neighbouring terms and the verbs between them."""
+    links = {}
+    before, glue = _EDGE, list[Word]()
+    for word in (*claim.words, _EDGE._replace(term="(end)")):
         if not word.term:
             glue.append(word)
             continue
-        said = [w.form for w in glue if w.kind in PREPOSITIONS]
-        if word.kind == "date" or word.stem in lexicon.TIMES_OF_DAY or word.form in lexicon.UNITS:
+        said = [lexicon.SAME_LINKS.get(w.form, w.form) for w in glue if w.kind in PREPOSITIONS]
+        if word.kind == "date" or word.stem in lexicon.TIMES_OF_DAY:
             said = [form for form in said if form not in _OF_TIME]
+        elif word.form in lexicon.UNITS and said == ["every"]:
+            said = []  # Per minute, a minute.
         frame = (w.kind for w in glue if w.kind in ("be", "have", "owner", "comma", "which"))
-        if before:
-            links[before, word.term, *frame] = [lexicon.SAME_LINKS.get(f, f) for f in said]
-        before, glue = word.form, []
+        if before.term:
+            links[before.term, word.term, *frame] = Link(before.form, said)
+        before, glue = word, []
     return links
 
 
 def _linked_differently(first: Claim, second: Claim) -> bool:
     """The same two words, with another preposition or none: on time, in time."""
     theirs = _links(second)
-    return any(theirs.get(place, said) != said for place, said in _links(first).items())
+    for place, link in _links(first).items():
+        other = theirs.get(place, link)
+        if link.after == other.after and link.prepositions != other.prepositions:
+            return True
+        # "Works for" is one term, which has used up its preposition. "Works with" has not.
+        if (link.is_complete and other.redirects) or (other.is_complete and link.redirects):
+            return True
+    return False
 
 
 def _inflected_apart(first: Claim, second: Claim) -> bool:
@@ -99,6 +133,5 @@ def _inflected_apart(first: Claim, second: Claim) -> bool:
 
 
 def _in_context(claim: Claim) -> Iterator[tuple[Word, Word, Word]]:
-    edge = Word("", "", "stop")
-    words = [edge, *claim.words, edge]
+    words = [_EDGE, *claim.words, _EDGE]
     return ((words[n - 1], word, words[n + 1]) for n, word in enumerate(words) if word.term)

@@ -103,10 +103,8 @@ def _pronouns(claim: Claim) -> list[str]:
 
 def _negates(claim: Claim) -> list[str]:
     """With several clauses it matters which is denied. In one, "eats no meat" is "does not eat"."""
-    slots = claim.slots
-    if not claim.negated or not any(w.kind in ("and", "stop", "which") for w in claim.words):
-        return []
-    return [after.term for slot, after in pairwise(slots) if slot.term == NOT]
+    several = claim.negated and any(w.kind in ("and", "stop", "which") for w in claim.words)
+    return claim.denied if several else []
 
 
 def _aligned(ours: Sequence[Slot], theirs: Sequence[Slot]) -> tuple[list[int], list[Pair]]:

@@ -55,7 +55,8 @@ _FRAMING = re.compile(
 )
 _AFTERTHOUGHT = re.compile(
     r"(?:[,.] | \()(?:confirmed|noted|again|fyi|btw|by the way|for the record|duplicate|copy|too"
-    r"|as (?:noted|mentioned|discussed)(?: earlier| before| above)?)\)?\.?$",
+    r"|as (?:noted|mentioned|discussed)(?: earlier| before| above)?)\)?\.?$"
+    r"| ?[🙂😊😀👍✅✔]\ufe0f?$",
     re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"(?<!\S)([*_])([A-Za-z][A-Za-z ]{0,80}?)\1(?=[\s.,]|$)")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
 
-from memkernel.audit.language.claims import Claim
+from memkernel.audit.language.claims import DETERMINERS, Claim
 from memkernel.audit.language.sameness import same_parts
 from memkernel.audit.language.words import Word, terms_of
 from memkernel.audit.rules.spec import Flag, Rule
@@ -44,6 +44,7 @@ _MACHINERY = re.compile(
     r"|message|pid|poll|queue|request|row|session|step|sync|task|test|thread|token|tool|worker)s?\b",
     re.IGNORECASE,
 )
+_CLOCK = re.compile(r"\d:\d")
 _OPENS_WITH_STAMP = re.compile(r"\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\[\d\d?:\d\d")
 _STATES_A_FACT = re.compile(
     r"\b(?:is|are|has|have|must|should|will|was born|expires|opens|closes|starts|ends|uses"
@@ -69,7 +70,8 @@ _PERSONA = re.compile(
 
 _OPENS_AS_PASSING = re.compile(
     r"(?:currently|now|still|busy) (?!liv|own|hold|us|tak)\w+ing\b"
-    r"|working on|waiting (?:for|on)|about to|in the middle of|todo\b|wip\b|next step",
+    r"|working on|waiting (?:for|on)|about to|in the middle of|todo\b|wip\b|next step"
+    r"|temporarily\b",
     re.IGNORECASE,
 )
 # Every match of the pattern below holds one of these, and most text holds none.
@@ -91,6 +93,8 @@ _PASSING = re.compile(
     r"|\b\d+ ?% (?:done|complete)\b",
     re.IGNORECASE,
 )
+# "When a job is still running" is about any time.
+_CONDITION = re.compile(r"\b(?:when|whenever|if|unless)\b[^,.;]*$", re.IGNORECASE)
 
 
 def _log_lines(survey: Survey) -> list[Flag]:
@@ -137,9 +141,15 @@ def _is_log(survey: Survey, alike: list[Record]) -> bool:
     claim = survey.claim(text)
     # "Job 7 failed" and "Retrying job 7", but not "Step 7 explains the refund".
     ongoing = text.split()[0].endswith("ing")
-    if _MACHINERY.search(text) and (reports or claim.past or ongoing):
+    mechanical = _MACHINERY.search(text)
+    if mechanical and (reports or claim.past or ongoing):
         return True
-    return lines >= _SMALLEST_PLAIN_LOG and bool(reports or claim.past or not claim.subject)
+    terse = (mechanical or _CLOCK.search(text)) and not any(
+        w.kind in DETERMINERS for w in claim.words
+    )
+    return lines >= _SMALLEST_PLAIN_LOG and bool(
+        reports or terse or claim.past or not claim.subject
+    )
 
 
 class _PromptLines:
@@ -233,6 +243,8 @@ def _passing_words(text: str) -> str | None:
     match = _OPENS_AS_PASSING.match(text)
     if not match and any(map(text.lower().__contains__, _PASSING_CLUES)):
         match = _PASSING.search(text)
+        if match and _CONDITION.search(text, 0, match.start()):
+            return None
     return match[0] if match else None
 
 
