@@ -206,7 +206,6 @@ def test_frontmatter_stays_as_written(header, fields):
     assert (note.body == "Body") == bool(fields)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     ("name", "count"),
     [
@@ -215,9 +214,11 @@ def test_frontmatter_stays_as_written(header, fields):
         ("mcp-memory/memory.jsonl", 6),
     ],
 )
-def test_json_that_a_windows_shell_saved(mem, encoding, name, count):
+def test_json_that_a_windows_shell_saved(mem, name, count):
     text = (SAMPLES / name).read_text(encoding="utf-8").replace("\n", "\r\n")
-    report = mem.import_(write(Path(name).name, text.encode(encoding)))
+    with pytest.raises(BadInput, match="it as UTF-8"):
+        mem.import_(write(Path(name).name, text.encode("utf-16")))
+    report = mem.import_(write(Path(name).name, text.encode("utf-8-sig")))
     assert (report.imported, report.problems) == (count, [])
 
 

@@ -29,6 +29,11 @@ Json = dict[str, Any]
 
 # Past this, conversations are parsed one at a time.
 _WHOLE_FILE_BYTES = 32 * 2**20
+# What a record holds elsewhere, and the program's own bookkeeping.
+_NOT_EXTRA = (
+    *("id", "author", "create_time", "update_time", "content", "recipient", "metadata"),
+    *("status", "end_turn", "weight", "channel"),
+)
 _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue204]")
 _SAVED = re.compile(r"^\d+\. (?:\[(\d{4}-\d\d-\d\d)\]\. )?(.+)", re.MULTILINE)
 
@@ -120,7 +125,7 @@ class _Conversation:
                 speaker=role,
                 line=line,
                 title=str(self._talk.get("title") or "")[: limits.LABEL_CHARACTERS],
-                extra=rest({"model": metadata.get("model_slug")}),
+                extra=rest({"model": metadata.get("model_slug")} | message, *_NOT_EXTRA),
             )
 
     def _saved(self, text: str, line: int | None, at: datetime) -> Item:

@@ -38,6 +38,9 @@ _INJECTED = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|system-reminder|task-notification|ide_"
     r"|user-prompt-submit-hook)|\[Request interrupted)"
 )
+# Claude Code puts these on lines of their own, before or after what the person typed.
+_ASIDE_TAG = r"<(system-reminder|ide_\w{1,30})>"
+_ASIDE = re.compile(rf"^{_ASIDE_TAG}(?:(?!\n{_ASIDE_TAG}).)*?</\1>$", re.MULTILINE | re.DOTALL)
 # In order of preference.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 # What a record holds elsewhere, and the program's own bookkeeping.
@@ -99,6 +102,8 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
         return Skip("sub-agent")
     if any(map(row.get, _FLAGS)):
         return next(Skip(reason) for flag, reason in _FLAGS.items() if row.get(flag))
+    if row["message"].get("model") == "<synthetic>":
+        return Skip("added by Claude Code")
     content, texts = row["message"].get("content"), []
     for block in content if isinstance(content, list) else [content]:
         kind = block.get("type") if isinstance(block, dict) else None
@@ -107,6 +112,7 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
         if isinstance(text := block.get("text") if kind == "text" else block, str):
             texts.append(text)
     if row["type"] == "user" and texts:
+        texts = [own for text in texts if (own := _ASIDE.sub("", text) if "</" in text else text)]
         if isinstance(origin := row.get("origin"), dict):
             texts = texts if origin.get("kind") == "human" else []
         else:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.formats.reading import (
+    Deleted,
     Item,
     Partial,
     Reader,
@@ -52,6 +53,8 @@ class _Rollout:
         self._scope: str | None = None
         self._is_subagent = False
         self._extra: dict[str, Any] = {}
+        # The identities of the turns from each of the user's messages up to the next.
+        self._exchanges: list[list[bytes]] = []
 
     def take(self, line: int | None, row: dict[str, Any]) -> Iterator[Item]:
         self._at = self._reading.time(row.get("timestamp"), default=self._at)
@@ -62,12 +65,19 @@ class _Rollout:
         elif kind == "turn_context":
             self._enter(item.get("cwd"))
             self._extra |= rest({"model": item.get("model")})
+        elif kind == "event_msg" and item.get("type") == "thread_rolled_back":
+            yield from self._roll_back(item["num_turns"])
         if kind not in ("response_item", "message") or item.get("type") != "message":
             yield Skip("not a message")
         elif self._is_subagent and not self._reading.subagents:
             yield Skip("sub-agent")
         else:
             yield self._turn(line, item)
+
+    def _roll_back(self, count: int) -> Iterator[Item]:
+        """The user went back to edit an earlier message. The rollout keeps what that discarded."""
+        for _ in range(min(count, len(self._exchanges))):
+            yield from (Deleted(identity, was_read=True) for identity in self._exchanges.pop())
 
     def _begin(self, meta: dict[str, Any]) -> None:
         # A fork repeats its parent's header after its own.
@@ -94,6 +104,8 @@ class _Rollout:
         typed = list(filter(None, map(self._typed, texts))) if role == "user" else texts
         if role not in ("user", "assistant") or (texts and not typed):
             return Skip("added by Codex")
+        if role == "user" or not self._exchanges:
+            self._exchanges.append([])
         if not (text := joined(typed)):
             return Skip("no text")
         session = self._session or str(self._file.location)
@@ -111,6 +123,7 @@ class _Rollout:
             extra=self._extra | rest(message, "type", "role", "content", "id"),
         )
         turn.source_id = optional_text(message.get("id"), "An id")
+        self._exchanges[-1].append(turn.identity or b"")
         return turn
 
     def _typed(self, text: str) -> str:

@@ -68,6 +68,10 @@ def _walk(folder: Source, readers: Sequence[Reader], result: Survey, depth: int)
                 _walk(inner, readers, result, depth + 1)
         elif is_plain(inner.path) and not entry.name.startswith("."):
             _offer(inner, readers, result)
+        elif entry.is_symlink() and _is_entered(entry.name):
+            # What it stands for may well be there still, so its records are not retired.
+            result.present.append(inner.location)
+            result.skipped.append(Skip("link, which is read only by itself", entry.path))
 
 
 def _is_entered(name: str) -> bool:
@@ -90,7 +94,8 @@ def _offer(file: Source, readers: Sequence[Reader], result: Survey) -> None:
 
 def _drop_generic(result: Survey) -> None:
     """Beside an agent's memory, a README or a settings file is not memory."""
-    if not all(reader.generic for _, reader in result.found):
+    # An export of ours is not read from inside a folder, so it crowds nothing out.
+    if not all(reader.generic or reader.take_over for _, reader in result.found):
         result.skipped += [
             Skip(f"file that is read only with --format {reader.name}", str(source.path))
             for source, reader in result.found

@@ -16,6 +16,7 @@ from memkernel.formats.finding import Found, Survey
 from memkernel.formats.live.servers import is_url
 from memkernel.formats.reading import WRONG_SHAPE, Item, Partial, Reader, Reading, Source
 from memkernel.formats.registry import readers
+from memkernel.formats.sources import TEXT_FILE_BYTES
 from memkernel.formats.storing import Storing, sound
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, fault
@@ -190,15 +191,28 @@ def _surveyed(root: Source, asked: Sequence[Reader], *, named: bool) -> Survey:
         return survey
     if problem := next((skip for skip in survey.skipped if skip.problem), None):
         raise BadInput(f"Nothing could be read. {problem.file}: {problem.reason}. Check that file.")
-    if root.path.is_file() and not root.size:
-        raise BadInput(f"{root.path} is empty. Export it again.")
-    if root.path.is_file() and root.path.suffix.lower() == ".json":
-        # Damage explains it better than a list of formats does.
-        root.document()
+    if root.path.is_file():
+        _explain_file(root)
     raise BadInput(
         f"Nothing in {root.path} is in a known format ({', '.join(r.name for r in asked)}). "
         "Name the format to see what is wrong, or for a table its text: --column text=NAME."
     )
+
+
+def _explain_file(file: Source) -> None:
+    """Raise whatever says more about an unknown file than a list of formats does."""
+    if not file.size:
+        raise BadInput(
+            f"{file.path} is empty. Export it again, or name its format to retire what it had."
+        )
+    if {"revisions", "tombstones"} <= file.tables.keys():
+        raise BadInput(
+            f"{file.path} is a memkernel store or backup. Restore it, or export it and import that."
+        )
+    if (suffix := file.path.suffix.lower()) == ".json":
+        file.document()
+    elif suffix in (".jsonl", ".ndjson") and file.size <= TEXT_FILE_BYTES:
+        file.text()
 
 
 def items_of(found: Found, reading: Reading) -> Iterator[Item]:

@@ -1,7 +1,7 @@
 """Letta's Agent File: an agent's memory blocks and messages. Its secrets are never read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -26,6 +26,13 @@ NAME = "letta"
 
 Json = dict[str, Any]
 
+# What a record holds elsewhere, what is private, and the program's own bookkeeping.
+_NOT_EXTRA = (
+    *("id", "role", "content", "created_at", "updated_at", "type", "agent_id", "otid", "sender_id"),
+    *("tool_calls", "tool_call_id", "tool_returns", "group_id", "batch_item_id", "in_context"),
+    *("approve", "approvals", "approval_request_id", "denial_reason"),
+)
+
 
 def recognises(file: Source) -> bool:
     first = first_item(file.preview)
@@ -35,16 +42,21 @@ def recognises(file: Source) -> bool:
 
 def read(file: Source, reading: Reading) -> Iterator[Item]:
     document = file.located()
-    # Some files are a JSON string that holds the JSON.
-    document = json.loads(document) if isinstance(document, str) else document
+    # Some files are a JSON string that holds the JSON, all on one line.
+    is_wrapped = isinstance(document, str)
+    document = json.loads(document) if is_wrapped else document
+
+    def numbered(rows: list[Any]) -> Iterable[tuple[int | None, Any]]:
+        return ((1, row) for row in rows) if is_wrapped else lined(rows)
+
     blocks = {block["id"]: block for block in document.get("blocks") or ()}
     saved = reading.time(document.get("created_at"), default=file.modified)
     for agent in [document] if "core_memory" in document else document["agents"]:
         own = agent.get("core_memory") or [blocks.get(id_) for id_ in agent.get("block_ids") or ()]
         reader = _Agent(file, reading, agent["name"], saved)
-        yield from each(lined(own), file.path, reader.page)
+        yield from each(numbered(own), file.path, reader.page)
         messages = sorted(agent.get("messages") or (), key=reader.time_of)
-        yield from each(lined(messages), file.path, reader.turn)
+        yield from each(numbered(messages), file.path, reader.turn)
 
 
 class _Agent:
@@ -88,7 +100,7 @@ class _Agent:
             line=line,
             session=self._name,
             speaker=message["role"],
-            extra=rest({"model": message.get("model"), "name": message.get("name")}),
+            extra=rest(message, *_NOT_EXTRA),
             **self._shared,
         )
         turn.source_id = optional_text(message.get("id"), "An id")

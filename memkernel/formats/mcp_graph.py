@@ -30,6 +30,7 @@ Numbered = list[tuple[int | None, Json]]
 
 _ENTITY = ("name", "entityType", "observations")
 _RELATION = ("from", "to", "relationType")
+_WORDS = ("content", "text")
 _NPX = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
@@ -115,17 +116,23 @@ class _Graph:
         )
         yield page
         observations = row.get("observations") or []
-        for observation in [observations] if isinstance(observations, str) else observations:
-            if not observation.strip():
+
+        def observed(line: int | None, observation: Any) -> Iterator[Item]:
+            # Compatible servers keep an object, with fields of their own beside the words.
+            fields = observation if isinstance(observation, dict) else {"content": observation}
+            words = next((key for key in _WORDS if key in fields), "content")
+            if not fields[words].strip():
                 yield Skip("no text")
-                continue
-            atom = self._record(
-                NAME, namespace, type="atom", text=observation, title=name, **shared
-            )
+                return
+            own: Json = {"text": fields[words], "title": name, "extra": rest(fields, words)}
+            atom = self._record(NAME, namespace, type="atom", **own, **shared)
             # The server deletes an observation by its entity's name and its wording.
             atom.source_id = page.source_id
             yield atom
             yield Relation(atom.identity or b"", page.identity or b"", "part_of")
+
+        listed = observations if isinstance(observations, list) else [observations]
+        yield from each(((line, observation) for observation in listed), file.path, observed)
 
 
 def _path(name: str) -> str:

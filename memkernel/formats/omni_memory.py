@@ -9,6 +9,7 @@ from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
+from memkernel.formats.export.outline import unmarked
 from memkernel.formats.markdown import Bullet, Note, note_in
 from memkernel.formats.reading import (
     Item,
@@ -114,6 +115,8 @@ def _is_placeholder(bullet: Bullet) -> bool:
 class _File:
     def __init__(self, file: Source, reading: Reading) -> None:
         self._file, self._reading, self._note = file, reading, note_in(file)
+        # A file may have been copied here from an export of ours.
+        self._note.body = unmarked(self._note.body)
         self._bullets = [bullet for bullet in self._note.bullets() if not bullet.nested]
         self._record = Unnamed()
         self.scope = _scope(file, self._note, reading)

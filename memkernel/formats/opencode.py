@@ -178,7 +178,7 @@ def _storage(folder: Source, reading: Reading) -> Iterator[Item]:
             yield from attempt(partial(keep, file), file.path, None)
     for (session, _, id_), file, message in sorted(messages, key=lambda entry: entry[0]):
         if session in sessions:
-            turn = partial(_turn, file, reading, None, sessions[session], message, parts[id_])
+            turn = partial(_turn, file, reading, 1, sessions[session], message, parts[id_])
             yield from attempt(turn, file.path, None)
         else:
             yield Skip("its session was deleted")

@@ -292,9 +292,10 @@ def _sync(access: Access, folder: Folder, reading: Reading) -> tuple[Report, int
 
 
 def take_over(access: Access, source: Source, reading: Reading) -> Report:
-    if not claims(source):
+    if not _is_whole(source):
         raise BadInput(
-            f"{source.location} has no {MANIFEST}. Give the folder of a Markdown export."
+            f"{source.location} has no {MANIFEST} of its own. Give the whole folder of a "
+            "Markdown export."
         )
     return _sync(access, Folder(source), reading)[0]
 
@@ -306,8 +307,19 @@ def unimported(access: Access, folder: Folder) -> int:
     return report.imported - returning + report.retired + report.skipped
 
 
-def claims(folder: Source) -> bool:
+def _is_whole(folder: Source) -> bool:
     return is_plain(folder.path / MANIFEST)
 
 
-READER = Reader(name=NAME, claims=claims, take_over=take_over)
+def _is_part(source: Source) -> bool:
+    """Read as notes, part of an export would add its records again, forgotten ones too."""
+    top = next((above for above in source.path.parents if is_plain(above / MANIFEST)), None)
+    return bool(top and layout.IN_SCOPE.match(source.path.relative_to(top).as_posix()))
+
+
+READER = Reader(
+    name=NAME,
+    recognises=lambda file: file.path.suffix.lower() == ".md" and _is_part(file),
+    claims=lambda folder: _is_whole(folder) or _is_part(folder),
+    take_over=take_over,
+)

@@ -68,6 +68,8 @@ class Deleted(NamedTuple):
 
     # Of one record, or from `namespace_identity` for all of a namespace.
     identity: bytes
+    # The reader has yielded the record too, and the report counts it there.
+    was_read: bool = False
 
 
 class Relation(NamedTuple):

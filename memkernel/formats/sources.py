@@ -4,7 +4,7 @@ import io
 import json
 import os
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -76,8 +76,7 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The start of the file as text, for recognising it."""
-        encoding = json.detect_encoding(self.head)
-        return io.TextIOWrapper(io.BytesIO(self.head), encoding, "replace").read()
+        return io.TextIOWrapper(io.BytesIO(self.head), "utf-8-sig", "replace").read()
 
     @cached_property
     def preview(self) -> Any:
@@ -178,10 +177,6 @@ def numbered_lines(
     unreported = 0
     with open_bytes(path) as file:
         lines = iter(partial(file.readline, limits.LINE_BYTES), b"")
-        # Windows PowerShell saves whatever is redirected to a file as UTF-16.
-        if file.peek(2).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            text = io.TextIOWrapper(file, "utf-16", "replace", newline="\n")
-            lines = map(str.encode, iter(partial(text.readline, limits.LINE_BYTES), ""))
         for number, line in enumerate(lines, 1):
             if len(line) >= limits.LINE_BYTES and not line.endswith(b"\n"):
                 raise BadInput(
@@ -196,6 +191,8 @@ def numbered_lines(
 def json_value(written: bytes | str) -> Any:
     """None if it is not JSON."""
     try:
+        if isinstance(written, bytes):
+            written = written.removeprefix(BOM_UTF8).decode(errors="surrogatepass")
         return json.loads(written)
     except (ValueError, RecursionError):
         return None
@@ -234,9 +231,7 @@ def json_document(
     if path.stat().st_size > limits.JSON_BYTES:
         raise BadInput(f"{path} is over {limits.JSON_BYTES >> 20} MB. Split it into smaller files.")
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data), "surrogatepass")
-        del data
+        text = path.read_text("utf-8-sig", "surrogatepass")
         if after and (skip := after.match(text)):
             text = "\n" * skip[0].count("\n") + text[skip.end() :]
         return json.loads(text, object_hook=_locator(text) if located else None)
@@ -280,4 +275,4 @@ def lined(rows: Iterable[Any]) -> Iterator[tuple[int | None, Any]]:
 
 
 def _not_json(path: Path, where: str) -> BadInput:
-    return BadInput(f"{path} is not valid UTF-8 JSON{where}. Repair it, or get a fresh copy.")
+    return BadInput(f"{path} is not valid UTF-8 JSON{where}. Repair it, or save it as UTF-8.")

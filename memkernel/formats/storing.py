@@ -14,11 +14,12 @@ from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 from memkernel.model.views import counted
 from memkernel.search.chunking import Vocabulary
-from memkernel.store import edges, imports, revisions
+from memkernel.store import edges, imports, ledger, revisions
 from memkernel.store.store import Transaction
 
 DELETED = "deleted in the source"
 
+_REPEATED = Skip("repeated in this import")
 # Other writers wait for the lock while a batch is stored.
 _BATCH_RECORDS = 20_000
 _BATCH_CHARACTERS = 10_000_000
@@ -70,13 +71,14 @@ class Storing:
         self._vocabulary = Vocabulary()
         self._origin_of: dict[bytes | None, bytes] = {}
         self._origins: list[_Origin] = []
-        # A hash of each record's text. Logs are left out, so that memory does not grow with them.
+        # A hash of each record's text. Of a log's many turns, only a hash of the identity.
         self._seen: dict[bytes | None, int | None] = {}
+        self._logged: set[int] = set()
         self._deleted: dict[bytes, bytes] = {}
         self._relations: list[Relation] = []
         self._votes: list[Votes] = []
         with access.store.read() as tx:
-            self._last_before = imports.last_number(tx)
+            self._last_before = ledger.last_number(tx)
 
     def add(self, items: Iterable[Item], location: object | None) -> None:
         """Take one source's items. With no location, it is never taken to have lost any."""
@@ -94,7 +96,8 @@ class Storing:
                 if item.warning and item.warning not in self._report.notes:
                     self._report.notes.append(item.warning)
             elif isinstance(item, Deleted):
-                self._report.skip(Skip(DELETED))
+                if not item.was_read:
+                    self._report.skip(Skip(DELETED))
                 self._deleted[self._digest("deleted", item.identity)] = item.identity
             elif isinstance(item, Relation):
                 self._relations.append(item)
@@ -106,14 +109,9 @@ class Storing:
         if not (record.identity and record.backdated):
             raise BadInput("Its reader gave a record not made by imported(). Tell its author.")
         record.scope = self._scope or record.scope
-        if (earlier := self._seen.get(record.identity)) is not None:
-            same = earlier == hash(record.text)
-            reason = "repeated in this import" if same else "an earlier record has this id"
-            self._report.skip(Skip(reason, record.file, record.line, problem=not same))
+        if repeated := self._repetition(record, logged=not origin and record.type == "turn"):
+            self._report.skip(repeated)
             return
-        # A dry run cannot find its earlier batches in the store.
-        if origin or self._report.dry_run or record.type != "turn":
-            self._seen[record.identity] = hash(record.text)
         if origin:
             self._origin_of[record.identity] = origin.digest
             origin.scopes.add(record.scope)
@@ -121,6 +119,20 @@ class Storing:
         self._characters += len(record.text)
         if len(self._records) >= _BATCH_RECORDS or self._characters >= _BATCH_CHARACTERS:
             self._flush()
+
+    def _repetition(self, record: Record, *, logged: bool) -> Skip | None:
+        """The first of an identity stands, or two copies would undo each other at every import."""
+        if (earlier := self._seen.get(record.identity)) is not None:
+            if earlier == hash(record.text):
+                return _REPEATED
+            return Skip("an earlier record has this id", record.file, record.line, problem=True)
+        if not logged:
+            self._seen[record.identity] = hash(record.text)
+        elif (mark := hash(record.identity)) in self._logged:
+            return _REPEATED
+        else:
+            self._logged.add(mark)
+        return None
 
     def _digest(self, kind: str, value: str | bytes) -> bytes:
         data = value.encode(errors="surrogatepass") if isinstance(value, str) else value

@@ -38,7 +38,7 @@ NAME = "table"
 
 _LACKING = "with a column of text. Name one text, or say which it is with --column text=NAME."
 _GAPS = frozenset(("nan", "nat", "null", "none", "n/a", "#n/a", "<na>", "-"))
-_MAY_SHOW_GAPS = frozenset((*TIME_FIELDS, "deleted", "tags"))
+_MAY_SHOW_GAPS = frozenset((*TIME_FIELDS, "deleted", "deleted_at", "tags"))
 _STATUSES = {
     **dict.fromkeys(("current", "contested", "active", "live"), "current"),
     **dict.fromkeys(("retired", "archived", "inactive", "rejected"), "retired"),
@@ -53,7 +53,13 @@ _STATES = {
 }
 _TYPES = {type_: type_ for type_ in TYPES} | {"task": "commitment", "todo": "commitment"}
 _ROLES = ("user", "assistant", "system", "tool")
-_NOT_DELETED = ("", "0", "00", "false", "no", "n", "f")
+# A spreadsheet writes truth values in its user's language. 1.0 and 0.0 have lost their point.
+_TRUTHS = {
+    **dict.fromkeys(("1", "10", "true", "t", "yes", "y", "x", "deleted"), "yes"),
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), "yes"),
+    **dict.fromkeys(("0", "00", "false", "f", "no", "n", "active"), "no"),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), "no"),
+}
 _WHOLE_WITH_POINT = re.compile(r"(\d+)\.0+")
 _TAG_SEPARATOR = re.compile(r"[,;|\n]")
 # An id this long is taken to mean the same record in every file.
@@ -143,11 +149,8 @@ class _Table:
         if own:
             fields.left = {n: restored(c) if type(c) is str else c for n, c in fields.left.items()}
         path = self._file.path if self._file else None
-        status = fields.keyword("status", _STATUSES) or "current"
-        deleted = (
-            fields.plain(str(fields.take("deleted") or "")) not in _NOT_DELETED
-            or status == "deleted"
-        )
+        status = self._status(fields)
+        deleted = status == "deleted"
         text = _text(fields.take("text")) or ("-" if deleted else None)
         if text is None:
             yield Skip("row with no text", str(path or "DataFrame"), row.line, problem=True)
@@ -162,6 +165,28 @@ class _Table:
             **({"sheet": row.sheet} if row.sheet else {}),
         }
         yield Deleted(record.identity or b"") if deleted else record
+
+    def _status(self, fields: _Fields) -> str:
+        """Any one of the columns can say that a row is gone."""
+        status = fields.keyword("status", _STATUSES) or "current"
+        if self._says_deleted(fields, "deleted") or self._says_deleted(fields, "deleted_at"):
+            return "deleted"
+        flags = fields.keyword("archived", _TRUTHS), fields.keyword("active", _TRUTHS)
+        shelved = flags[0] == "yes" or flags[1] == "no"
+        return "retired" if shelved and status == "current" else status
+
+    def _says_deleted(self, fields: _Fields, name: str) -> bool:
+        if fields.columns.get(name) not in fields.left:
+            return False
+        if truth := fields.keyword(name, _TRUTHS):
+            return truth == "yes"
+        if (cell := fields.take(name)) is None:
+            return False
+        # A deletion keeps the row out for good, so it is not guessed. A time will do.
+        if not any(map(str.isdigit, str(cell))):
+            raise BadInput("its cell for deleted is not true, false or a time")
+        # MySQL writes the lack of a time as 0000-00-00.
+        return bool(fields.plain(str(cell)).strip("0"))
 
     def _values(self, fields: _Fields, text: str) -> dict[str, Any]:
         values: dict[str, Any] = {

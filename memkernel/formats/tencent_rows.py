@@ -119,7 +119,7 @@ class Rows:
             extra=rest(row, "id", "content", "session_id", "updated_at"),
         )
 
-    def page(self, profile: Json, name: str, text: str) -> Item:
+    def page(self, profile: Json, name: str, text: str, line: int | None = None) -> Item:
         """The persona, or the scene in a file of this name."""
         meta = _META.match(text := text.replace("\r\n", "\n"))
         lines = (line.partition(":") for line in (meta[1] if meta else "").splitlines())
@@ -143,6 +143,7 @@ class Rows:
             at=self._reading.time(fields.get("updated"), fields.get("created"), default=self._at),
             scope=scope_of(team, agent),
             file=self._file,
+            line=line,
             extra=rest(fields, "updated"),
         )
 

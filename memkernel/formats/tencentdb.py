@@ -143,7 +143,7 @@ def _page(file: Source, reading: Reading) -> Iterable[Item]:
     # A profile's folder is named like team%3AT%7Cagent%3AA.
     labels = unquote(file.path.parents[is_scene].name).split("|")
     profile = dict(label.split(":", 1) for label in labels if ":" in label)
-    return [_rows(file, reading).page(profile, file.path.name, file.text())]
+    return [_rows(file, reading).page(profile, file.path.name, file.text(), line=1)]
 
 
 def _places(project: Path) -> list[Path]:

@@ -12,10 +12,6 @@ _BY_IDENTITY = (
 )
 
 
-def last_number(tx: Transaction) -> int:
-    return int(tx.one("SELECT value FROM counters WHERE name = 'record'")[0])
-
-
 def origins_of(tx: Transaction, numbers: Iterable[int]) -> dict[int, bytes]:
     sql = "SELECT record_id, origin FROM origins WHERE +space_id = ? AND record_id IN ({})"
     return dict(tx.rows_among(sql, [tx.space], numbers))

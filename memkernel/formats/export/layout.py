@@ -23,6 +23,8 @@ _STATE_PAGES = {
 }
 _JOURNALS, _SESSIONS, _WIKI = "project/journal/", "sessions/", "wiki/"
 _HOSTS = "global/hosts"
+# What is in the folder of a scope. The hash tells it from a folder of the user's own.
+IN_SCOPE = re.compile(rf"(?:{GLOBAL}|(?:projects|scopes)/[^/]+-[0-9a-f]{{8}})(?:/|$)")
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,62}[a-z0-9]")
 # File systems allow 255 bytes, and an id and an ending may follow.
 _NAME_BYTES = 200

@@ -153,6 +153,10 @@ def _continues(line: str, previous: str) -> bool:
     return bool(previous.strip()) and not (starts_anew or line.startswith(("```", "~~~")))
 
 
+def unmarked(text: str) -> str:
+    return _MARK.sub("", text)
+
+
 def _marked(text: str) -> tuple[str | None, str]:
     """The id that a text is marked with, and the text without its mark."""
     if (mark := _MARK.search(text)) is None:

@@ -47,6 +47,11 @@ class UpstreamPlan(Listing[Doomed]):
         self.code = code
         self._server, self._apply, self._whole = server, apply, len(items)
 
+    @property
+    def question(self) -> str | None:
+        """What the command asks at a terminal."""
+        return "Or delete there for good now?" if self else None
+
     def apply(self) -> "Deletions":
         """Delete there for good, and read back."""
         if len(self) != self._whole:

@@ -1,0 +1,177 @@
+"""Sources as real programs and people leave them: copied, half right, or pointed at by mistake."""
+
+import gc
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from memkernel.curation import reversal
+from memkernel.formats import storing
+from memkernel.model.errors import BadInput
+from memkernel.search import chunking
+from tests.import_support import sample, write
+from tests.support import store_bytes, texts
+
+
+def lines(path, *rows):
+    return write(path, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def claude(uuid, content, role="user", model=None, **fields):
+    message = {"role": role, "content": content, "model": model}
+    return {"type": role, "uuid": uuid, "sessionId": "s", "message": message, **fields}
+
+
+def codex(role, text):
+    message = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+    return {"type": "response_item", "payload": message}
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+def test_two_copies_of_a_log_do_not_undo_each_other(mem, monkeypatch, batch):
+    monkeypatch.setattr(storing, "_BATCH_RECORDS", batch)
+    lines("logs/a.jsonl", claude("1", "Whole reply"))
+    lines("logs/b.jsonl", claude("1", "Whole"))
+    assert [mem.import_("logs").imported for _ in range(3)] == [1, 0, 0]
+    assert texts(mem.records()) == ["Whole reply"]
+
+
+@pytest.mark.parametrize("name", ["opencode", "tencentdb", "letta", "mem0", "chatgpt"])
+def test_a_dry_run_foretells_the_report_and_every_record_has_a_line(mem, name):
+    folder = sample(name)
+    foretold, report = mem.import_(folder, dry_run=True), mem.import_(folder)
+    assert foretold.data() == report.data() | {"dry_run": True, "code": None}
+    assert all(record.file and record.line for record in mem.records(status="all"))
+
+
+def test_what_claude_code_adds_to_a_message_is_left_out(mem):
+    aside = "<system-reminder>\nMind the todo list.\n</system-reminder>"
+    blocks = [{"type": "text", "text": aside}, {"type": "text", "text": "Second"}]
+    file = lines(
+        "s.jsonl",
+        claude("1", f"{aside}\nFirst\n<ide_opened_file>a.py</ide_opened_file>"),
+        claude("2", blocks, origin={"kind": "human"}),
+        claude("3", aside, origin={"kind": "human"}),
+        claude("4", "No response requested.", "assistant", "<synthetic>"),
+        claude("5", "What is <system-reminder>x</system-reminder> for?"),
+    )
+    assert mem.import_(file).reasons == {"added by Claude Code": 2}
+    assert texts(mem.records())[:2] == ["First", "Second"]
+    assert "<system-reminder>x" in texts(mem.records())[2]
+
+
+@pytest.mark.parametrize("imported_before", [False, True])
+def test_turns_that_codex_rolled_back_are_not_current(mem, imported_before):
+    rows = [{"type": "session_meta", "payload": {"id": "s"}}]
+    rows += [codex("user", "Keep"), codex("assistant", "Kept")]
+    rows += [codex("user", "Again"), codex("assistant", "marmalade")]
+    if imported_before:
+        mem.import_(lines("r.jsonl", *rows))
+    rows += [{"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}}]
+    rows += [codex("user", "Again"), codex("assistant", "Better")]
+    assert mem.import_(lines("r.jsonl", *rows)).read == len(rows)
+    assert texts(mem.records()) == ["Keep", "Kept", "Again", "Better"]
+    assert (b"marmalade" in store_bytes(Path(mem.path))) == imported_before
+
+
+def test_a_bad_observation_does_not_cost_its_entity(mem):
+    observations = ["Plain", None, {"content": "Wrapped", "weight": 2}]
+    file = lines("memory.jsonl", {"name": "A", "entityType": "x", "observations": observations})
+    assert [problem.line for problem in mem.import_(file).problems] == [1]
+    assert [(r.text, r.extra) for r in mem.records(type="atom")] == [
+        ("Plain", {}),
+        ("Wrapped", {"weight": 2}),
+    ]
+
+
+def test_unknown_fields_of_a_message_are_kept(mem):
+    message = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": ["Hi"]}}
+    mapping = {"m": {"parent": None, "message": message | {"mood": "calm"}}}
+    mem.import_(write("c.json", [{"id": "c", "current_node": "m", "mapping": mapping}]))
+    said = {"role": "user", "content": "Hello", "mood": "glad"}
+    mem.import_(write("a.af", {"agents": [{"name": "a", "messages": [said]}]}))
+    assert [record.extra for record in mem.records()] == [{"mood": "calm"}, {"mood": "glad"}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "statuses"),
+    [
+        ({"deleted": "FALSCH"}, ["current"]),
+        ({"deleted": "WAHR"}, []),
+        ({"deleted": 1.0}, []),
+        ({"deleted_at": "0000-00-00 00:00:00"}, ["current"]),
+        ({"deleted_at": "NULL"}, ["current"]),
+        ({"deleted": False, "deleted_at": "2026-01-01"}, []),
+        ({"is_active": False}, ["retired"]),
+        ({"is_active": True, "archived": "no"}, ["current"]),
+        ({"archived": True}, ["retired"]),
+    ],
+)
+def test_the_ways_in_which_a_table_says_that_a_row_is_gone(mem, cells, statuses):
+    mem.import_(write("t.json", [{"id": 1, "text": "Tea"} | cells]))
+    assert [record.status for record in mem.records(status="all")] == statuses
+
+
+def test_an_unclear_deletion_is_a_fault_that_can_be_mended(mem):
+    report = mem.import_(write("t.csv", "id,text,deleted\n1,Tea,nein\n2,Milk,\n"))
+    assert [problem.line for problem in report.problems] == [2]
+    mem.import_(write("t.csv", "id,text,deleted\n1,Tea,no\n2,Milk,\n"))
+    assert sorted(texts(mem.records())) == ["Milk", "Tea"]
+
+
+def test_a_link_is_counted_and_retires_nothing(mem):
+    write("notes/a.md", "One")
+    moving = write("notes/b.md", "Two")
+    mem.import_("notes")
+    moving.symlink_to(moving.rename(Path("b.md").resolve()))
+    report = mem.import_("notes")
+    assert (report.reasons, report.retired) == ({"link, which is read only by itself": 1}, 0)
+
+
+@pytest.mark.parametrize("part", ["out/global", "out/global/GLOBAL.md"])
+def test_part_of_a_markdown_export_brings_back_nothing_forgotten(mem, part):
+    atom = mem.remember("The locker code is marmalade")
+    mem.export("out")
+    mem.forget(atom.id).apply()
+    with pytest.raises(BadInput, match="whole folder"):
+        mem.import_(part)
+    Path("omni").mkdir()
+    assert mem.import_(shutil.copy("out/global/GLOBAL.md", "omni")).blocked == 1
+    assert not mem.records(status="all")
+
+
+def test_an_export_among_notes_does_not_hide_them(mem):
+    mem.remember("Here already")
+    write("notes/a.md", "A note")
+    mem.export("notes/out")
+    assert (mem.import_("notes").imported, len(mem.records())) == (1, 2)
+    assert mem.import_(write("notes/out/projects/mine/b.md", "My own").parent).imported == 1
+
+
+def test_a_backup_is_not_imported(mem):
+    with pytest.raises(BadInput, match="Restore it"):
+        mem.import_(mem.backup("monday.db"))
+
+
+def test_an_undo_keeps_an_edit_made_while_it_prepares(mem, open_store, monkeypatch):
+    report = mem.import_(write("t.csv", "text\nTea\nMilk\n"))
+    steps_back, other = reversal.steps_back, open_store()
+
+    def overtaken(tx, own):
+        monkeypatch.setattr(reversal, "steps_back", steps_back)
+        other.edit("a1", text="Green tea")
+        return steps_back(tx, own)
+
+    monkeypatch.setattr(reversal, "steps_back", overtaken)
+    assert list(mem.undo(report).conflicts) == ["a1"]
+    assert texts(mem.records()) == ["Green tea"]
+
+
+def test_a_long_import_bounds_its_vocabulary_and_leaves_the_collector_as_it_was(mem, monkeypatch):
+    monkeypatch.setattr(storing, "_BATCH_RECORDS", 1)
+    monkeypatch.setattr(chunking, "_WORDS_KEPT", 1)
+    before = gc.get_threshold()
+    mem.import_(write("t.csv", "text\nTea today\nMilk today\n"))
+    assert (len(mem.recall("today")), gc.get_threshold()) == (2, before)
