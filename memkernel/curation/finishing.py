@@ -15,7 +15,7 @@ from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
-from memkernel.curation.traces import Traces, all_words, traces_of
+from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, StoreError
@@ -35,7 +35,7 @@ def apply(access: Access, code: object, *, reason: str | None = None) -> Receipt
     kernel = hosts.host()
     with access.write() as tx:
         code, found = findings.load(tx, code)
-        traces = traces_of(tx, found)
+        traces = Traces(tx, found)
         if (reason := checked_reason(tx, reason)) and traces.sought.anywhere.found_in(reason):
             raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
         outcome = _outcome(tx, found, traces)

@@ -17,7 +17,7 @@ from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import EVERYTHING, Filter, FilterOptions
 from memkernel.model.records import Record, checked_ids
 from memkernel.search.terms import query_terms
-from memkernel.store import identities, ledger, receipts, revisions, tombstones
+from memkernel.store import identities, ledger, likeness, receipts, revisions, tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import word_count
@@ -101,7 +101,7 @@ def judge(history: list[Record], redact: Redactor) -> Item | None:
 def _suspects(tx: Transaction, matcher: Matcher) -> Iterator[tuple[int, str]]:
     """Records that may hold a match, with the words of those of their revisions."""
     texts: dict[int, str] = defaultdict(str)
-    for rows in revisions.written_text(tx, _ROWS_TESTED_TOGETHER):
+    for rows in likeness.written_text(tx, _ROWS_TESTED_TOGETHER):
         if matcher.may_be_in("\n".join([text for _, text in rows])):
             for number, text in (row for row in rows if matcher.may_be_in(row[1])):
                 texts[number] += f"\n{text}"

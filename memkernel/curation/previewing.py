@@ -10,7 +10,7 @@ from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
 from memkernel.curation.notebooks import folders
 from memkernel.curation.publishing import checked_path
-from memkernel.curation.traces import Traces, all_words, traces_of
+from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
@@ -36,7 +36,7 @@ def preview(
     places = checked_paths(access, paths)
     with access.store.read() as tx:
         found = forgetting.find(access, tx, selector, block=block)
-        traces = traces_of(tx, found)
+        traces = Traces(tx, found)
         files = [copy for copy in copies.present(tx) if copy.needs_searching and found.plain]
     # The plan may know the phrase only by its hash, which is many times slower to search for.
     found.searched = {copy.version: copy.holds(traces.names) for copy in files}
@@ -94,7 +94,7 @@ def decide(
     with access.store.read() as tx:
         if records:
             _decide_records(access, tx, found, action, records, reason, passage)
-        traces = traces_of(tx, found)
+        traces = Traces(tx, found)
     if reason and traces.sought.anywhere.found_in(reason):
         raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
     if records:

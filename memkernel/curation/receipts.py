@@ -266,7 +266,7 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
 
 def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
     if clean and outcome.verified:
-        yield f"the store's {outcome.verified['tables']} tables, index and bytes, for what was erased"
+        yield "the store's tables, index and bytes have nothing of what was erased"
     elif clean:
         yield "the store's files were rewritten without it"
     if "database" in outcome.kernel:

@@ -1,7 +1,8 @@
 """The words by which a copy of what a plan forgets is known outside the store."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 
 from memkernel.curation.findings import Findings, Why
 from memkernel.curation.forgetting import with_earlier_revisions
@@ -12,6 +13,7 @@ from memkernel.model.records import Record
 from memkernel.search.english import STOP_WORDS
 from memkernel.store import tombstones
 from memkernel.store.store import Transaction
+from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import FULL_STOP, fold, word_count
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
@@ -21,63 +23,65 @@ _SHORTEST_SENTENCE = 5
 _OPENING_WORDS = 12
 
 
-@dataclass
 class Traces:
-    # What must be gone from the store.
-    phrases: list[str]
-    # Those, and the openings of the sentences that go with them.
-    fragments: list[str]
-    # Matches `phrases`, and those that are known here only by their hashes.
-    names: Matcher
-    sought: Sought
+    """Each form is made when it is first needed."""
 
+    def __init__(self, tx: Transaction, found: Findings) -> None:
+        acting = found.acting
+        erased = with_earlier_revisions(tx, [i.record for i in acting if i.action == "erase"])
+        self._tokens = cache(phrase_tokens)
+        self._texts = list({text: None for r in erased for text in (r.text, r.quote) if text})
+        self._said = [*(r.why for r in erased if r.why), *(s for i in acting for s in i.sentences)]
+        own = [] if found.by == "phrase" else self._distinctive(found)
+        # The phrases are what must be gone from the store.
+        self.phrases, self._unknown = _recovered(tx, found, [*found.plain, *own], self._tokens)
 
-def traces_of(tx: Transaction, found: Findings) -> Traces:
-    acting = found.acting
-    erased = with_earlier_revisions(tx, [item.record for item in acting if item.action == "erase"])
-    phrases, unknown = (found.plain, Matcher.of()) if found.plain else _recovered(tx, found)
-    texts = list(dict.fromkeys(filter(None, (t for r in erased for t in (r.text, r.quote)))))
-    long = [text for text in texts if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT]
-    if found.by != "phrase":
+    def _distinctive(self, found: Findings) -> list[str]:
         # What other records go on saying as a matter of course is no trace of anything.
-        common = Matcher.of(
-            *(phrase_tokens(i.record.text) for i in found.items if i.why is Why.common)
-        )
-        phrases = [*phrases, *(text for text in long if not common.found_in(text))]
-    said = [*texts, *(record.why for record in erased if record.why)]
-    pieces = [
-        *(s for text in said for s in sentences(text)),
-        *(s for i in acting for s in i.sentences),
-    ]
-    openings = (" ".join(piece.split()[:_OPENING_WORDS]) for piece in pieces)
-    fragments = list({*phrases, *(o for o in openings if word_count(o) >= _SHORTEST_SENTENCE)})
-    wanted = list(map(phrase_tokens, fragments))
-    # A text too short to be known anywhere else is still known in the line that stored it.
-    short = [w for w in map(phrase_tokens, {*texts} - {*fragments}) if not STOP_WORDS.issuperset(w)]
-    anywhere = Matcher.of(*wanted) | unknown
-    return Traces(
-        phrases,
-        fragments,
-        Matcher.of(*map(phrase_tokens, phrases)) | unknown,
-        Sought(anywhere | Matcher.of(*short), anywhere),
-    )
+        common = "\n;".join(item.record.text for item in found.items if item.why is Why.common)
+        long = [text for text in self._texts if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT]
+        formulas = Matcher.of(*map(self._tokens, long)).phrases_in(common) if common else set()
+        return [text for text in long if tuple(self._tokens(text)) not in formulas]
+
+    @cached_property
+    def fragments(self) -> list[str]:
+        """The phrases, and the openings of the sentences that go with them."""
+        pieces = (piece for text in (*self._texts, *self._said) for piece in sentences(text))
+        openings = (" ".join(piece.split()[:_OPENING_WORDS]) for piece in pieces)
+        return list({*self.phrases, *(o for o in openings if word_count(o) >= _SHORTEST_SENTENCE)})
+
+    @cached_property
+    def names(self) -> Matcher:
+        """Matches the phrases, also those that are known here only by their hashes."""
+        return Matcher.of(*map(self._tokens, self.phrases)) | self._unknown
+
+    @cached_property
+    def sought(self) -> Sought:
+        anywhere = Matcher.of(*map(self._tokens, self.fragments)) | self._unknown
+        # A text too short to be known anywhere else is still known in the line that stored it.
+        rest = map(self._tokens, {*self._texts} - {*self.fragments})
+        short = Matcher.of(*(words for words in rest if not STOP_WORDS.issuperset(words)))
+        return Sought(anywhere | short, anywhere)
 
 
-def _recovered(tx: Transaction, found: Findings) -> tuple[list[str], Matcher]:
-    """The phrases as the plan's records spell them, and a matcher of those that none holds."""
-    ring, waiting, spelled = tombstones.key_ring(tx), list(found.phrase), []
+def _recovered(
+    tx: Transaction, found: Findings, known: list[str], tokens: Callable[[str], list[str]]
+) -> tuple[list[str], Matcher]:
+    """The plan's phrases as its records spell them, and a matcher of those that none holds."""
+    ring, spelled = tombstones.key_ring(tx), list(known)
+
+    def unknown(stones: list[Tombstone], phrases: Iterable[Sequence[str]]) -> list[Tombstone]:
+        digests = {key.digest("phrase", " ".join(words)) for words in phrases for key in ring}
+        return [stone for stone in stones if stone.digest not in digests]
+
+    waiting = unknown(found.phrase, map(tokens, known))
     matcher = guard.phrase_matcher(ring, waiting)
-    for record in (
-        with_earlier_revisions(tx, [item.record for item in found.acting]) if waiting else ()
-    ):
-        text = all_words(record)
-        for words in matcher.phrases_in(text):
-            digests = {key.digest("phrase", " ".join(words)) for key in ring}
-            waiting = [stone for stone in waiting if stone.digest not in digests]
-            spelled.append(_spelling(words, text))
+    holders = [item.record for item in found.acting] if waiting else []
+    for text in map(all_words, with_earlier_revisions(tx, holders)):
+        if waiting and (held := matcher.phrases_in(text)):
+            spelled += (_spelling(words, text) for words in held)
+            waiting = unknown(waiting, held)
             matcher = guard.phrase_matcher(ring, waiting)
-        if not waiting:
-            break
     return spelled, matcher
 
 

@@ -62,7 +62,7 @@ class Passages:
         every = np.frombuffer(b"".join(self._terms), "<u4")
         sieve = np.zeros(_SIEVE, bool)
         sieve[np.fromiter(terms, np.int64) % _SIEVE] = True
-        slots = every % _SIEVE
+        slots = (every & (_SIEVE - 1)).astype(np.intp)
         counts = np.bincount(slots, minlength=_SIEVE)
         uses = Counter({term: int(counts[term % _SIEVE]) for term in terms})
         places = np.flatnonzero((sieve & (counts <= _RARE_USES))[slots])
@@ -79,13 +79,9 @@ class Passages:
         own = self._chunk[np.isin(self._record, list(records))]
         if not (len(own) and (models := chunks.models(self._tx))):
             return []
-        batches = [
-            tuple(zip(*rows, strict=True)) for rows in likeness.vectors(self._tx, models[-1].id)
-        ]
-        if not batches:
+        listed, packed = likeness.vectors(self._tx, models[-1].id)
+        if not len(ids := np.array(listed)):
             return []
-        ids = np.concatenate([ids for ids, _ in batches])
-        packed = b"".join(b"".join(blobs) for _, blobs in batches)
         vectors = np.frombuffer(packed, np.int8).reshape(len(ids), -1)
         if not len(rows := np.flatnonzero(np.isin(ids, own))):
             return []

@@ -284,13 +284,6 @@ def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
     return (r for r in latest(tx, numbers).values() if not wanted.objection(r, tx.now))
 
 
-def written_text(tx: Transaction, size: int) -> Iterator[list[Row]]:
-    """For every revision: its record's number, and all of its text columns as one string."""
-    joined = " || ' ' || ".join(f"coalesce({column}, '')" for column in TEXT_COLUMNS)
-    sql = f"SELECT record_id, {joined} FROM revisions WHERE +space_id = ?"
-    return tx.batches(sql, [tx.space], size)
-
-
 def labels_in_use(tx: Transaction, column: Literal["scope", "source"]) -> set[str]:
     sql = f"SELECT DISTINCT {column} FROM revisions WHERE +space_id = ? AND known_until IS NULL"
     return {label for (label,) in tx.rows(sql, [tx.space]) if label}

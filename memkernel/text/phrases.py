@@ -13,7 +13,7 @@ from memkernel.text.sentences import sentences
 Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
-_LETTERS_SOUGHT = 64
+_LETTERS_SOUGHT = 40
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _ESCAPE = re.compile(r"\\\s*[nrt]|%\s*20")
 _DISGUISES = frozenset("*`_~>%\\-")
@@ -80,9 +80,11 @@ class Matcher:
         search = BytesAhoCorasick(list(patterns)).find_matches_as_indexes
 
         def may_be_in(text: str) -> bool:
-            folded = fold(text) if text.isascii() else "\n".join(map(fold, text.split("\n")))
-            if search(_letters(folded)):
+            # One accent would make all of a long text slow to fold.
+            parts = [fold(part) for part in ([text] if text.isascii() else text.split("\n"))]
+            if search(b"".join(map(_letters, parts))):
                 return True
+            folded = "\n".join(parts)
             return ("\\" in folded or "%20" in folded) and bool(
                 search(_letters(_ESCAPE.sub("", folded)))
             )
@@ -103,7 +105,9 @@ class Matcher:
 
     def phrases_in(self, text: str) -> set[tuple[str, ...]]:
         words = tokens(text)
-        readings = (words, [word for _, word in _undisguised(words)])
+        readings = [words]
+        if not _DISGUISES.isdisjoint(words):
+            readings.append([word for _, word in _undisguised(words)])
         return {tuple(own[start:end]) for own in readings for start, end in self._find(own)}
 
     def spans(self, text: str) -> list[tuple[int, int]]:

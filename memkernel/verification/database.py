@@ -33,10 +33,11 @@ _OUR_LABELS = re.compile(r"(?:person|import|indexer|global)$|agent:|project:|hos
 _OUR_DETAILS = ("state", "owner", "due", "closed_at", "commit", "tree")
 _OUR_EDGES = ("supersedes", "derived_from", "links_to", "mentions", "part_of")
 _OUR_WORD = re.compile(r"[a-z_]{0,12}|[0-9a-f]+|[tapc]\d+|.*\[forgotten\].*|[\d:.T+-]+", re.DOTALL)
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 100
+_APART = "\x01"
 _ORPHANS = (
-    "SELECT count(*) FROM chunks c WHERE NOT EXISTS "
-    "(SELECT 1 FROM revisions WHERE record_id = c.record_id AND revision = c.revision)",
+    "SELECT count(*) FROM (SELECT record_id, revision FROM chunks "
+    "EXCEPT SELECT record_id, revision FROM revisions ORDER BY 1, 2)",
     "SELECT count(*) FROM vectors WHERE chunk_id NOT IN (SELECT id FROM chunks)",
 )
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
@@ -67,6 +68,10 @@ def _words_of_others(table: str, column: str, value: str) -> str:
     return value
 
 
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
 def _quoted(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
@@ -82,29 +87,38 @@ class _Search:
     def table(self, table: str) -> None:
         described = self._db.execute("SELECT name, type FROM pragma_table_info(?)", [table])
         ours = _OUR_COLUMNS.get(table, "").split()
-        names = [n for n, type_ in described if n not in ours and type_ not in ("INTEGER", "REAL")]
-        if not names:
+        types = {n: t for n, t in described if n not in ours and t not in ("INTEGER", "REAL")}
+        if not (names := list(types)):
             return
+        if set(types.values()) == {"TEXT"}:
+            # Quicker than the other form, but it would stop at a zero byte.
+            joined = (
+                f"printf('{_APART.join(['%s'] * len(names))}', {', '.join(map(_quoted, names))})"
+            )
+        else:
+            joined = f" || '{_APART}' || ".join(f"coalesce({_quoted(name)}, '')" for name in names)
         owner = "substr(type, 1, 1) || record_id" if table == "revisions" else "NULL"
-        joined = " || char(0) || ".join(f"coalesce({_quoted(name)}, '')" for name in names)
         distinct = "" if table == "revisions" else "DISTINCT"
-        cursor = self._db.execute(
-            f"SELECT {distinct} {owner}, '' || {joined} FROM {_quoted(table)}"
-        )
+        sql = f"SELECT {distinct} {owner}, CAST({joined} AS BLOB) FROM {_quoted(table)}"
+        cursor = self._db.execute(sql)
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
-            if self._needles.touch("\0".join(row[1] for row in rows)):
-                for id_, values in (row for row in rows if self._needles.touch(row[1])):
-                    self._row(table, names, id_, values)
+            # One accent makes all that stands with it slow to read.
+            for plain in (True, False):
+                part = [row for row in rows if row[1].isascii() == plain]
+                if self._needles.touch(_text(b"\0".join([row[1] for row in part]))):
+                    for id_, values in part:
+                        if self._needles.touch(text := _text(values)):
+                            self._row(table, names, id_, text)
 
     def _row(self, table: str, names: list[str], id_: str | None, values: str) -> None:
-        for column, value in zip(names, values.split("\0", len(names) - 1), strict=True):
+        for column, value in zip(names, values.split(_APART, len(names) - 1), strict=True):
             self._note(value)
             if self._needles.found_in(_words_of_others(table, column, value)):
                 (self.records if id_ else self.columns).add(id_ or f"{table}.{column}")
 
     def unexplained(self, data: bytes) -> bool:
         """In raw bytes a value runs into the next, so a match need not stand as a word."""
-        found = [o for o in self._needles.occurrences(data.decode(errors="replace")) if o.telling]
+        found = [o for o in self._needles.occurrences(_text(data)) if o.telling]
         if found:
             self._note(self._own_words())
         return any(
@@ -161,7 +175,6 @@ def search_store(path: Path, needles: Needles) -> dict[str, Any]:
         path.open("rb") as file,
         closing(sqlite3.connect(address, uri=True, timeout=30)) as connection,
     ):
-        connection.text_factory = lambda data: data.decode(errors="replace")
         connection.execute("BEGIN")
         search = _Search(connection, needles)
         tables = connection.execute(

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from ahocorasick_rs import AhoCorasick
 
+_OPENING = 32
 _GAPS = "_*`~>-‐‑‒–—−"
 _ALIKE = str.maketrans(
     dict.fromkeys(_GAPS, " ")
@@ -76,13 +77,22 @@ class Occurrence(NamedTuple):
 class Needles:
     def __init__(self, phrases: Iterable[str]) -> None:
         wanted = {canonical(phrase).rstrip(".,;:!?。 ") for phrase in phrases}
-        self._wanted = sorted(filter(None, wanted))
-        self._automaton = AhoCorasick(self._wanted)
-        self.longest = max(map(len, self._wanted), default=0)
+        # Only how each one starts is in the automaton, which is quick while it is small.
+        self._by_opening: dict[str, list[str]] = {}
+        for needle in wanted - {""}:
+            self._by_opening.setdefault(needle[:_OPENING], []).append(needle)
+        self._automaton = AhoCorasick(list(self._by_opening))
+        self.longest = max(map(len, wanted), default=0)
+
+    def _places(self, plain: str) -> Iterator[tuple[int, int]]:
+        for _, start, end in self._automaton.find_matches_as_indexes(plain, overlapping=True):
+            for needle in self._by_opening[plain[start:end]]:
+                if plain.startswith(needle, start):
+                    yield start, start + len(needle)
 
     def occurrences(self, text: str) -> Iterator[Occurrence]:
         for plain in map(canonical, readings(text)):
-            for _, start, end in self._automaton.find_matches_as_indexes(plain, overlapping=True):
+            for start, end in self._places(plain):
                 before, found, after = (
                     plain[start - 1 : start],
                     plain[start:end],
