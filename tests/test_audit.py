@@ -203,7 +203,7 @@ def test_the_name_of_a_report_brings_back_no_forgotten_name(mem, path):
     fill(mem, ["Zqlena likes tea", *DOSES])
     mem.forget(phrase="Zqlena").apply()
     mem.audit().save("zqlena-audit.html")
-    (listed,) = query(path, "SELECT path FROM written")
+    (listed,) = query(path, "SELECT path FROM written WHERE kind = 'report'")
     assert "zqlena" not in listed[0]
 
 
@@ -214,6 +214,24 @@ def test_no_other_copy_stands_in_for_the_one_to_keep(mem):
     mem.retire(ids[2])
     with pytest.raises(BadInput, match="is to be kept"):
         audit.plan(keep=ids[2])
+
+
+@pytest.mark.parametrize("form", [lambda audit: audit, list, lambda audit: audit.df])
+def test_findings_given_to_a_plan_lose_no_statement(mem, form):
+    ids = fill(mem, TEA + DOSES)
+    copies = mem.audit(skip="conflicts")
+    plan = mem.plan_retire(form(copies))
+    assert sorted(plan.ids) == ids[1:4] and plan.skipped == {ids[0]: "it is the copy that stays"}
+    assert sorted(mem.plan_merge(form(copies)).ids) == ids[1:4]
+    with pytest.raises(BadInput, match="not a group of copies"):
+        mem.plan_merge(form(mem.audit()))
+
+
+def test_a_later_dismissal_does_not_reach_the_past(mem):
+    fill(mem, DOSES)
+    then = mem.at("now")
+    mem.audit().dismiss()
+    assert not mem.audit() and [finding.rule for finding in then.audit()] == ["conflicts"]
 
 
 def test_passing_states(mem):

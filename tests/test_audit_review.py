@@ -47,6 +47,13 @@ def test_enter_retires_nothing_under_a_rule_with_no_remedy(mem):
     assert shown(panel)["group"]["outcome"] == "Retire 1 record"
 
 
+def test_a_preview_has_every_tick_on_show(mem):
+    ids = fill(mem, LOGS[:9])
+    panel = ReviewPanel(review := mem.audit().review())
+    ask(panel, "tick", key=shown(panel)["group"]["key"], id=ids[0], on=False)
+    assert review.plan().ids == ids[1:]
+
+
 def test_an_edit_after_the_preview_makes_it_stale(mem):
     ids = fill(mem, LOGS[:9])
     panel = ReviewPanel(mem.audit().review())

@@ -245,6 +245,13 @@ def test_a_diff_gives_each_records_net_change(busy):
         busy.diff("now", "2026-11-03")
 
 
+def test_a_diff_credits_a_change_to_who_made_it(busy):
+    busy.edit("a8", "Newer still")
+    (added,) = busy.diff("2026-11-03", source="run-1")
+    assert (added.change, added.actor, added.at.day) == ("added", "agent:bot", 3)
+    assert added.text == "Newer still"
+
+
 def test_a_timeline_counts_changes_by_period(busy):
     per_day = busy.timeline(by="day").df.groupby("period").records.sum()
     assert {day.day: count for day, count in per_day.items()} == {2: 6, 3: 8, 4: 1}

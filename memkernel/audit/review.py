@@ -25,9 +25,12 @@ def is_decided(finding: Finding) -> bool:
     return all(record.id in finding.verdicts for record in finding.members)
 
 
-def suggested(finding: Finding) -> dict[str, str]:
-    """A rule with no set remedy ticks nothing: a broken link is no reason to retire its page."""
-    return dict.fromkeys(finding.ids, KEEP) if finding.remedy == "review" else all_ticked(finding)
+def ticks(finding: Finding) -> dict[str, str]:
+    """The verdicts given, and for the other records those suggested."""
+    # With no set remedy nothing starts ticked: a broken link is no reason to retire its page.
+    unticked = finding.remedy == "review"
+    suggested = dict.fromkeys(finding.ids, KEEP) if unticked else all_ticked(finding)
+    return suggested | dict(finding.verdicts)
 
 
 def all_ticked(finding: Finding) -> dict[str, str]:
@@ -79,10 +82,8 @@ class Review(Shown):
         return self.curator.current(findings)
 
     def decide(self, finding: Finding, verdicts: Mapping[str, str]) -> None:
-        """A group is decided as a whole, so that what is ticked always has something to join."""
-        if finding.joint:
-            verdicts = {**suggested(finding), **finding.verdicts, **verdicts}
-        self.curator.decide([(finding, verdicts)])
+        """A finding is decided as a whole, so that a plan has every tick that is on show."""
+        self.curator.decide([(finding, {**ticks(finding), **verdicts})])
 
     def undecide(self, finding: Finding) -> None:
         reopen(self.curator.access, [finding.rule], finding.ids)

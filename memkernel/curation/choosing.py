@@ -1,6 +1,6 @@
 """Turning what a curator points at into records: ids, a filter, a table, a finding."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -48,6 +48,18 @@ def groups_in(given: object) -> list[list[str]]:
     loose = ids_in([part for part in parts if _is_one(part)])
     nested = [group for part in parts if not _is_one(part) for group in groups_in(part)]
     return [loose, *nested] if loose else nested
+
+
+def findings_in(given: Any) -> Iterator[tuple[list[str], str | None]]:
+    """The ids of each finding of an audit or its table, and of copies the one that stays."""
+    if {"rule", "ids", "keep"} <= set(getattr(given, "columns", ())):
+        for ids, keep in zip(given["ids"], given["keep"], strict=True):
+            yield list(ids), keep if isinstance(keep, str) else None
+    elif hasattr(given, "rule") and hasattr(given, "keep"):
+        yield list(given.ids), given.keep
+    elif isinstance(given, Sequence) and not isinstance(given, str):
+        for part in given:
+            yield from findings_in(part)
 
 
 def refuse_blanks(options: Any) -> None:

@@ -56,11 +56,14 @@ class Proposals:
 
 
 def retire(access: Access, given: tuple[object, ...], filters: FilterOptions) -> Proposals:
-    found = Proposals()
+    found, findings = Proposals(), list(choosing.findings_in(given))
+    staying = {keep for _, keep in findings} - {i for ids, k in findings for i in ids if i != k}
     with access.store.read() as tx:
         for record in choosing.chosen(access, tx, given, filters):
             if record.status == "retired":
                 found.skipped[record.id] = "it is already retired"
+            elif record.id in staying:
+                found.skipped[record.id] = "it is the copy that stays"
             else:
                 found.items.append(Proposal(record, "retire"))
     return found
@@ -111,6 +114,11 @@ def _refuse_mixed(group: list[Record], doing: str) -> None:
 def merge(
     access: Access, given: tuple[object, ...], filters: FilterOptions, keep: object
 ) -> Proposals:
+    if other := next((ids for ids, kept in choosing.findings_in(given) if not kept), None):
+        raise BadInput(
+            f"The finding that holds {other[0]} is not a group of copies. "
+            "Leave it out, or use audit.plan(), which gives each finding its own remedy."
+        )
     found, keepers = Proposals(), choosing.Keepers(keep)
     with access.store.read() as tx:
         groups = _groups(access, tx, given, filters)

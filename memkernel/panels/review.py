@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memkernel.audit.findings import Finding
 from memkernel.audit.planning import reviewed_remedy, ticked_remedy
-from memkernel.audit.review import Review, all_ticked, is_decided, suggested
+from memkernel.audit.review import Review, all_ticked, is_decided, ticks
 from memkernel.audit.survey import grouped
 from memkernel.model.errors import Stale
 from memkernel.model.records import Record
@@ -18,7 +18,7 @@ _PAGE = 8
 _OUTCOMES = {
     "retire": "Retire {}",
     "merge": "Merge {} into the one kept",
-    "resolve": "Supersede {} by the one kept",
+    "resolve": "Supersede {} by the side kept",
     "rescope": "Move {} to {}",
     "forget": "Forget {}",
 }
@@ -68,7 +68,7 @@ class ReviewPanel(Panel):
         if how == "undecided":
             return self._review.undecide(finding)
         verdicts = {
-            "shown": _shown(finding),
+            "shown": ticks(finding),
             "all": all_ticked(finding),
             "none": dict.fromkeys(finding.ids, KEEP),
         }
@@ -113,12 +113,8 @@ def _key(finding: Finding) -> str:
     return f"{finding.rule} {finding.members[0].id} {finding.members[-1].id} {len(finding.members)}"
 
 
-def _shown(finding: Finding) -> dict[str, str]:
-    return suggested(finding) | dict(finding.verdicts)
-
-
 def _group(finding: Finding, page: int) -> Json:
-    verdicts = _shown(finding)
+    verdicts = ticks(finding)
     members, paging = page_of(finding.members, page, _PAGE)
     ticked = sum(verdict == FIX for verdict in verdicts.values())
     remedy = reviewed_remedy(replace(finding, verdicts=verdicts))

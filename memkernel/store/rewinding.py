@@ -46,6 +46,8 @@ _RULES = {
             "confirmed": "CASE WHEN confirmed <= {t} THEN confirmed END",
         },
     ),
+    # A verdict on a finding has no time, so none is known to have been given by then.
+    "verdicts": _Rule("1 = 0", {}),
     "batches": _Rule(
         "at <= {t}",
         {

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from memkernel.memory.access import Access
-from memkernel.memory.changes import CHANGES, change_name, differing, tally
+from memkernel.memory.changes import CHANGES, change_name, differing, pairs, tally
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import EVERYTHING, Filter, FilterOptions, refuse_clocks
@@ -26,7 +26,7 @@ class Difference:
 
     id: str
     change: str
-    # Who made its last change between the two times, and when.
+    # Who last made a change of that name between the two times, and when.
     actor: str
     at: datetime
     before: Record | None = None
@@ -130,6 +130,8 @@ def _differences(tx: Transaction, start: datetime, end: datetime) -> Iterator[Di
     erasures = chronicle.erasures_between(tx, *between)
     # A forget cuts every revision alike, so only the log shows that it happened.
     cut = {number for number, action, _, _ in erasures if action == "redact"}
+    several = [n for n in numbers if new[n].revision > 1 + (old[n].revision if n in old else 0)]
+    histories = revisions.all_revisions(tx.at(end), several)
     for number in numbers:
         before, after = old.get(number), new[number]
         name = change_name(before, after)
@@ -138,9 +140,11 @@ def _differences(tx: Transaction, start: datetime, end: datetime) -> Iterator[Di
             if number not in cut:
                 continue
             name = "redacted"
-        yield Difference(
-            after.id, name, after.actor, after.known_from, before, after, tuple(fields)
+        steps = reversed(pairs(histories.get(number, [])))
+        made = next(
+            (b for a, b in steps if b.known_from > start and change_name(a, b) == name), after
         )
+        yield Difference(after.id, name, made.actor, made.known_from, before, after, tuple(fields))
     for number, action, actor, at in erasures:
         if action == "forget":
             yield Difference(f"#{number}", "erased", actor, from_micros(at))
