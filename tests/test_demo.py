@@ -12,7 +12,7 @@ def test_run_all_is_repeatable_and_erases_nothing(tmp_path, open_store):
         notebook = nbformat.read(ROOT / "notebooks" / "quickstart.ipynb", 4)
         NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     memory = open_store(tmp_path / "demo.db")
-    assert len(memory.records(status="all")) == 9
+    assert len(memory.records(status="all")) == 11
     assert memory.recall("4471") and b"tr0ub4dor" not in store_bytes(tmp_path / "demo.db")
 
 
