@@ -22,6 +22,7 @@ STEPS = {
     "Export JSON Lines": ("store", lambda mem, at: mem.export(at / "all.jsonl")),
     "Import it into an empty store": ("empty", lambda mem, at: mem.import_(at / "all.jsonl")),
     "Import it again": ("empty", lambda mem, at: mem.import_(at / "all.jsonl")),
+    "Undo that import": ("empty", lambda mem, _: mem.batches()[0].undo()),
     "Export CSV": ("store", lambda mem, at: mem.export(at / "all.csv")),
     "Import it as a table": ("rows", lambda mem, at: mem.import_(at / "all.csv", format="table")),
     "Import its texts as atoms from a DataFrame": (

@@ -49,7 +49,7 @@ def sound(read: Callable[[], Iterable[Item]]) -> Iterable[Item]:
     most = _HELD_OF_LOG if is_log else _HELD_ITEMS
     for item in items:
         held.append(item)
-        if isinstance(item, Record):
+        if type(item) is Record:
             characters += len(item.text)
         if len(held) > most or characters > _HELD_CHARACTERS:
             if is_log:
@@ -84,13 +84,13 @@ class Storing:
         """Take one source's items. With no location, it is never taken to have lost any."""
         origin = None if location is None else _Origin(self._digest("origin", str(location)))
         for item in items:
-            if isinstance(item, Record):
-                self._add_record(item, origin)
-            elif isinstance(item, Skip):
+            if isinstance(item, Skip):
                 self._report.skip(item)
                 if origin:
                     origin.faulty |= item.problem
                     self._seen.setdefault(item.identity)
+            elif isinstance(item, Record):
+                self._add_record(item, origin)
             elif isinstance(item, Partial):
                 origin = None
                 if item.warning and item.warning not in self._report.notes:

@@ -18,7 +18,8 @@ LONGEST_CHUNK = 700
 _PUNCTUATION = ".,;:!?()\"'"
 _YEAR_OR_CLOCK = re.compile(r"(?:19|20)\d\d(?!\d)|\d\d?(?::\d\d|[ap]m)")
 # A capital in mid-sentence, but not in a greeting: "went to Oslo", not "Hey Ana" or "ok, Ana".
-_NAME = re.compile(r" [a-z]++ \"?[A-Z][A-Za-z]")
+# It is written for the text reversed, so that the search can skip to a capital.
+_NAME_REVERSED = re.compile(r"[A-Z](?<=[A-Za-z].)\"? [a-z]++ ")
 _TERM_BYTES = 4
 _WORDS_KEPT = 200_000
 
@@ -120,7 +121,7 @@ class Cutter:
         traits = ASKS if "?" in text or "？" in text else 0
         if not self._vocabulary.time_words.isdisjoint(words):
             traits |= TELLS_TIME
-        if _NAME.search(text):
+        if _NAME_REVERSED.search(text[::-1]):
             traits |= NAMES
         # Scripts without spaces give about four terms for a word's worth of text.
         length = max(len(words), len(terms) // _TERM_BYTES // 4)
