@@ -150,6 +150,18 @@ def test_an_export_among_notes_does_not_hide_them(mem):
     assert mem.import_(write("notes/out/projects/mine/b.md", "My own").parent).imported == 1
 
 
+def test_a_secret_does_not_survive_as_a_path_or_an_edge(mem):
+    key, url = "ghp_" + "zq1B" * 9, "postgres://dev:zq1Bzq1B@db"
+    write(f"notes/{key}.md", "A note")
+    lines("memory.jsonl", *({"name": name, "entityType": "x"} for name in (key, url)))
+    nodes = [{"CreateNode": {"id": n, "kind": "Entity", "label": f"project {n}"}} for n in (1, 2)]
+    lines("journal.jsonl", *nodes, {"Link": {"id": 1, "src": 1, "dst": 2, "kind": key}})
+    assert mem.import_("notes").imported == 1
+    assert mem.import_("memory.jsonl", format="mcp-memory").imported == 2
+    assert mem.import_("journal.jsonl").imported == 2
+    assert b"zq1b" not in store_bytes(Path(mem.path)).lower()
+
+
 def test_a_backup_is_not_imported(mem):
     with pytest.raises(BadInput, match="Restore it"):
         mem.import_(mem.backup("monday.db"))

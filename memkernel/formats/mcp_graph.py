@@ -18,10 +18,11 @@ from memkernel.formats.reading import (
     imported,
     objects_in,
     rest,
+    segment,
 )
 from memkernel.formats.sources import lined
 from memkernel.memory.intake import numbered_path
-from memkernel.model.paths import PAGE_TYPES, page_path
+from memkernel.model.paths import PAGE_TYPES
 
 NAME = "mcp-memory"
 
@@ -75,7 +76,7 @@ class _Graph:
             self.relations.append((line, row))
         elif _has(row, _ENTITY[:2]):
             if row["name"] not in self._paths:
-                self._wanted[path := _path(row["name"])] += 1
+                self._wanted[path := segment(row["name"])] += 1
                 self._paths[row["name"]] = numbered_path(path, self._wanted[path])
             self.entities.append((line, row))
         else:
@@ -84,7 +85,7 @@ class _Graph:
 
     def _target(self, name: str) -> str:
         # Names are case-sensitive there and not here, so only a path tells such twins apart.
-        return self._paths.get(name, name) if self._wanted[_path(name)] > 1 else name
+        return self._paths.get(name, name) if self._wanted[segment(name)] > 1 else name
 
     def link(self, line: int | None, row: Json) -> Iterable[Item]:
         start, end, type_ = (str(row[name]) for name in _RELATION)
@@ -133,10 +134,6 @@ class _Graph:
 
         listed = observations if isinstance(observations, list) else [observations]
         yield from each(((line, observation) for observation in listed), file.path, observed)
-
-
-def _path(name: str) -> str:
-    return page_path(name.replace("/", " ")) or "untitled"
 
 
 def _places(project: Path) -> list[Path]:

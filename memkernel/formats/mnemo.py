@@ -21,11 +21,13 @@ from memkernel.formats.reading import (
     imported,
     namespace_identity,
     rest,
+    segment,
     source_identity,
 )
 from memkernel.memory.keys import SUPERSEDES
 from memkernel.model.commitments import commitment_details
-from memkernel.model.paths import page_path, page_type
+from memkernel.model.links import LINKS_TO
+from memkernel.model.paths import page_type
 from memkernel.model.records import Record
 from memkernel.model.scopes import GLOBAL
 
@@ -176,9 +178,8 @@ class _Memories:
         for edge in self._graph.edges.values():
             source, target = (self._anchor(end) for end in (edge.source, edge.target))
             ended = edge.ended or not self._linked.issuperset((edge.source, edge.target))
-            yield Relation(
-                source, target, _EDGE_TYPES.get(edge.kind, edge.kind), edge.weight, ended
-            )
+            type_ = _EDGE_TYPES.get(edge.kind, LINKS_TO)
+            yield Relation(source, target, type_, edge.weight, ended)
 
     def _namespace(self, node: int) -> str:
         return f"{self._journal}/{node}"
@@ -236,7 +237,7 @@ class _Memories:
             )
 
     def _page(self, node: _Node, title: str, folder: str, text: str) -> Record:
-        path = page_path(f"{folder}/{title.replace('/', ' ')}")
+        path = f"{folder}/{segment(title)}"
         fields = {"title": title, "key": path, "kind": page_type(path), "text": text}
         return self._record(node, f"node {node.id}", type="page", **fields)
 

@@ -31,9 +31,11 @@ from memkernel.memory.intake import Report, Skip, fault
 from memkernel.model import limits
 from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
+from memkernel.model.paths import page_path
 from memkernel.model.records import IMPORT, Record
 from memkernel.store.imports import namespace_of
 from memkernel.store.revisions import source_identity
+from memkernel.text.secrets import mask_secrets
 
 __all__ = [
     "Deleted",
@@ -75,6 +77,7 @@ class Deleted(NamedTuple):
 class Relation(NamedTuple):
     source: bytes
     target: bytes
+    # One of the reader's own words, never the source's: it is not masked, nor searched by a forget.
     type: str
     weight: float = 1.0
     # The source has removed this edge.
@@ -239,6 +242,11 @@ def each(
 def attempt(read: Callable[[], Iterable[Item]], file: Path | str, line: int | None) -> list[Item]:
     """As `each`, for one row."""
     return list(each([(line, None)], file, lambda *_: read()))
+
+
+def segment(name: str) -> str:
+    """A name as one step of a page's path. A password in a URL is known by its slashes."""
+    return page_path(mask_secrets(name).replace("/", " ")) or "untitled"
 
 
 def rest(row: Mapping[str, Any], *used: str) -> dict[str, Any]:

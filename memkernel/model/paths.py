@@ -3,6 +3,7 @@
 import regex
 
 from memkernel.text.folding import fold
+from memkernel.text.secrets import mask_secrets
 
 SEGMENTS = 4
 SEGMENT_CHARACTERS = 64
@@ -38,7 +39,9 @@ def segments(name: str) -> list[str]:
 
 def page_path(name: str) -> str:
     """The path for a title or a file name, shortened to fit. Empty if it has no letter or digit."""
-    return "/".join(part[:SEGMENT_CHARACTERS].rstrip("-") for part in segments(name)[-SEGMENTS:])
+    # Once it is spelled as a path, a secret can no longer be told.
+    parts = segments(mask_secrets(name))
+    return "/".join(part[:SEGMENT_CHARACTERS].rstrip("-") for part in parts[-SEGMENTS:])
 
 
 def page_type(path: str) -> str:
