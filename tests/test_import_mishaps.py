@@ -181,6 +181,18 @@ def test_an_undo_keeps_an_edit_made_while_it_prepares(mem, open_store, monkeypat
     assert texts(mem.records()) == ["Green tea"]
 
 
+def test_a_long_session_grows_beside_a_new_one(mem):
+    rows = [claude(str(n), f"Turn {n}") for n in range(111)]
+    lines("logs/a.jsonl", *rows[:53])
+    assert mem.import_("logs").imported == 53
+    rows[0] = claude("0", "Reworded")
+    lines("logs/a.jsonl", *rows)
+    lines("logs/b.jsonl", *(row | {"sessionId": "other"} for row in rows))
+    report = mem.import_("logs")
+    assert (report.unchanged, report.updated, len(mem.records())) == (52, 1, 222)
+    assert len(mem.recall("turn", k=300)) == 220
+
+
 def test_a_long_import_bounds_its_vocabulary_and_leaves_the_collector_as_it_was(mem, monkeypatch):
     monkeypatch.setattr(storing, "_BATCH_RECORDS", 1)
     monkeypatch.setattr(chunking, "_WORDS_KEPT", 1)

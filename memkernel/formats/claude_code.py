@@ -111,7 +111,9 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
             return _TOOL_RESULT
         if isinstance(text := block.get("text") if kind == "text" else block, str):
             texts.append(text)
-    if row["type"] == "user" and texts:
+    if not texts:
+        return _NO_TEXT
+    if row["type"] == "user":
         texts = [own for text in texts if (own := _ASIDE.sub("", text) if "</" in text else text)]
         if isinstance(origin := row.get("origin"), dict):
             texts = texts if origin.get("kind") == "human" else []
@@ -161,7 +163,9 @@ class _Transcript:
         session = self._session = str(row.get("sessionId") or self._session)
         if row.get("isSidechain"):
             session += f"/{row.get('agentId') or self._stem}"
-        named = {"branch": row.get("gitBranch"), "model": row["message"].get("model")}
+        extra = {"branch": row.get("gitBranch"), "model": row["message"].get("model")}
+        if not _NOT_EXTRA.issuperset(row):
+            extra |= {name: row[name] for name in sorted(row.keys() - _NOT_EXTRA)}
         return imported(
             NAME,
             session,
@@ -175,7 +179,7 @@ class _Transcript:
             session=session,
             speaker=row["type"],
             line=line,
-            extra=rest(named | {name: row[name] for name in sorted(row.keys() - _NOT_EXTRA)}),
+            extra=rest(extra),
         )
 
 

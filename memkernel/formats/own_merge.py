@@ -182,7 +182,8 @@ class Merge:
                 self._report.blocked += 1
             else:
                 self._report.redacted += kept[-1].text != each.history[-1].text
-                admitted.append(replace(each, history=kept))
+                each.history = kept
+                admitted.append(each)
         return admitted
 
     def _number(self, new: list[Incoming]) -> None:
@@ -203,7 +204,9 @@ class Merge:
                 self._settle_in(history)
                 # A store that has adopted the export's key derives the same identity itself.
                 first = own.get(known.number, [known])[0] if known else history[0]
-                derives = identities.derived(key, first) == each.identity
+                derives = identities.is_derived(each.identity) and (
+                    identities.derived(key, first) == each.identity
+                )
                 for revision in history:
                     revision.identity = None if derives else each.identity
                 if each.withdrawn:

@@ -200,10 +200,9 @@ def _without_old_turns(
 ) -> list[Record]:
     """Most of a log is stored already, and comparing its text is much quicker than cleaning it."""
     logged = (r for r in records if r.type == "turn" and r.status == "current")
+    identities = [r.identity for r in logged if r.identity and r.identity not in origins]
     with access.store.read() as tx:
-        texts = imports.texts_of(
-            tx, [r.identity for r in logged if r.identity and r.identity not in origins]
-        )
+        texts = imports.texts_of(tx, imports.in_known_namespaces(tx, identities))
     others = [record for record in records if texts.get(record.identity) != record.text]
     report.unchanged += len(records) - len(others)
     return others
@@ -231,7 +230,7 @@ def _judge(
     actor: str,
 ) -> _Verdicts:
     verdicts = _Verdicts(tx.last_change)
-    known = revisions.by_identity(tx, filter(None, records))
+    known = revisions.by_identity(tx, imports.in_known_namespaces(tx, [*filter(None, records)]))
     had = imports.origins_of(tx, [old.number for old in known.values() if old.identity in origins])
 
     def changes(old: Record, new: Record) -> dict[str, Any]:

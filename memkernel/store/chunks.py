@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memkernel.model.filters import Labels
 from memkernel.model.records import Record
+from memkernel.store.bulk import insert_rows
 from memkernel.store.revisions import decode_tags
 from memkernel.store.store import Row, Transaction
 
@@ -38,7 +39,10 @@ class Model(NamedTuple):
 
 
 _BATCH = 2_000
-_INSERT = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_COLUMNS = (
+    *("id", "space_id", "record_id", "revision"),
+    *("span_start", "span_end", "words", "traits", "terms"),
+)
 _OF_REVISION = "FROM chunks WHERE record_id = ? AND revision = ?"
 _WAITING = (
     "FROM chunks c WHERE c.space_id = ? AND c.id > ? "
@@ -48,8 +52,10 @@ _WAITING = (
 
 def insert(tx: Transaction, pieces: Sequence[tuple[Record, Chunk]], model: int | None) -> None:
     numbered = list(zip(tx.new_ids("chunk", len(pieces)), pieces, strict=True))
-    tx.execute_each(
-        _INSERT,
+    insert_rows(
+        tx,
+        "chunks",
+        _COLUMNS,
         (
             (id_, tx.space, r.number, r.revision, c.start, c.end, c.words, c.traits, c.terms)
             for id_, (r, c) in numbered

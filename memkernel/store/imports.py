@@ -1,11 +1,17 @@
 """What one import leaves for the next, and the look-ups that only an import needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memkernel.store.store import Row, Transaction
 
 # An identity has two halves of this length: its namespace's hash, then its own.
 _HALF = 10
+# How many identities a namespace needs for looking it up first to save time.
+_WORTH_A_LOOK = 20
+_STARTING = (
+    "SELECT record_id FROM revisions WHERE space_id = ? AND known_until IS NULL "
+    "AND identity BETWEEN ? AND ?"
+)
 _BY_IDENTITY = (
     "SELECT identity, {} FROM revisions "
     "WHERE space_id = ? AND known_until IS NULL AND identity IN ({})"
@@ -66,14 +72,22 @@ def namespace_of(identity: bytes) -> bytes:
     return identity[:_HALF]
 
 
+def _bounds(identity: bytes) -> list[bytes]:
+    return [identity, identity.ljust(2 * _HALF, b"\xff")]
+
+
 def numbers_starting(tx: Transaction, identity: bytes) -> list[int]:
     """The record with this identity, or all those of this namespace."""
-    rows = tx.rows(
-        "SELECT record_id FROM revisions WHERE space_id = ? AND known_until IS NULL "
-        "AND identity BETWEEN ? AND ?",
-        [tx.space, identity, identity.ljust(2 * _HALF, b"\xff")],
-    )
-    return [number for (number,) in rows]
+    return [number for (number,) in tx.rows(_STARTING, [tx.space, *_bounds(identity)])]
+
+
+def in_known_namespaces(tx: Transaction, identities: Sequence[bytes]) -> Sequence[bytes]:
+    """Those that may be stored already. One look rules out a whole new conversation."""
+    namespaces = set(map(namespace_of, identities))
+    if len(namespaces) * _WORTH_A_LOOK > len(identities):
+        return identities
+    known = {n for n in namespaces if tx.rows(f"{_STARTING} LIMIT 1", [tx.space, *_bounds(n)])}
+    return [identity for identity in identities if namespace_of(identity) in known]
 
 
 def numbers_of(tx: Transaction, identities: Iterable[bytes]) -> dict[bytes, int]:

@@ -14,6 +14,7 @@ from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
 from memkernel.model.filters import Filter, Labels
 from memkernel.model.records import Record
+from memkernel.store.bulk import insert_rows
 from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
 
@@ -107,8 +108,7 @@ def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
 
 def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
     columns = _encode(records, tx.space)
-    sql = f"INSERT INTO revisions ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
-    tx.execute_each(sql, zip(*columns.values(), strict=True))
+    insert_rows(tx, "revisions", list(columns), zip(*columns.values(), strict=True))
 
 
 def insert(tx: Transaction, records: Sequence[Record]) -> None:
