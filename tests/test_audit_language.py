@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.audit import COPIES, load, score
+from benchmarks.audit_blind import HALVES, cases
 from benchmarks.audit_faults import Faults, Planted, plant
 from memkernel.audit.language import lexicon
 from memkernel.audit.language.claims import Claim
@@ -175,6 +176,13 @@ def test_facts_that_can_both_hold_are_left_alone(hybrid):
 def test_near_misses_are_never_duplicates(hybrid):
     found = rules_by_pair(hybrid, DIFFERENT)
     assert [pair for pair, rules in found.items() if rules - {"conflicts"}] == []
+
+
+def test_no_distinct_pair_of_the_blind_set_is_a_duplicate(mem):
+    distinct = ("near miss", "conflict", "compatible")
+    lines = [case.line for half in HALVES for case in cases(half) if case.section in distinct]
+    found = rules_by_pair(mem, "\n".join(lines))
+    assert len(found) > 100 and [p for p, rules in found.items() if rules & set(COPIES)] == []
 
 
 def test_the_embedding_offers_what_the_word_lists_cannot_prove(hybrid):

@@ -54,6 +54,20 @@ def test_a_preview_has_every_tick_on_show(mem):
     assert review.plan().ids == ids[1:]
 
 
+def test_ticks_that_need_a_prompt_are_not_dropped_in_silence(mem, tmp_path):
+    (prompt := tmp_path / "AGENTS.md").write_text("Answer politely and briefly")
+    restated, *copies = fill(mem, ["Answer politely and briefly", *TEA[:2]])
+    panel = ReviewPanel(review := mem.audit(prompts=prompt).review())
+    assert review.view().command.endswith(f"--prompt {prompt}")
+    ask(panel, "decide", key=shown(panel)["group"]["key"], how="shown")
+    with pytest.raises(BadInput, match="Give it the prompts"):
+        mem.audit().plan(reviewed=True)
+    ask(panel, "decide", key=shown(panel)["group"]["key"], how="shown")
+    plan = mem.audit().plan(reviewed=True)
+    assert plan.ids == copies[1:] and "restated prompt" in plan.skipped[restated]
+    assert mem.audit(prompts=prompt).plan(reviewed=True).ids == [restated, copies[1]]
+
+
 def test_an_edit_after_the_preview_makes_it_stale(mem):
     ids = fill(mem, LOGS[:9])
     panel = ReviewPanel(mem.audit().review())

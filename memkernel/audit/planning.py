@@ -67,7 +67,24 @@ class Curator:
         judged = ((f, verdicts_on(stored, f.rule, f.members)) for f in findings)
         return [f if own == f.verdicts else replace(f, verdicts=own) for f, own in judged]
 
-    def plan(self, wanted: Mapping[str, Sequence[Finding]], keep: object = None) -> AnyPlan:
+    def ticks_beyond(self, findings: Sequence[Finding]) -> dict[str, str]:
+        """Why each record that a review has ticked, and that these findings lack, is left alone."""
+        found = {(finding.rule, r.number) for finding in findings for r in finding.members}
+        with self.access.store.read() as tx:
+            ticks = [k for k, v in audits.verdicts(tx).items() if v == FIX and k[:2] not in found]
+            latest = revisions.latest(tx, {number for _, number, _ in ticks})
+        return {
+            record.id: f'it was ticked under "{rule}", which this audit does not find for it'
+            for rule, number, revision in ticks
+            if (record := latest.get(number)) and record.revision == revision
+        }
+
+    def plan(
+        self,
+        wanted: Mapping[str, Sequence[Finding]],
+        keep: object = None,
+        skipped: Mapping[str, str] | None = None,
+    ) -> AnyPlan:
         """One plan for all these findings, by remedy."""
         for remedy in wanted:
             limits.checked_choice(remedy, "remedy", REMEDIES)
@@ -77,6 +94,7 @@ class Curator:
         numbers = {r.number for own in wanted.values() for f in own for r in f.members}
         with self.access.store.read() as tx:
             draft = _Draft(revisions.latest(tx, numbers), keep)
+        draft.skipped |= skipped or {}
         for remedy, findings in wanted.items():
             # Faults of single records come first, so that no group keeps a record that goes.
             for finding in sorted(findings, key=lambda finding: finding.joint):
@@ -94,17 +112,24 @@ class Curator:
             )
         return self.forget(list(draft.items))
 
-    def plan_reviewed(self, findings: Sequence[Finding], *, forget: bool) -> AnyPlan:
+    def plan_reviewed(
+        self, findings: Sequence[Finding], *, forget: bool, skipped: Mapping[str, str] | None = None
+    ) -> AnyPlan:
         """The plan for what a review has ticked: what is to be forgotten, or all the rest."""
         wanted: dict[str, list[Finding]] = {}
         for finding in self.current(findings):
             if (remedy := reviewed_remedy(finding)) and (remedy == "forget") == forget:
                 wanted.setdefault(remedy, []).append(_as_reviewed(finding))
+        if not wanted and skipped:
+            raise BadInput(
+                "This audit does not find what was ticked. "
+                "Give it the prompts and rules of the audit that was reviewed."
+            )
         if not wanted:
             raise BadInput(
                 "No review has ticked anything for this plan. Review some findings first."
             )
-        return self.plan(wanted)
+        return self.plan(wanted, skipped=skipped)
 
 
 def reopen(access: Access, rules: Sequence[str] | None, ids: Sequence[str] | None) -> Message:

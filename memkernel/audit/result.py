@@ -133,7 +133,8 @@ class Audit(Listing[Finding]):
             if keep is not None or named.keys() - {"forget"}:
                 raise BadInput("A review has chosen the remedies. Give reviewed without the rest.")
             chosen = self if forget in (None, True) else self._among(forget)
-            return self.curator.plan_reviewed(chosen, forget=bool(named))
+            beyond = self.curator.ticks_beyond(self.outcome.findings)
+            return self.curator.plan_reviewed(chosen, forget=bool(named), skipped=beyond)
         if named:
             return self.curator.plan({n: self._among(part) for n, part in named.items()}, keep)
         remedies = {finding.remedy for finding in self}

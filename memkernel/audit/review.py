@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import blake2b
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from memkernel.audit import running
@@ -112,7 +113,8 @@ class Review(Shown):
         total, decided = (sum(row[name] for row in table) for name in ("findings", "decided"))
         headline = f"Review of {'a sample of ' * self._sampled}{counted(total, 'finding')}"
         notes = ["Deciding needs a running notebook. To preview what has been ticked, run:"]
-        command = "%memory audit plan --reviewed"
+        files = (prompt.file for prompt in self.curator.settings.prompts if prompt.file)
+        command = "%memory audit plan --reviewed" + "".join(f" --prompt {quote(f)}" for f in files)
         return View(f"{headline}: {decided:,} decided", _COLUMNS, rows, notes, command)
 
 
