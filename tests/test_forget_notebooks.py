@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,8 +16,9 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from memkernel.curation.notebooks.cells import Sought, code_edits, edited
+from memkernel.model.errors import BadInput
 from memkernel.text.phrases import Matcher, phrase_tokens
-from tests.support import store_bytes
+from tests.support import query, store_bytes
 
 
 def sought(phrase):
@@ -226,3 +228,79 @@ def test_a_hidden_prompt_and_decisions_through_the_magic(kernel):
     assert "You kept it in a2" in done and "114" in done
     assert "No copy" in kernel.run("%memory verify", answers=["Zqa", ""]).text
     assert "Not clean" in kernel.run("%memory verify", answers=["Zqb", ""]).text
+
+
+def test_what_a_dataframe_cut_short_is_a_copy(mem):
+    mem.remember("Zqines lives in Porto, near the old bridge, with two cats and a dog")
+    mem.capture([{"text": "Hello there my good old friend. I am Zqines Zqsilva Zqcosta. Bye."}])
+    mem.capture(
+        [{"text": "This start of a turn is long enough to fill a cell. I am Zqines Zqsilva"}]
+    )
+    frames = [mem.get(id_) for id_ in ("a1", "t2", "t3")]
+    shown = [repr(pd.Series([record.text])) for record in frames]
+    cells = [
+        new_code_cell("mem.records().df", outputs=[new_output("stream", text=s)]) for s in shown
+    ]
+    file = write("frames.ipynb", *cells)
+    assert mem.forget("a1").apply().complete and "Porto" not in file.read_text()
+    assert mem.forget(phrase="Zqines Zqsilva").apply().complete
+    assert "Zq" not in file.read_text() and nbformat.read(file, 4).cells[2] == cells[2]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "shown"),
+    [
+        ("+351 912 345 678", "call (351) 91.234.56.78"),
+        ("zq@example.com", "From: <zq@example.com> </end>"),
+        ("zq@example.com", "https://example.com/?to=zq%40example.com"),
+        ("Zoë Zq", "<img src='Zoë Zq.png'></img>"),
+    ],
+)
+def test_other_spellings_in_an_output_are_cleaned(mem, open_store, phrase, shown):
+    mem.remember(f"Ask {phrase} about it")
+    cell = new_code_cell("%recall x", outputs=[new_output("stream", text=f"{shown}\nend\n")])
+    file = write("a.ipynb", cell)
+    assert len(mem.verify(phrase).found) == 2
+    assert open_store().confirm(mem.forget(phrase=phrase).code).complete
+    assert nbformat.read(file, 4).cells[0].outputs[0].text == "[forgotten]\nend\n"
+
+
+def test_a_number_is_blocked_however_it_is_grouped(mem):
+    mem.forget(phrase="912 345 678").apply()
+    mem.capture([{"text": "Hi. Call 91-23-45.678 now. Order 912 345 6789 came."}])
+    assert mem.records()[0].text == "Hi. Order 912 345 6789 came."
+
+
+def test_a_copy_that_the_plan_overlooks_is_in_the_receipt(mem):
+    write("a.ipynb", new_code_cell("1", metadata={"Zqines": 1}))
+    (step,) = mem.forget(phrase="Zqines").apply().remaining
+    assert "a.ipynb holds it in a form" in step
+
+
+@pytest.mark.parametrize("name", ["Mark", "Max", "Python", "Source"])
+def test_a_files_own_code_names_nobody(mem, name):
+    mem.remember("The gate is green")
+    mem.remember("The gate is green!", scope="other")
+    hits = mem.recall("gate")
+    shown = new_output("display_data", {"text/html": hits._repr_html_(), "text/plain": repr(hits)})
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    write("a.ipynb", new_code_cell("%recall gate", outputs=[shown]), kernelspec=kernel)
+    if name != "Source":
+        mem.audit().save("audit.html")
+    mem.remember(f"{name} has asthma")
+    assert mem.forget(phrase=name).apply().complete and mem.verify(name).clean
+
+
+def test_a_kernel_reports_the_history_of_other_profiles(kernel):
+    (other := Path.home() / "profile_work").mkdir()
+    query(other / "history.sqlite", "CREATE TABLE history AS SELECT '%remember Zqa' AS source")
+    kernel.ok("%config MemoryMagics.embedder = 'none'\nmem = %memory open --create work.db")
+    (step,) = kernel.value("mem.forget(phrase='Zqa').apply().remaining")
+    assert "profile_work" in step
+
+
+def test_a_waiting_plan_is_reopened_by_its_code(mem, open_store):
+    plan = mem.forget(mem.remember("Zqines has asthma"))
+    with pytest.raises(BadInput, match="nothing else"):
+        mem.forget("a1", plan=plan.code)
+    assert open_store().forget(plan=plan.code).apply(reason="114").reason == "114"

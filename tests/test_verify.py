@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from memkernel.curation import elsewhere
 from memkernel.model.errors import BadInput
 from tests.support import TRANSCRIPTS, chatter, query
 from tests.test_cli import run
@@ -153,3 +154,29 @@ def test_the_command_asks_for_the_phrase(mem, path):
     code = json.loads(run("forget", "--prompt", "--json", *store, **asked).stdout)["code"]
     assert "(complete)" in run("forget", "--confirm", code, *store).stdout
     assert run("verify", "--receipt", code, *store, **asked).returncode == 0
+
+
+def test_a_phrase_that_no_record_holds_is_still_sought_in_files(mem, open_store):
+    Path("notes.csv").write_text("text\nZqines has asthma\nThe gate is green\n")
+    mem.import_("notes.csv")
+    Path("notes.csv").write_text("text\nZqines has asthma\nzq@example.com\n")
+    (other := Path("other.txt")).write_text("Write to zq@example.com")
+    for phrase in ("Zqines", "Zqines", ["Nobody", "zq@example.com"]):
+        receipt = open_store().confirm(mem.forget(phrase=phrase, paths=other).code)
+        assert Path("notes.csv").resolve() in map(Path, receipt.files)
+    assert len(receipt.files) == 2
+
+
+def test_every_source_is_searched_or_said_not_to_be(mem, monkeypatch):
+    Path("notes.csv").write_text("text\nThe gate is green\n")
+    mem.import_("notes.csv")
+    Path("notes.csv").write_text("text\nZqa and Zqb\n")
+    mem.remember("Zqa sings"), mem.remember("Zqb sings")
+    assert "was imported from, and holds it" in mem.forget(phrase="Zqa").apply().remaining[0]
+    monkeypatch.setattr(elsewhere, "SOURCE_BYTES", 1)
+    assert "1 large source file" in mem.forget(phrase="Zqb").apply().unchecked[0]
+
+
+def test_the_escapes_of_a_url_hide_nothing_in_the_store(mem):
+    mem.capture([{"text": "Hi. See http://x.test/team%3AZo%C3%AB%20Zqname now. Bye."}])
+    assert mem.forget(phrase=NAME).apply().complete and mem.records()[0].text == "Hi. Bye."

@@ -1,16 +1,13 @@
 """The exports, backups and reports that are out there, and whether they hold what is forgotten."""
 
-import html
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from memkernel.memory.redaction import strings_in
+from memkernel.curation.escapes import shows
 from memkernel.memory.register import FOUND, located
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import ID
@@ -27,7 +24,6 @@ RECEIPT = "receipt"
 
 _BLOCK_CHARACTERS = 2**18
 _ID_IN_TEXT = re.compile(rf"\b{ID.pattern}\b", re.ASCII)
-_TAG = re.compile(r"<[^<>]{1,2000}>")
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class Copy:
         ids = set() if self.entry.kind in (ID_LIST, RECEIPT) else set(erased)
         try:
             return any(
-                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or matcher.found_in(text)
+                (ids and not ids.isdisjoint(_ID_IN_TEXT.findall(text))) or shows(text, matcher)
                 for text in self._texts()
             )
         except (OSError, MemkernelError):
@@ -72,7 +68,7 @@ class Copy:
                 last = ""
                 while lines := file.readlines(_BLOCK_CHARACTERS):
                     # A phrase may run over the edge of a block.
-                    yield from _readings([last, *lines])
+                    yield "".join([last, *lines])
                     last = lines[-1]
 
     @property
@@ -86,17 +82,6 @@ class Copy:
             f"The {entry.kind} of {local_time(entry.at, zone)} still holds it: "
             f"{self.listed}. Write it again, or delete it."
         )
-
-
-def _readings(lines: list[str]) -> Iterator[str]:
-    """The text as it stands, and without the escapes of HTML and JSON."""
-    yield (text := "".join(lines))
-    if "</" in text or "&" in text:
-        yield html.unescape(_TAG.sub("", text))
-    for line in lines:
-        if line.startswith("{") and "\\" in line:
-            with suppress(ValueError, RecursionError):
-                yield "\n".join(strings_in(json.loads(line)))
 
 
 def exists(path: Path) -> bool:

@@ -92,6 +92,8 @@ class Findings:
     paths: list[Path] = field(default_factory=list)
     notebooks: list[Notebook] = field(default_factory=list)
     notebooks_searched: int = 0
+    # Other files that hold a phrase which no record holds, each with its key in a receipt.
+    holders: dict[Path, str] = field(default_factory=dict)
     cleans_kernel: bool = True
     # The phrases themselves, which only the process that was given them knows.
     plain: list[str] = field(default_factory=list)
@@ -117,7 +119,7 @@ def cut_sentences(history: Iterable[Record], redact: Redactor) -> tuple[str, ...
 
 def save(tx: Transaction, found: Findings, names: Matcher | None = None) -> str:
     """`names` matches what the paths of files must not bring into the store."""
-    paths = [*found.paths, *(notebook.path for notebook in found.notebooks)]
+    paths = [*found.paths, *found.holders, *(notebook.path for notebook in found.notebooks)]
     ids = register.places(tx, paths, names) if names else {}
     body = {
         "items": [[i.record.number, i.record.revision, i.action, i.why.name] for i in found.items],
@@ -126,6 +128,7 @@ def save(tx: Transaction, found: Findings, names: Matcher | None = None) -> str:
             for t in found.phrase
         ],
         "paths": [ids[path] for path in found.paths],
+        "holders": [[ids[path], why] for path, why in found.holders.items()],
         "notebooks": [
             [ids[n.path], n.digest, [m.saved() for m in n.matches]] for n in found.notebooks
         ],
@@ -151,6 +154,7 @@ def load(tx: Transaction, code: object) -> tuple[str, Findings]:
         for kind, digest, scope, key_id, *at in body["phrase"]
     ]
     found.paths = [places[id_] for id_ in body["paths"] if id_ in places]
+    found.holders = {places[id_]: why for id_, why in body.get("holders", ()) if id_ in places}
     found.notebooks = notebooks_of(body["notebooks"], places)
     histories = revisions.all_revisions(tx, [number for number, *_ in body["items"]])
     reasons = {note.record: note.text for note in receipts.notes(tx, plan.code)}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from memkernel.curation import copies, findings, hosts, scanning
+from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders
@@ -18,7 +18,7 @@ from memkernel.curation.receipts import Outcome, Receipt, read_receipt
 from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
-from memkernel.model.errors import BadInput, StoreError
+from memkernel.model.errors import StoreError
 from memkernel.store import plans, receipts, revisions, standing, tombstones, written
 from memkernel.store.receipts import Note
 from memkernel.store.store import Transaction
@@ -36,40 +36,23 @@ def apply(access: Access, code: object, *, reason: str | None = None) -> Receipt
     with access.write() as tx:
         code, found = findings.load(tx, code)
         traces = Traces(tx, found)
-        if (reason := checked_reason(tx, reason)) and traces.sought.anywhere.found_in(reason):
-            raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
         outcome = _outcome(tx, found, traces)
-        served = standing.agents_served(
-            tx, [int(id_[1:]) for id_ in outcome.erased + outcome.redacted]
-        )
-        notes = [Note("agent", None, agent) for agent in served]
-        receipts.add_notes(tx, code, notes + [Note("reason", None, reason or "")] * bool(reason))
+        _note(tx, code, outcome, checked_reason(tx, reason, traces))
         work = Erasure(tx, found, code)
         work.run(traces.names)
-        holding, doubtful = copies.suspects(tx, work.held_since)
-        written.mark_outdated(tx, [copy.entry.id for copy in holding])
-        # Files are searched without the lock. Until that is done, they count as holding it.
-        outcome.written = [copy.entry.id for copy in holding + doubtful]
-        sources = [scanning.holder(s) for s in work.sources if not scanning.is_server(s)]
-        left = dict.fromkeys(filter(copies.exists, sources), "source")
-        outcome.files = _registered(tx, left, traces.names)
-        outcome.server = any(map(scanning.is_server, work.sources))
-        outcome.change, outcome.agents = tx.last_change, len(served)
+        doubtful, left = _list_files(tx, work, traces, outcome)
+        # Before the commit, since no other process could do it afterwards.
         if kernel and found.cleans_kernel:
-            # Before the commit, since no other process could do it afterwards.
-            outcome.kernel = kernel.clean(traces.sought, work.erased)._asdict()
+            outcome.kernel = kernel.clean(traces.sought, work.erased, traces.phrases)._asdict()
         elif kernel:
             outcome.kernel = {"held": kernel.holds(traces.sought), "declined": True}
+        outcome.tab = bool(kernel and kernel.notebook and outcome.kernel["held"])
         pending = _pending_edits(tx, found, traces.names)
         plans.finish(tx, code, asdict(outcome) | {"pending": pending, "process": os.getpid()})
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
-    for copy in doubtful:
-        known = found.searched.get(copy.version)
-        if not (copy.holds(traces.names, outcome.erased) if known is None else known):
-            outcome.written.remove(copy.entry.id)
+    _search_exports(doubtful, found, traces, outcome)
     skipped = _clean_notebooks(access, pending, outcome)
-    outcome.tab = bool(kernel and kernel.notebook and outcome.kernel["held"])
     try:
         left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)
     except StoreError:
@@ -79,6 +62,38 @@ def apply(access: Access, code: object, *, reason: str | None = None) -> Receipt
         outcome.files = _registered(tx, left | skipped, traces.names)
         receipts.seal(tx, code, asdict(outcome))
     return read_receipt(access, code, obstacle=obstacle)
+
+
+def _note(tx: Transaction, code: str, outcome: Outcome, reason: str | None) -> None:
+    """What the receipt says beside its chain: the reason, and who had been given the records."""
+    served = standing.agents_served(tx, [int(id_[1:]) for id_ in outcome.erased + outcome.redacted])
+    notes = [Note("agent", None, agent) for agent in served]
+    receipts.add_notes(tx, code, notes + ([Note("reason", None, reason)] if reason else []))
+    outcome.agents = len(served)
+
+
+def _list_files(
+    tx: Transaction, work: Erasure, traces: Traces, outcome: Outcome
+) -> tuple[list[copies.Copy], Left]:
+    """The exports and the sources to search. Until that is done, they count as holding it."""
+    holding, doubtful = copies.suspects(tx, work.held_since)
+    written.mark_outdated(tx, [copy.entry.id for copy in holding])
+    outcome.written = [copy.entry.id for copy in holding + doubtful]
+    sources = [scanning.holder(s) for s in work.sources if not scanning.is_server(s)]
+    left = dict.fromkeys(filter(copies.exists, sources), "source")
+    outcome.files = _registered(tx, left, traces.names)
+    outcome.server = any(map(scanning.is_server, work.sources))
+    outcome.change = tx.last_change
+    return doubtful, left
+
+
+def _search_exports(
+    doubtful: list[copies.Copy], found: Findings, traces: Traces, outcome: Outcome
+) -> None:
+    for copy in doubtful:
+        known = found.searched.get(copy.version)
+        if not (copy.holds(traces.names, outcome.erased) if known is None else known):
+            outcome.written.remove(copy.entry.id)
 
 
 def finish_stopped(access: Access, code: str) -> None:
@@ -184,13 +199,19 @@ def _look_again(
             left[path] = "appeared"
     outcome.unfinished = len(walk.unfinished)
     own = Path(access.store.driver.location)
-    others = [
-        path
-        for path in walk.others
-        if not path.name.startswith(own.name) or path.parent != own.parent
-    ]
-    histories = [] if outcome.kernel else hosts.history_files()
-    kinds = dict.fromkeys(others, "file") | dict.fromkeys(histories, "history") | sources
+    kinds, outcome.sources_left = elsewhere.to_search(
+        access, walk.others, sources=found.by != "scope"
+    )
+    for path in left:
+        kinds.pop(path, None)
+    # The search that cleaned a notebook cannot find what it overlooked.
+    kinds |= dict.fromkeys(sorted({*walk.notebooks} - {*left, *walk.others}), "missed")
+    kinds |= sources
+    left = found.holders | left
+    if "database" in outcome.kernel and (kernel := hosts.host()) and kernel.history_file:
+        # The kernel has said what is left in this one.
+        for files in (kinds, left):
+            files.pop(kernel.history_file.resolve(), None)
     searchable = scrubbed and traces.phrases and own.is_file()
     done = scanning.scan(
         str(own) if searchable else None,
@@ -203,9 +224,11 @@ def _look_again(
         # A source that cannot be searched did hold it once.
         if holds or (holds is None and kind == "source"):
             left[path] = kind
-        elif holds is None and kind == "file":
-            left[path] = "unread"
-    outcome.searched = sum(holds is not None for holds in done.files.values())
+        elif holds is None and kind in ("file", "imported") and path in done.files:
+            left.setdefault(path, "unread")
+    outcome.searched = sum(
+        holds is not None and kinds[path] != "missed" for path, holds in done.files.items()
+    )
     if done.store:
         expected = {item.id for item in found.items if item.action not in findings.ACTING}
         strays = [id_ for id_ in done.store["records"] if id_ not in expected | {*outcome.late}]

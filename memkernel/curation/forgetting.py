@@ -68,15 +68,13 @@ def _checked_ids(given: object) -> list[str]:
 
 def _by_phrase(tx: Transaction, given: object, reach: Filter, *, block: bool) -> Findings:
     phrases = subjects.spellings(subjects.checked_phrases(given))
-    texts = dict(_suspects(tx, Matcher.of(*map(phrase_tokens, phrases))))
-    phrases = subjects.spellings([*phrases, *subjects.groupings(phrases, texts.values())])
     wanted = list(dict.fromkeys(tuple(phrase_tokens(phrase)) for phrase in phrases))
     key, kind = tombstones.key_ring(tx)[0], "phrase" if block else "cut"
     found = Findings([], tx.last_change, plain=phrases, hidden=isinstance(given, subjects.Subject))
     for words in wanted:
         found.phrase += guard.phrase_tombstones(key, words, reach.scopes, kind)
     redact = Redactor(Matcher.of(*wanted), key)
-    for history in revisions.all_revisions(tx, texts).values():
+    for history in revisions.all_revisions(tx, dict(_suspects(tx, redact.matcher))).values():
         if item := judge(history, redact):
             outside = reach.label_objection(item.record)
             found.items.append(

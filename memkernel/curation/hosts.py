@@ -20,6 +20,8 @@ class Cleaned(NamedTuple):
     database: bool
     # How many DataFrames there are, which are the user's own and are not searched.
     frames: int
+    # Whether something in memory could not be cleaned.
+    failed: bool
 
 
 class Host(Protocol):
@@ -29,7 +31,7 @@ class Host(Protocol):
     def history_file(self) -> Path | None: ...
     def texts(self) -> Iterator[str]: ...
     def holds(self, sought: Sought) -> bool: ...
-    def clean(self, sought: Sought, erased: Collection[Record]) -> Cleaned: ...
+    def clean(self, sought: Sought, erased: Collection[Record], phrases: list[str]) -> Cleaned: ...
 
 
 def host() -> Host | None:

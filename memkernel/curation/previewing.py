@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memkernel.curation import choosing, copies, findings, forgetting, subjects
+from memkernel.curation import choosing, copies, elsewhere, findings, forgetting, scanning, subjects
 from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
 from memkernel.curation.notebooks import folders
 from memkernel.curation.publishing import checked_path
-from memkernel.curation.traces import Traces, all_words
+from memkernel.curation.traces import Traces, all_words, unheld
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
@@ -37,20 +37,34 @@ def preview(
     with access.store.read() as tx:
         found = forgetting.find(access, tx, selector, block=block)
         traces = Traces(tx, found)
+        only_here = unheld(tx, found)
         files = [copy for copy in copies.present(tx) if copy.needs_searching and found.plain]
     # The plan may know the phrase only by its hash, which is many times slower to search for.
     found.searched = {copy.version: copy.holds(traces.names) for copy in files}
     found.paths = places
-    _search_notebooks(found, traces)
+    walk = folders.walk(places)
+    _search_notebooks(found, traces, walk)
+    if only_here:
+        found.holders = _holders(access, found, walk, only_here)
     with access.write() as tx:
         return findings.save(tx, found, traces.names), found
 
 
-def _search_notebooks(found: Findings, traces: Traces) -> None:
+def _holders(
+    access: Access, found: Findings, walk: folders.Walk, phrases: list[str]
+) -> dict[Path, str]:
+    kinds = elsewhere.to_search(access, walk.others, sources=True)[0]
+    kinds |= dict.fromkeys(walk.notebooks, "missed")
+    for notebook in found.notebooks:
+        del kinds[notebook.path]
+    verdicts = scanning.scan(None, (), kinds, phrases).files
+    return {path: kind for path, kind in kinds.items() if verdicts[path]}
+
+
+def _search_notebooks(found: Findings, traces: Traces, walk: folders.Walk) -> None:
     """Matches that were in the plan before keep their ticks."""
     ticks = {(m.path, *m.match.place): m.ticked for m in file_matches(found)}
-    paths = folders.walk(found.paths).notebooks
-    searched = [notebook for path in paths if (notebook := folders.search(path, traces.sought))]
+    searched = [read for path in walk.notebooks if (read := folders.search(path, traces.sought))]
     found.notebooks = [notebook for notebook in searched if notebook.matches]
     found.notebooks_searched = len(searched)
     for own in file_matches(found):
@@ -95,10 +109,8 @@ def decide(
         if records:
             _decide_records(access, tx, found, action, records, reason, passage)
         traces = Traces(tx, found)
-    if reason and traces.sought.anywhere.found_in(reason):
-        raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
     if records:
-        _search_notebooks(found, traces)
+        _search_notebooks(found, traces, folders.walk(found.paths))
     with access.write() as tx:
         plans.withdraw(tx, code)
         return findings.save(tx, found, traces.names), found
@@ -118,11 +130,13 @@ def _named(given: Any) -> list[str]:
     return names
 
 
-def checked_reason(tx: Transaction, reason: object) -> str | None:
+def checked_reason(tx: Transaction, reason: object, traces: Traces) -> str | None:
     if (text := limits.optional_text(reason, "The reason")) is None:
         return None
     if guard.phrase_matcher(tombstones.key_ring(tx), tombstones.phrases(tx)).found_in(text):
         raise BadInput("The reason holds something that was forgotten. Give one that names nobody.")
+    if traces.sought.anywhere.found_in(text):
+        raise BadInput("The reason holds what is being forgotten. Give one that names nobody.")
     return mask_secrets(text)
 
 
@@ -136,7 +150,7 @@ def _decide_records(
     passage: str | None,
 ) -> None:
     items = {item.id: item for item in found.items}
-    if action == "keep" and not (reason := checked_reason(tx, reason)):
+    if action == "keep" and not (reason := checked_reason(tx, reason, Traces(tx, found))):
         raise BadInput("A record is kept for a reason, which the receipt gives. Give one.")
     for record in access.require(tx, choosing.ids_in(ids)):
         if record.id not in items and action == "keep":

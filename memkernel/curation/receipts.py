@@ -25,11 +25,13 @@ _NEVER_CHECKED = (
 )
 _ABOUT_FILES = {
     "source": "It was imported from {}, which still holds it. Edit or delete that yourself.",
+    "imported": "{} was imported from, and holds it. Edit or delete that yourself.",
     "file": "{} holds it, and is another program's. Edit or delete it yourself.",
     "history": "IPython's history holds it: {}. Forget it again from a kernel.",
     "unticked": "{} has matches that were not ticked. Edit it, or forget again and tick them.",
     "changed": "{} changed after the preview, and was skipped. Forget it again, as a phrase.",
     "appeared": "{} came to hold it after the preview. Forget it again, as a phrase.",
+    "missed": "{} holds it in a form that a forget cannot clean. Edit it yourself.",
     "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
 }
 
@@ -62,6 +64,7 @@ class Outcome:
     cleaned: int = 0
     searched: int = 0
     unfinished: int = 0
+    sources_left: int = 0
     kernel: dict[str, Any] = field(default_factory=dict)
     tab: bool = False
     check_failed: bool = False
@@ -253,6 +256,8 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
             f"It is a name in the code of {counted(kernel['as_code'], 'line')} of IPython's "
             "history. To remove those, run `ipython history clear` and restart the kernel."
         )
+    if kernel.get("failed"):
+        yield "Some of this kernel's memory could not be cleaned. Restart the kernel."
     if kernel.get("database") is False:
         yield "IPython's history database was locked. Forget it again, as a phrase."
     if outcome.tab:
@@ -284,6 +289,8 @@ def _unchecked(outcome: Outcome, unread: list[str]) -> Iterator[str]:
         yield f"{counted(outcome.unreviewed, 'record')} that the plan listed for review"
     if unread:
         yield f"what could not be read ({some_ids(unread)})"
+    if outcome.sources_left:
+        yield f"{counted(outcome.sources_left, 'large source file')}, which verify searches"
     if outcome.unfinished:
         yield "part of a folder that has too many files"
     if "frames" in outcome.kernel:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.views import counted
-from memkernel.text.phrases import phrase_tokens
+from memkernel.text.phrases import FEWEST_DIGITS, phrase_tokens
 
 LONGEST_PHRASE = 10_000
 MOST_PHRASES = 1_000
 
 _NUMBER = re.compile(r"\+?[\d(][\d ().\-/]*\d")
-_FEWEST_DIGITS = 7
 _JOINER = re.compile(r"(?<=\w)[-_](?=\w)")
 
 
@@ -61,22 +60,13 @@ def checked_phrases(given: object) -> list[str]:
     return [limits.checked_text(phrase, "The phrase").strip() for phrase in phrases]
 
 
-def digits_of(phrase: str) -> str | None:
+def _digits_of(phrase: str) -> str | None:
     """The digits of a telephone or account number, which people group in many ways."""
     digits = re.sub(r"\D", "", phrase)
-    return digits if _NUMBER.fullmatch(phrase) and len(digits) >= _FEWEST_DIGITS else None
+    return digits if _NUMBER.fullmatch(phrase) and len(digits) >= FEWEST_DIGITS else None
 
 
 def spellings(phrases: Iterable[str]) -> list[str]:
     """Each phrase, also with spaces for its hyphens, and a number as its bare digits."""
-    forms = ((p, _JOINER.sub(" ", p), digits_of(p)) for p in phrases)
+    forms = ((p, _JOINER.sub(" ", p), _digits_of(p)) for p in phrases)
     return list(dict.fromkeys(form for own in forms for form in own if form))
-
-
-def groupings(phrases: Iterable[str], texts: Iterable[str]) -> list[str]:
-    """The ways in which the texts group the digits of those phrases that are numbers."""
-    patterns = [r"[ ().\-/]{0,3}".join(d) for d in filter(None, map(digits_of, phrases))]
-    if not patterns:
-        return []
-    number = re.compile(rf"(?<!\d)(?:{'|'.join(patterns)})(?!\d)")
-    return list(dict.fromkeys(found for text in texts for found in number.findall(text)))

@@ -1,26 +1,34 @@
 """The words by which a copy of what a plan forgets is known outside the store."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 
 from memkernel.curation.findings import Findings, Why
 from memkernel.curation.forgetting import with_earlier_revisions
 from memkernel.curation.notebooks.cells import Sought
 from memkernel.memory import guard
 from memkernel.memory.redaction import strings_in
+from memkernel.model.paths import page_path
 from memkernel.model.records import Record
 from memkernel.search.english import STOP_WORDS
 from memkernel.store import tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
-from memkernel.text.folding import FULL_STOP, fold, word_count
+from memkernel.text.folding import FULL_STOP, fold, tokens, word_count
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
 
 _SHORTEST_SENTENCE = 5
 # An excerpt shows no more than how a sentence starts.
 _OPENING_WORDS = 12
+# Fewer letters before an ellipsis could be the start of anything.
+_LETTERS_BEFORE_ELLIPSIS = 20
+_TOKENS_BEFORE_ELLIPSIS = 60
+_CHARACTERS_BEFORE_ELLIPSIS = 400
+_ELLIPSIS = re.compile(r"\.{3,}|…")
 
 
 class Traces:
@@ -32,6 +40,8 @@ class Traces:
         self._tokens = cache(phrase_tokens)
         self._texts = list({text: None for r in erased for text in (r.text, r.quote) if text})
         self._said = [*(r.why for r in erased if r.why), *(s for i in acting for s in i.sentences)]
+        self._cut = [item for item in acting if item.action == "redact"]
+        self._titles = [i.record.title for i in acting if i.record.type == "page"]
         own = [] if found.by == "phrase" else self._distinctive(found)
         # The phrases are what must be gone from the store.
         self.phrases, self._unknown = _recovered(tx, found, [*found.plain, *own], self._tokens)
@@ -44,11 +54,17 @@ class Traces:
         return [text for text in long if tuple(self._tokens(text)) not in formulas]
 
     @cached_property
+    def _sentences(self) -> list[str]:
+        return [piece for text in (*self._texts, *self._said) for piece in sentences(text)]
+
+    @cached_property
     def fragments(self) -> list[str]:
         """The phrases, and the openings of the sentences that go with them."""
-        pieces = (piece for text in (*self._texts, *self._said) for piece in sentences(text))
-        openings = (" ".join(piece.split()[:_OPENING_WORDS]) for piece in pieces)
-        return list({*self.phrases, *(o for o in openings if word_count(o) >= _SHORTEST_SENTENCE)})
+        openings = (" ".join(piece.split()[:_OPENING_WORDS]) for piece in self._sentences)
+        long = (opening for opening in openings if word_count(opening) >= _SHORTEST_SENTENCE)
+        # A path spells a name as the title does not: O'Brien is obrien.
+        paths = (page_path(t) for t in self._titles if t and self.names.found_in(t))
+        return list({*self.phrases, *long, *filter(None, paths)})
 
     @cached_property
     def names(self) -> Matcher:
@@ -58,14 +74,58 @@ class Traces:
     @cached_property
     def sought(self) -> Sought:
         anywhere = Matcher.of(*map(self._tokens, self.fragments)) | self._unknown
+        whole = [(text, "") for text in (*self._texts, *self._sentences)]
+        stays = ((i.record.text, s) for i in self._cut for s in i.sentences)
+        anywhere |= _shortened([*whole, *((text, text.partition(s)[0]) for text, s in stays)])
         # A text too short to be known anywhere else is still known in the line that stored it.
         rest = map(self._tokens, {*self._texts} - {*self.fragments})
         short = Matcher.of(*(words for words in rest if not STOP_WORDS.issuperset(words)))
         return Sought(anywhere | short, anywhere)
 
 
+def _shortened(texts: list[tuple[str, str]]) -> Matcher:
+    """Matches the start of a text before an ellipsis, as a DataFrame or a label shows it.
+
+    With each text comes the start of it that stays, which is no match by itself.
+    """
+
+    def letters(words: Iterable[str]) -> str:
+        return "".join(filter(str.isalnum, words))
+
+    @cache
+    def by_opening() -> dict[str, list[tuple[str, int]]]:
+        starts = defaultdict(list)
+        for text, stays in texts:
+            own = letters(tokens(text[:_CHARACTERS_BEFORE_ELLIPSIS]))
+            starts[own[:_LETTERS_BEFORE_ELLIPSIS]].append((own, len(letters(tokens(stays)))))
+        return starts
+
+    def find(words: list[str]) -> Iterator[tuple[int, int]]:
+        for end, pair in enumerate(pairwise(words)):
+            shown = ""
+            before = range(max(end - _TOKENS_BEFORE_ELLIPSIS, 0), end) if pair == (".", ".") else ()
+            for start in reversed(before):
+                shown = letters([words[start]]) + shown
+                alike = by_opening().get(shown[:_LETTERS_BEFORE_ELLIPSIS], ())
+                if len(shown) >= _LETTERS_BEFORE_ELLIPSIS and any(
+                    own.startswith(shown) and len(shown) > stays for own, stays in alike
+                ):
+                    yield start, end
+                    break
+
+    def may_be_in(text: str) -> bool:
+        # Only what stands just before an ellipsis is read.
+        ends = (match.end() for match in _ELLIPSIS.finditer(text))
+        return any(
+            bare.found_in(text[max(end - _CHARACTERS_BEFORE_ELLIPSIS, 0) : end]) for end in ends
+        )
+
+    bare = Matcher(find)
+    return Matcher(find, may_be_in) if texts else Matcher.of()
+
+
 def _recovered(
-    tx: Transaction, found: Findings, known: list[str], tokens: Callable[[str], list[str]]
+    tx: Transaction, found: Findings, known: list[str], words_of: Callable[[str], list[str]]
 ) -> tuple[list[str], Matcher]:
     """The plan's phrases as its records spell them, and a matcher of those that none holds."""
     ring, spelled = tombstones.key_ring(tx), list(known)
@@ -74,15 +134,29 @@ def _recovered(
         digests = {key.digest("phrase", " ".join(words)) for words in phrases for key in ring}
         return [stone for stone in stones if stone.digest not in digests]
 
-    waiting = unknown(found.phrase, map(tokens, known))
+    waiting = unknown(found.phrase, map(words_of, known))
     matcher = guard.phrase_matcher(ring, waiting)
-    holders = [item.record for item in found.acting] if waiting else []
+    holders = [item.record for item in found.items] if waiting else []
     for text in map(all_words, with_earlier_revisions(tx, holders)):
         if waiting and (held := matcher.phrases_in(text)):
             spelled += (_spelling(words, text) for words in held)
             waiting = unknown(waiting, held)
             matcher = guard.phrase_matcher(ring, waiting)
     return spelled, matcher
+
+
+def unheld(tx: Transaction, found: Findings) -> list[str]:
+    """The phrases that no record holds. Only a preview can search other files for those."""
+    waiting = {tuple(phrase_tokens(phrase)): phrase for phrase in found.plain}
+    matcher = Matcher.of(*waiting)
+    holders = [item.record for item in found.items] if waiting else []
+    for text in map(all_words, with_earlier_revisions(tx, holders)):
+        if not waiting:
+            break
+        if matcher.may_be_in(text) and (held := matcher.phrases_in(text)):
+            waiting = {words: phrase for words, phrase in waiting.items() if words not in held}
+            matcher = Matcher.of(*waiting)
+    return list(waiting.values())
 
 
 def all_words(record: Record) -> str:

@@ -6,16 +6,15 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkernel.curation import copies, hosts, scanning, subjects
+from memkernel.curation import copies, elsewhere, hosts, scanning, subjects
 from memkernel.curation.notebooks import folders
 from memkernel.curation.previewing import checked_paths
 from memkernel.curation.publishing import checked_path
 from memkernel.curation.receipts import SIGNATURE, Receipt, some_ids
 from memkernel.memory.access import Access
-from memkernel.memory.register import FOUND
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Cells, Listing, Passage, View, counted
-from memkernel.store import likeness, receipts, written
+from memkernel.store import receipts, written
 from memkernel.store.plans import CODE
 from memkernel.store.receipts import Sealed
 from memkernel.verification.needles import Needles
@@ -69,25 +68,22 @@ class Verification(Listing[Check]):
 def verify(access: Access, given: object, paths: object, receipt: object) -> Verification:
     phrases = subjects.spellings(subjects.checked_phrases(given))
     walk, kernel = folders.walk(checked_paths(access, paths)), hosts.host()
-    own = Path(access.store.driver.location)
     with access.store.read() as tx:
-        chain, registered = receipts.chain(tx), copies.present(tx, found=True)
-        imported = [f for f in likeness.source_files(tx) if not scanning.is_server(f)]
-    known = [c.path for c in registered if c.entry.kind == FOUND and c.path.is_file()]
-    exports = [c.path for c in registered if c.entry.kind != FOUND]
-    own_history = [kernel.history_file] if kernel and kernel.history_file else []
+        chain, exports = receipts.chain(tx), [copy.path for copy in copies.present(tx)]
+    imported, met = elsewhere.known(access)
     groups: dict[str, Iterable[Path]] = {
         "notebook": walk.notebooks,
         "export": [file for path in exports for file in written.files_of(path)],
-        "history file": [*hosts.history_files(), *own_history],
-        "source file": filter(copies.exists, map(scanning.holder, imported)),
-        "other file": [*walk.others, *known],
+        "history file": elsewhere.histories(),
+        "source file": imported,
+        "other file": [*walk.others, *met],
     }
-    kinds = {path: kind for kind, files in reversed(groups.items()) for path in files}
     kinds = {
-        p: kind for p, kind in kinds.items() if p.parent != own.parent or p.name not in _sides(own)
+        path: kind
+        for kind, files in reversed(groups.items())
+        for path in elsewhere.apart_from_store(access, files)
     }
-    done = scanning.scan(str(own), phrases, kinds, phrases)
+    done = scanning.scan(access.store.driver.location, phrases, kinds, phrases)
     needles = Needles(phrases)
     checks = [*_store_checks(done.store or {}), _chain_check(chain, receipt)]
     for kind in groups:
@@ -100,10 +96,6 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         for p in walk.unfinished
     ]
     return Verification(checks)
-
-
-def _sides(store: Path) -> list[str]:
-    return [store.name + suffix for suffix in ("", "-wal", "-shm", "-journal")]
 
 
 def _store_checks(found: dict[str, Any]) -> Iterator[Check]:

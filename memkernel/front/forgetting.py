@@ -48,11 +48,13 @@ class Forgetting(Confirming):
         source: Names = _NOT_GIVEN,
         block: bool = True,
         paths: Place | Iterable[Place] | None = None,
+        plan: str = _NOT_GIVEN,
     ) -> Plan:
         """Preview an erasure: of `ids`, a subject or phrases, or all in a `scope` or `source`.
 
         Nothing changes until the plan is applied. `scope` also narrows a phrase. With `block`,
         the phrase is kept out of later writes too. `paths` are searched beside the working folder.
+        With `plan`, a code, it is that waiting plan again, whichever process made it.
         """
         if isinstance(ids, Subject) and phrase is _NOT_GIVEN and not more_ids:
             ids, phrase = _NOT_GIVEN, ids
@@ -60,6 +62,10 @@ class Forgetting(Confirming):
         selector: dict[str, Any] = {
             name: value for name, value in given.items() if value is not _NOT_GIVEN
         }
+        if plan is not _NOT_GIVEN:
+            if selector or paths is not None or not block:
+                raise BadInput("plan= reopens a waiting plan. Give its code and nothing else.")
+            return self._forget_plan(*previewing.reopen(self._access, plan))
         if "ids" in selector:
             selector["ids"] = None if ids is None else _ids([ids, *more_ids])
         return self._forget_plan(*previewing.preview(self._access, selector, paths, block=block))
@@ -69,9 +75,6 @@ class Forgetting(Confirming):
         return Plan(
             found, code, self._erase, self._desk.weigh, decide, memory=self, in_kernel=in_kernel
         )
-
-    def _reopen_forget(self, code: str) -> Plan:
-        return self._forget_plan(*previewing.reopen(self._access, code))
 
     @applies(FORGET)
     def _erase(self, code: str, reason: str | None = None) -> Receipt:

@@ -13,13 +13,13 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
+from memkernel.curation.escapes import shows
 from memkernel.curation.hosts import Cleaned
 from memkernel.curation.notebooks.cells import FORGOTTEN, Sought, code_edits, edited
-from memkernel.curation.notebooks.documents import output_text, shows
+from memkernel.curation.notebooks.documents import output_text
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
 from memkernel.model.records import Record
-from memkernel.model.views import Shown
 
 _INPUT_NAME = re.compile(r"_i+|_i\d+")
 _OUTPUT_NAME = re.compile(r"_{1,3}|_\d+")
@@ -56,16 +56,21 @@ class Kernel:
     def holds(self, sought: Sought) -> bool:
         return any(shows(text, sought.ours) for text in self.texts())
 
-    def clean(self, sought: Sought, erased: Collection[Record]) -> Cleaned:
-        held = self.holds(sought)
-        self._clean_outputs(sought)
-        as_code = self._clean_inputs(sought)
-        scrub_results(gc.get_objects(), sought.anywhere, erased)
+    def clean(self, sought: Sought, erased: Collection[Record], phrases: list[str]) -> Cleaned:
+        """A step that fails is reported, and stops neither the others nor the forget."""
+        held, as_code, failed = True, 0, False
+        try:
+            held = self.holds(sought)
+            as_code += self._clean_inputs(sought)
+            self._clean_outputs(sought)
+        except Exception:
+            failed = True
+        failed |= not scrub_results(gc.get_objects(), sought.anywhere, erased, phrases)
         try:
             as_code += self._clean_database(sought)
         except sqlite3.Error:
-            return Cleaned(held, as_code, database=False, frames=self._frames())
-        return Cleaned(held, as_code, database=True, frames=self._frames())
+            return Cleaned(held, as_code, False, self._frames(), failed)
+        return Cleaned(held, as_code, True, self._frames(), failed)
 
     def _frames(self) -> int:
         pandas = sys.modules.get("pandas")
@@ -105,9 +110,8 @@ class Kernel:
                 for name in ("last_exc", "last_value", "last_traceback", "last_type"):
                     vars(sys).pop(name, None)
         for number, value in history.output_hist.items():
-            plain = isinstance(value, str | list | tuple | dict) and not isinstance(value, Shown)
             # What was shown of a long value may not be the part that holds the text.
-            if plain and sought.anywhere.found_in(repr(value)):
+            if any(map(sought.anywhere.found_in, _strings_held(value))):
                 tainted.add(number)
         gone = {id(history.output_hist.pop(n)) for n in tainted if n in history.output_hist}
         for number in tainted:
@@ -141,6 +145,17 @@ class Kernel:
             # Also when nothing changed: lines that were deleted earlier are still in the file.
             database.execute("VACUUM")
         return left
+
+
+def _strings_held(value: object) -> Iterator[str]:
+    """Those in nested containers. No repr is called, since that could run anything."""
+    waiting, seen = [value], set()
+    while waiting:
+        if issubclass(type(item := waiting.pop()), str):
+            yield str(item)
+        elif issubclass(type(item), list | tuple | set | dict) and id(item) not in seen:
+            seen.add(id(item))
+            waiting += gc.get_referents(item) + (list(item) if type(item) is dict else [])
 
 
 def _shown(output: Any) -> list[str]:

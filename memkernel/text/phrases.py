@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain, compress, count
+from urllib.parse import unquote
 
 from ahocorasick_rs import BytesAhoCorasick
 
@@ -15,11 +16,16 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 
 _LETTERS_SOUGHT = 40
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-_ESCAPE = re.compile(r"\\\s*[nrt]|%\s*20")
+_ESCAPE = re.compile(r"\\\s*[nrt]")
 _DISGUISES = frozenset("*`_~>%\\-")
 _EXACT_ROUNDS = 4
 _CLOSING = frozenset(".,;:!?。")
 _QUOTES = frozenset("\"'")
+# Telephone and account numbers, which people group in many ways.
+FEWEST_DIGITS = 7
+_MOST_DIGITS = 24
+_BETWEEN_DIGITS = frozenset("().-/")
+_LONGEST_GAP = 3
 
 
 def phrase_tokens(phrase: str) -> list[str]:
@@ -41,6 +47,11 @@ def _letters(folded: str) -> bytes:
     if not folded.isascii():
         folded = "".join(folded.replace(FULL_STOP, "").split())
     return folded.encode(errors="replace").translate(None, _NO_LETTERS)
+
+
+def _readings(text: str) -> tuple[str, ...]:
+    """The text, and the text without the escapes of a URL if it has any."""
+    return (text, plain) if "%" in text and (plain := unquote(text)) != text else (text,)
 
 
 def _never(text: str) -> bool:
@@ -85,9 +96,7 @@ class Matcher:
             if search(b"".join(map(_letters, parts))):
                 return True
             folded = "\n".join(parts)
-            return ("\\" in folded or "%20" in folded) and bool(
-                search(_letters(_ESCAPE.sub("", folded)))
-            )
+            return "\\" in folded and bool(search(_letters(_ESCAPE.sub("", folded))))
 
         return cls(find, may_be_in)
 
@@ -101,14 +110,19 @@ class Matcher:
 
     def may_be_in(self, text: str) -> bool:
         """A test that is never wrong when it says no, and is quick if the phrases are known."""
-        return self._quick_test(text) if self._quick_test else any(self._matches(tokens(text)))
+        if not self._quick_test:
+            return self.found_in(text)
+        return any(map(self._quick_test, _readings(text)))
 
     def phrases_in(self, text: str) -> set[tuple[str, ...]]:
-        words = tokens(text)
+        return {phrase for own in _readings(text) for phrase in self._phrases_in(tokens(own))}
+
+    def _phrases_in(self, words: list[str]) -> set[tuple[str, ...]]:
         readings = [words]
         if not _DISGUISES.isdisjoint(words):
             readings.append([word for _, word in _undisguised(words)])
-        return {tuple(own[start:end]) for own in readings for start, end in self._find(own)}
+        found = {tuple(own[start:end]) for own in readings for start, end in self._find(own)}
+        return found | {(digits,) for _, _, digits in self._numbers(words)}
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the sentences that hold a match stand, without the space around them."""
@@ -124,7 +138,10 @@ class Matcher:
         ]
 
     def found_in(self, text: str) -> bool:
-        return (not self._quick_test or self._quick_test(text)) and any(self._matches(tokens(text)))
+        return any(
+            (not self._quick_test or self._quick_test(own)) and any(self._matches(tokens(own)))
+            for own in _readings(text)
+        )
 
     def split(self, text: str) -> tuple[str, list[str]]:
         """What remains of the text, and the sentences that were cut from it."""
@@ -148,6 +165,10 @@ class Matcher:
         return text, removed
 
     def _matching(self, pieces: list[str]) -> set[int]:
+        decoded = [_readings(piece)[-1] for piece in pieces]
+        return self._holding(pieces) | (self._holding(decoded) if decoded != pieces else set())
+
+    def _holding(self, pieces: list[str]) -> set[int]:
         words = [tokens(piece) for piece in pieces]
         owner = [n for n, own in enumerate(words) for _ in own]
         matches = self._matches(list(chain.from_iterable(words)))
@@ -160,15 +181,30 @@ class Matcher:
             places = list(bare)
             for start, end in self._find(list(bare.values())):
                 yield places[start], places[end - 1] + 1
+        yield from ((start, end) for start, end, _ in self._numbers(words))
+
+    def _numbers(self, words: list[str]) -> Iterator[tuple[int, int, str]]:
+        return (number for number in _grouped_numbers(words) if any(self._find([number[2]])))
+
+
+def _grouped_numbers(words: list[str]) -> Iterator[tuple[int, int, str]]:
+    """The start, end and digits of each run of groups that is long enough to be one number."""
+    for start in compress(count(), map(str.isdecimal, words)):
+        digits, last = words[start], start
+        for place in range(start + 1, len(words)):
+            if words[place].isdecimal() and len(digits) < _MOST_DIGITS:
+                digits, last = digits + words[place], place
+                if len(digits) >= FEWEST_DIGITS:
+                    yield start, place + 1, digits
+            elif words[place] not in _BETWEEN_DIGITS or place - last > _LONGEST_GAP:
+                break
 
 
 def _undisguised(words: list[str]) -> Iterator[tuple[int, str]]:
-    """Tokens by place, less Markdown's marks, the escapes of JSON and URLs, and hyphens."""
+    """Tokens by place, less Markdown's marks, the escapes of JSON, and hyphens."""
     for place, word in enumerate(words):
         if place and words[place - 1] == "\\" and word[0] in "nrt":
             word = word[1:]
-        elif place and words[place - 1] == "%":
-            word = word.removeprefix("20")
         if word and word not in _DISGUISES:
             yield place, word
 

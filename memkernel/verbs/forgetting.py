@@ -28,7 +28,7 @@ def _forget(memory: Memory, text: str, **options: Any) -> Shown:
     if "confirm" in options:
         _alone(text, options, "confirm", "reason")
         if "reason" in options:
-            return memory._erase(options["confirm"], options["reason"])
+            return memory.forget(plan=options["confirm"]).apply(reason=options["reason"])
         return memory.confirm(options["confirm"])
     if "unblock" in options:
         _alone(text, options, "unblock")
@@ -80,7 +80,7 @@ def _decide(
 ) -> Plan:
     if len(decisions) > 1:
         raise BadInput("Each decision gives the plan a new code. Give one kind at a time.")
-    own = memory._reopen_forget(plan)
+    own = memory.forget(plan=plan)
     if "keep" in decisions:
         return own.keep(decisions["keep"], reason=reason)
     if "redact" in decisions:

@@ -2,9 +2,12 @@
 
 import codecs
 import gzip
+import json
+import re
 import sqlite3
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +19,52 @@ _BLOCK_BYTES = 2**22
 _UNPACKED_BYTES = 8 * 2**30
 # These formats hide their text from a search of their bytes.
 _OPAQUE = (b"%PDF", b"PAR1", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x89PNG", b"\xff\xd8\xff")
+# A page's own code, in which "Mark" and "Max" are nobody's names.
+_PAGE_CODE = re.compile(
+    r"<style\b[^<]*</style>|</?(?:mark|del|ins|span|div|code|pre|small|table|t[dhr])(?=>| \w+=)"
+    r'|(?<=\s)(?:class|style)="[^"<>]*"'
+)
+_NOTEBOOK_BYTES = 2**28
+# The fields of a notebook whose names are its format's, and those whose values are too.
+_FORMAT_NAMES = re.compile(
+    r"cells|source|outputs|data|text|metadata|widgets|state|value|evalue|traceback|layout|"
+    r"execution_count|nbformat\w*|version_\w+|(?:text|application)/\S+"
+)
+_FORMAT_FIELDS = re.compile(
+    r"kernelspec|language_info|cell_type|output_type|_esm|_css|_?model_\w+|_view_\w+|"
+    r"image/(?!svg)\S+|application/pdf"
+)
+
+
+def _without_page_code(text: str) -> str:
+    def blank(match: re.Match[str]) -> str:
+        return "" if match[0].endswith((">", '"')) else "</x" if "/" in match[0] else "<x"
+
+    return _PAGE_CODE.sub(blank, text) if "</" in text else text
+
+
+def _said_in(value: Any) -> Iterator[str]:
+    """Every name and value of a notebook that somebody put there."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if not (_FORMAT_FIELDS.fullmatch(name) or (name == "name" and "output_type" in value)):
+                yield "" if _FORMAT_NAMES.fullmatch(name) else name
+                lines = isinstance(item, list) and all(isinstance(line, str) for line in item)
+                yield from _said_in("".join(item) if lines and "\n" in "".join(item) else item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _said_in(item)
+    elif isinstance(value, str | int):
+        yield _without_page_code(str(value))
+
+
+def _notebook_text(path: Path) -> str | None:
+    if path.suffix.lower() != ".ipynb" or path.stat().st_size > _NOTEBOOK_BYTES:
+        return None
+    try:
+        return "\0".join(_said_in(json.loads(path.read_bytes())))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _in_stream(stream: IO[bytes] | Any, needles: Needles) -> bool | None:
@@ -29,7 +78,7 @@ def _in_stream(stream: IO[bytes] | Any, needles: Needles) -> bool | None:
         text = tail + decoder.decode(block)
         block = stream.read(_BLOCK_BYTES)
         # A letter at each cut keeps half a word from passing for a whole one.
-        if needles.found_in("x" * bool(tail) + text + "x" * bool(block)):
+        if needles.found_in("x" * bool(tail) + _without_page_code(text) + "x" * bool(block)):
             return True
         if not block:
             return False
@@ -62,6 +111,8 @@ def search_file(path: Path, needles: Needles) -> bool | None:
     import zstandard
 
     try:
+        if (text := _notebook_text(path)) is not None:
+            return needles.found_in(text)
         with path.open("rb") as file:
             magic = file.read(16)
             file.seek(0)

@@ -25,6 +25,8 @@ _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>|\x1b\[[0-9;]{0,30}m")
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+_NUMBER = re.compile(r"\+?[\d ()./]+")
+_FEWEST_DIGITS = 7
 
 
 def canonical(text: str) -> str:
@@ -82,6 +84,9 @@ class Needles:
         for needle in wanted - {""}:
             self._by_opening.setdefault(needle[:_OPENING], []).append(needle)
         self._automaton = AhoCorasick(list(self._by_opening))
+        numbers = {re.sub(r"\D", "", needle) for needle in wanted if _NUMBER.fullmatch(needle)}
+        grouped = ["[ ()./]{0,3}".join(n) for n in numbers if len(n) >= _FEWEST_DIGITS]
+        self._grouped = re.compile("|".join(grouped)) if grouped else None
         self.longest = max(map(len, wanted), default=0)
 
     def _places(self, plain: str) -> Iterator[tuple[int, int]]:
@@ -89,6 +94,8 @@ class Needles:
             for needle in self._by_opening[plain[start:end]]:
                 if plain.startswith(needle, start):
                     yield start, start + len(needle)
+        if self._grouped:
+            yield from (match.span() for match in self._grouped.finditer(plain))
 
     def occurrences(self, text: str) -> Iterator[Occurrence]:
         for plain in map(canonical, readings(text)):

@@ -1,12 +1,12 @@
 """The matches in one notebook file, and the file without those that were ticked."""
 
-import html
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from memkernel.curation.escapes import shows
 from memkernel.curation.notebooks.cells import (
     FORGOTTEN,
     Edit,
@@ -25,9 +25,6 @@ _SOURCE, _OUTPUT, _WIDGET_STATE, _METADATA = range(len(PARTS))
 # The position of each member on the way to a value. Names could hold the text, and these cannot.
 Pointer = list[int]
 
-_MARKUP = re.compile(r"</?(?:mark|b|i|em|strong|span|code|a)\b[^<>]{0,2000}>")
-_TAG = re.compile(r"<style>[^<]*</style>|</?[a-zA-Z][^<>]{0,2000}>")
-_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?|\\x[0-9a-fA-F]{2}")
 _PICTURE = re.compile(r"image/(?!svg)|application/pdf")
 _SPACE = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -57,23 +54,6 @@ def _joined(value: Any) -> str:
     """Notebooks store a text as a list of its lines."""
     lines = isinstance(value, list) and all(isinstance(line, str) for line in value)
     return "".join(value) if lines else "\n".join(strings_in(value))
-
-
-def _unescaped(match: re.Match[str]) -> str:
-    escape = match[0].replace("\\x", "\\u00")
-    return str(json.loads(f'"{escape}"')).encode(errors="replace").decode()
-
-
-def shows(text: str, matcher: Matcher) -> bool:
-    """Whether a text holds a match, as it stands or behind the escapes of HTML, JSON or a repr."""
-    if "</" in text:
-        # Attributes can hold text too, but tags and our own styles hold only code.
-        attributes = " ; ".join(re.findall(r'(?:title|alt|value|href|data-\w+)="([^"]*)"', text))
-        text = f"{_TAG.sub(' ', _MARKUP.sub('', text))} ; {attributes}"
-    if matcher.found_in(text):
-        return True
-    plain = _ESCAPE.sub(_unescaped, html.unescape(text))
-    return plain != text and matcher.found_in(plain)
 
 
 def output_text(output: dict[str, Any]) -> list[str]:

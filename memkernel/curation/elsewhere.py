@@ -1,0 +1,53 @@
+"""The files that a forget searches and never rewrites."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from memkernel.curation import copies, hosts, scanning
+from memkernel.memory.access import Access
+from memkernel.memory.register import FOUND
+from memkernel.store import likeness
+
+# Sources that none of a plan's records came from are searched up to this. Verify has no limit.
+SOURCE_BYTES = 32 * 2**20
+
+
+def histories() -> list[Path]:
+    """A kernel may have no history file, or be one profile of several."""
+    kernel = hosts.host()
+    own = [kernel.history_file] if kernel and kernel.history_file else []
+    return list(dict.fromkeys(file.resolve() for file in (*own, *hosts.history_files())))
+
+
+def known(access: Access) -> tuple[list[Path], list[Path]]:
+    """The files that records came from, and those that earlier forgets came across."""
+    with access.store.read() as tx:
+        imported = [file for file in likeness.source_files(tx) if not scanning.is_server(file)]
+        met = [copy.path for copy in copies.present(tx, found=True) if copy.entry.kind == FOUND]
+    # A source whose name was forgotten has a pseudonym here, and is among the others.
+    sources = dict.fromkeys(map(scanning.holder, imported))
+    return list(filter(copies.exists, sources)), [path for path in met if path.is_file()]
+
+
+def apart_from_store(access: Access, paths: Iterable[Path]) -> list[Path]:
+    own = Path(access.store.driver.location)
+    sides = {own.with_name(own.name + suffix) for suffix in ("", "-wal", "-shm", "-journal")}
+    return [path for path in paths if path not in sides]
+
+
+def to_search(access: Access, others: list[Path], *, sources: bool) -> tuple[dict[Path, str], int]:
+    """Each file with the key of what a receipt says of it, and how many sources are left out."""
+    imported, met = known(access) if sources else ([], [])
+    kinds = dict.fromkeys(met, "file") | dict.fromkeys(imported, "imported")
+    sizes, spent = {}, 0
+    for path in kinds:
+        with suppress(OSError):
+            sizes[path] = path.stat().st_size
+    chosen = {
+        path: kinds[path]
+        for path in sorted(sizes, key=sizes.__getitem__)
+        if (spent := spent + sizes[path]) <= SOURCE_BYTES
+    }
+    every = dict.fromkeys(others, "file") | chosen | dict.fromkeys(histories(), "history")
+    return {path: every[path] for path in apart_from_store(access, every)}, len(sizes) - len(chosen)
