@@ -281,7 +281,7 @@ def test_the_ids_to_delete_upstream(mem):
     plan = mem.forget(phrase="asthma")
     mem.export("ids.csv", format="ids", plan=plan)
     assert [row["source_id"] for row in rows_of("ids.csv")] == ["m3"]
-    assert plan.apply().files == []
+    assert [Path(file).name for file in plan.apply().files] == ["source.csv"]
     with pytest.raises(BadInput, match="before you confirm"):
         mem.export("ids.csv", format="ids", plan=plan.code)
 

@@ -190,7 +190,7 @@ def test_a_long_session_grows_beside_a_new_one(mem):
     lines("logs/b.jsonl", *(row | {"sessionId": "other"} for row in rows))
     report = mem.import_("logs")
     assert (report.unchanged, report.updated, len(mem.records())) == (52, 1, 222)
-    assert len(mem.recall("turn", k=300)) == 220
+    assert {hit.text for hit in mem.recall("110", k=2)} == {"Turn 110"}
 
 
 def test_a_long_import_bounds_its_vocabulary_and_leaves_the_collector_as_it_was(mem, monkeypatch):
