@@ -182,7 +182,7 @@ def test_verdicts_and_reports_go_with_backups_exports_and_forgets(mem, other):
     assert mem.audit()
     mem.restore("after.db").apply()
     assert not mem.audit()
-    assert str(report) in mem.forget("a1", "a2").apply().files
+    assert str(report.path) in mem.forget("a1", "a2").apply().files
     assert query(mem.path, "SELECT * FROM verdicts") == []
 
 
