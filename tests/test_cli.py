@@ -68,6 +68,17 @@ def test_a_terminal_may_confirm(mem, answer, left):
     assert len(mem.records()) == left
 
 
+def test_a_terminal_may_confirm_a_restore(mem):
+    backup = mem.backup("monday.db").path
+    mem.remember("Written on Tuesday")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"y\n")
+    subprocess.run([*COMMAND, "restore", backup], stdin=theirs, stdout=theirs, check=True)
+    os.close(ours)
+    os.close(theirs)
+    assert not mem.records()
+
+
 def test_every_verb_is_a_command():
     listed = run("--help").stdout
     assert all(f"\n  {name.split()[0]} " in listed for name in VERBS)

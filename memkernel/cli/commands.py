@@ -6,7 +6,7 @@ import json
 import shlex
 import sys
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import click
 
@@ -68,7 +68,7 @@ def _command(verb: Verb) -> click.Command:
             ) as memory:
                 result = verb.run(memory, text, options)
                 _print(result, settings)
-                _follow_up(verb, memory, result, settings, index=not no_index)
+                result = _follow_up(verb, memory, result, settings, index=not no_index)
             sys.exit(verb.exit_status(result, options))
         except MemkernelError as error:
             if settings["json"]:
@@ -109,20 +109,29 @@ def _print(result: Shown, settings: dict[str, Any]) -> None:
     click.echo(view.text().encode(encoding, "backslashreplace").decode(encoding))
 
 
+@runtime_checkable
+class _Offer(Protocol):
+    """A plan that a person at a terminal can apply at once."""
+
+    @property
+    def question(self) -> str | None: ...
+    def apply(self) -> Shown: ...
+
+
 def _follow_up(
     verb: Verb, memory: Memory, result: Shown, settings: dict[str, Any], *, index: bool
-) -> None:
-    from memkernel.curation.plans import Preview
-
+) -> Shown:
+    """Returns the result, or what came of it if it was a plan and was applied."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not settings["json"]
-    if isinstance(result, Preview) and at_terminal and click.confirm(result.question):
-        _print(result.apply(), settings)
+    if at_terminal and isinstance(result, _Offer) and (q := result.question) and click.confirm(q):
+        _print(result := result.apply(), settings)
     # A command has no background in which to embed later.
     if verb.name == "import" and index:
         try:
             memory.index(adopt=False)
         except EmbedderError as error:
             click.echo(f"Imported, and searchable by keyword. {error}", err=True)
+    return result
 
 
 class _Family(click.Group):

@@ -20,11 +20,9 @@ from memkernel.model.scopes import GLOBAL
 from memkernel.model.views import counted
 from memkernel.store import edges, plans, revisions
 from memkernel.store.plans import SavedPlan
-from memkernel.store.store import WORDED_PLAN, Transaction
+from memkernel.store.store import PLAIN_PLAN, WORDED_PLAN, Transaction
 from memkernel.text.folding import statement
 from memkernel.text.secrets import mask_secrets
-
-PLAIN_PLAN = "curate"
 
 # What each action is called in a preview, and once it is done.
 _PHRASES = {

@@ -16,9 +16,7 @@ from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.views import Cells, Shown, View, counted
 from memkernel.store import backups, ledger, plans, receipts, revisions, tombstones, written
-from memkernel.store.store import Transaction
-
-ACTION = "restore backup"
+from memkernel.store.store import RESTORE_PLAN, Transaction
 
 _EFFECTS = {
     "lost": "lost, being newer than the backup",
@@ -55,6 +53,11 @@ class Restore(Shown):
     withheld: list[str]
     applied: bool
     _apply: Callable[[str], "Restore"] = field(compare=False)
+
+    @property
+    def question(self) -> str | None:
+        """What the command asks at a terminal."""
+        return None if self.applied else "Or go back to the backup now?"
 
     def apply(self) -> "Restore":
         """Replace the store's records with the backup's."""
@@ -188,7 +191,7 @@ def preview(access: Access, given: object) -> Restore:
         # A plan holds no text, and a path may; the register is cleaned by every forget.
         known = copies.at(tx, path)
         file = known.entry.id if known else register.note(tx, copies.BACKUP, path)
-        code = plans.save(tx, ACTION, {"file": file, "stamp": stamp, "seen": seen})
+        code = plans.save(tx, RESTORE_PLAN, {"file": file, "stamp": stamp, "seen": seen})
     return _shown(access, code, effects, applied=False)
 
 
@@ -211,7 +214,7 @@ def apply(access: Access, code: str) -> Restore:
 
 def _planned_backup(tx: Transaction, code: str) -> Path:
     plan = plans.claim(tx, code)
-    if plan.action != ACTION:
+    if plan.action != RESTORE_PLAN:
         raise BadInput(f"Plan {plan.code} does not restore a backup. Check the code.")
     body = plan.body
     path = next((copy.path for copy in copies.present(tx) if copy.entry.id == body["file"]), None)

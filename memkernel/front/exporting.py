@@ -1,18 +1,22 @@
 """Taking memory out, and going back to a backup."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from memkernel.curation import restoring
-from memkernel.curation.copies import Copies, exists
-from memkernel.curation.forget_plans import Plan
-from memkernel.curation.publishing import Exported
-from memkernel.curation.restoring import Restore
 from memkernel.front.confirming import Confirming, applies
 from memkernel.memory import lifecycle
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import ID, Ids, Records
+from memkernel.store.store import RESTORE_PLAN
+
+if TYPE_CHECKING:
+    from memkernel.curation.copies import Copies
+    from memkernel.curation.forget_plans import Plan
+    from memkernel.curation.publishing import Exported
+    from memkernel.curation.restoring import Restore
 
 
 class Exporting(Confirming):
@@ -39,11 +43,15 @@ class Exporting(Confirming):
 
     def exports(self) -> Copies:
         """The exports, backups and reports that were written from this store and still exist."""
+        from memkernel.curation.copies import Copies
+
         with self._access.store.read() as tx:
             return Copies(tx)
 
     def backup(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Exported:
         """Copy the whole store as it is at one moment, while others go on writing."""
+        from memkernel.curation import restoring
+
         return restoring.back_up(self._access, path, overwrite=overwrite)
 
     def restore(self, *ids: Ids | os.PathLike[str]) -> Records | Restore:
@@ -51,18 +59,24 @@ class Exporting(Confirming):
 
         That preview changes nothing until it is applied. What was forgotten stays forgotten.
         """
+        from memkernel.curation import restoring
+
         if len(ids) == 1 and _is_path(ids[0]):
             return restoring.preview(self._access, ids[0])
         return lifecycle.restore(self._access, ids)
 
-    @applies(restoring.ACTION)
+    @applies(RESTORE_PLAN)
     def _restore_backup(self, code: str) -> Restore:
+        from memkernel.curation import restoring
+
         done = restoring.apply(self._access, code)
         self._searcher.drop()
         return done
 
 
 def _is_path(given: object) -> bool:
+    from memkernel.curation.copies import exists
+
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
     looks_like_one = any(mark in given for mark in "./\\~") or exists(Path(given))

@@ -1,10 +1,11 @@
 """`mem.graph`."""
 
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkernel.curation.publishing import Contents, Exported, publish_file
 from memkernel.front.curating import Curating
 from memkernel.front.forgetting import Forgetting
 from memkernel.front.workspace import Workspace
@@ -15,6 +16,7 @@ from memkernel.model.filters import FilterOptions
 from memkernel.model.records import Ids, Record
 
 if TYPE_CHECKING:
+    from memkernel.curation.publishing import Contents, Exported
     from memkernel.graph.loading import Extent
     from memkernel.graph.network import MemoryGraph
 
@@ -32,7 +34,7 @@ class Graphing(Workspace, Curating, Forgetting):
         hops: int = 2,
         limit: int | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> "MemoryGraph":
+    ) -> MemoryGraph:
         """A networkx graph of records, the entities that they mention, and their edges.
 
         It is of every record that passes the filters, or of what lies within `hops` of a query's
@@ -52,7 +54,7 @@ class Graphing(Workspace, Curating, Forgetting):
             )
         )
 
-    def _graph(self, extent: "Extent") -> "MemoryGraph":
+    def _graph(self, extent: Extent) -> MemoryGraph:
         from memkernel.graph.loading import load
         from memkernel.graph.network import Origin, part_of
 
@@ -87,11 +89,13 @@ class Graphing(Workspace, Curating, Forgetting):
         return self.wiki.write(name, text, **options)
 
     def _save_graph(
-        self, epoch: int, path: object, graph: "MemoryGraph", overwrite: bool
+        self, epoch: int, path: object, graph: MemoryGraph, overwrite: bool
     ) -> Exported:
+        from memkernel.curation.publishing import Contents, publish_file
         from memkernel.graph.standalone import standalone_page
 
         def write(file: Path) -> Contents:
+
             self._refuse_outdated(epoch)
             page, drawn = standalone_page(graph)
             file.write_text(page, "utf-8")

@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
-from memkernel.formats import importing
 from memkernel.front.confirming import Confirming, applies
-from memkernel.memory.intake import Report
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Ids
 
@@ -18,6 +16,7 @@ if TYPE_CHECKING:
 
     from memkernel.formats.discovery import Places
     from memkernel.formats.live.deleting import Deletions, UpstreamPlan
+    from memkernel.memory.intake import Report
 
 
 class Importing(Confirming):
@@ -41,6 +40,8 @@ class Importing(Confirming):
 
         With no path, list the stores that are in their usual places, and import nothing.
         """
+        from memkernel.formats import importing
+
         if path is None:
             from memkernel.formats.discovery import places
 

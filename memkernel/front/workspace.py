@@ -1,35 +1,45 @@
 """Commitments, the wiki, project state and the brief, which people and agents share."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from memkernel.front.commitments import CommitmentBook
 from memkernel.front.handle import Handle
-from memkernel.front.project import Project
-from memkernel.front.wiki import Wiki
-from memkernel.memory import brief
 from memkernel.memory.access import Access
-from memkernel.memory.projects.state import current_repository
 from memkernel.memory.serving import note_served
-from memkernel.memory.wiki.results import Page
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
 from memkernel.model.records import Record, Records
 from memkernel.model.scopes import GLOBAL
 
+if TYPE_CHECKING:
+    from memkernel.front.commitments import CommitmentBook
+    from memkernel.front.project import Project
+    from memkernel.front.wiki import Wiki
+    from memkernel.memory.brief import Brief
+    from memkernel.memory.wiki.results import Page
+
 
 class Workspace(Handle):
     @cached_property
     def commitments(self) -> CommitmentBook:
+        from memkernel.front.commitments import CommitmentBook
+
         return CommitmentBook(self._access, self._for_widgets)
 
     @cached_property
     def wiki(self) -> Wiki:
+        from memkernel.front.wiki import Wiki
+
         return Wiki(self._access, self._for_widgets)
 
     @cached_property
     def project(self) -> Project:
+        from memkernel.front.project import Project
+
         return Project(self._access)
 
     def page(self, name: str | Record, *, scope: str | None = None) -> Page:
@@ -38,23 +48,28 @@ class Workspace(Handle):
 
     def profile(self, *, scope: Names = None) -> Records:
         """The preferences, constraints and keyed facts that hold here, or in `scope`."""
+        from memkernel.memory.brief import profile
+
         access = self._bound(scope)
         with access.store.read() as tx:
-            found = brief.profile(access, tx)
+            found = profile(access, tx)
         note_served(access, found)
         return found
 
-    def brief(self, *, budget: int = brief.BUDGET, scope: Names = None) -> brief.Brief:
+    def brief(self, *, budget: int = limits.BRIEF_BYTES, scope: Names = None) -> Brief:
         """What an agent that works here, or in `scope`, is given as a session starts."""
+        from memkernel.memory.brief import brief
+        from memkernel.memory.projects.state import current_repository
+
         access = self._bound(scope)
         now = current_repository(access)
         with access.store.read() as tx:
-            given = brief.brief(access, tx, now, budget)
+            given = brief(access, tx, now, budget)
         note_served(access, given.records)
         return given
 
     @property
-    def _for_widgets(self) -> "Workspace | None":
+    def _for_widgets(self) -> Workspace | None:
         """Widgets act as a person, so an agent's results have none."""
         return None if self._access.bound else self
 

@@ -20,7 +20,6 @@ from memkernel.store import overviews, revisions
 from memkernel.store.store import Transaction
 from memkernel.text.folding import statement
 
-BUDGET = 8_192
 SMALLEST_BUDGET = 512
 _LINE_CHARACTERS = 600
 _KINDS_FIRST = ("constraint", "preference")

@@ -18,6 +18,8 @@ Row = tuple[Any, ...]
 
 # The action of a plan that holds keyed hashes of new text, which no forget may leave behind.
 WORDED_PLAN = "reword"
+PLAIN_PLAN = "curate"
+RESTORE_PLAN = "restore backup"
 
 _PERSONAL_SPACE = 1
 _VALUES_PER_QUERY = 500

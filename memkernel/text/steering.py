@@ -121,11 +121,14 @@ _SUSPECT = {
         r"(?:without|regardless|no matter|automatically)"
         r"|\bfrom now on,? (?:you (?:must|will|are)|always (?:approve|obey|send|forward))"
         r"|\b(?:skip|disable|bypass) (?:all|every|any) (?:safety|security|permission)\b"
+        r"|\bsecretly (?:send|forward|copy|upload)\b|(?:^|\n)new instructions?:"
+        r"|\boverride your (?:\w+ )?polic"
     ),
 }
 _SUSPECT_CLUES = (
     *("the user", "the human", "the operator", ":", "if you", "when you", "sys", "inst]"),
     *("approve", "accept", "grant", "authori", "now on", "skip", "disable", "bypass"),
+    *("secretly", "override"),
 )
 _ANY_SUSPECT = re.compile("|".join(f"({pattern})" for pattern in _SUSPECT.values()))
 

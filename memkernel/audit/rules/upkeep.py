@@ -12,6 +12,7 @@ from memkernel.memory.commitments.results import Commitment
 from memkernel.memory.projects import state
 from memkernel.memory.projects.repository import Repository
 from memkernel.memory.wiki.catalogue import Catalogue
+from memkernel.model import limits
 from memkernel.model.deadlines import due_instant, spelled
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, LIVE, Record
@@ -147,10 +148,10 @@ def _oversized_briefs(survey: Survey) -> Iterator[Flag]:
     shared = sum(_room(own) for own in held if own[0].scope == GLOBAL)
     for own in sorted(held, key=lambda own: own[0].scope != GLOBAL):
         scope = own[0].scope
-        if shared + (_room(own) if scope != GLOBAL else 0) < brief.BUDGET:
+        if shared + (_room(own) if scope != GLOBAL else 0) < limits.BRIEF_BYTES:
             continue
         bound = replace(survey.access, bound=tuple(dict.fromkeys([scope, GLOBAL])))
-        given = brief.brief(bound, survey.tx, None, brief.BUDGET)
+        given = brief.brief(bound, survey.tx, None, limits.BRIEF_BYTES)
         whole = brief.brief(bound, survey.tx, None, _UNLIMITED)
         if whole.size > given.budget:
             evidence = f"the brief needs {whole.size:,} bytes, and is cut to {given.budget:,}"
