@@ -142,6 +142,26 @@ def test_part_of_a_markdown_export_brings_back_nothing_forgotten(mem, part):
     assert not mem.records(status="all")
 
 
+@pytest.mark.parametrize("name", ["a.md", "CLAUDE.md"])
+def test_a_renamed_folder_brings_back_nothing_forgotten(mem, name):
+    write(f"old/{name}", "The locker code is marmalade")
+    write(f"old/sub/{name}", "The kettle is in the hall")
+    mem.import_("old")
+    mem.forget(mem.recall("marmalade")[0].id).apply()
+    assert mem.import_(Path("old").rename("new")).blocked == 1
+    assert b"marmalade" not in store_bytes(Path(mem.path))
+
+
+def test_a_twin_from_another_folder_outlives_a_forget(mem):
+    for folder in ("one", "two"):
+        write(f"{folder}/a.md", "The locker code is marmalade")
+    mem.import_("one")
+    (second,) = mem.import_("two").ids
+    mem.forget(scope="notes:one").apply()
+    assert mem.import_("two").unchanged == 1
+    assert [record.id for record in mem.records()] == [second]
+
+
 def test_an_export_among_notes_does_not_hide_them(mem):
     mem.remember("Here already")
     write("notes/a.md", "A note")

@@ -18,6 +18,7 @@ from memkernel.text.phrases import Matcher, phrase_tokens
 
 # Blocking "yes" or "likes tea" for ever would stop far more than the one memory.
 SHORTEST_BLOCKED_TEXT = 3
+_FOLDER_SCOPES = ("notes:", "project:")
 
 
 def _lead(key: Key, token: str) -> int:
@@ -62,9 +63,21 @@ def _known_as(record: Record) -> list[bytes]:
     return found
 
 
+def _known_in_any_folder(record: Record) -> list[bytes]:
+    """Renaming a folder changes its records' identities, and the scope that is named after it."""
+    if not (record.file and record.scope.startswith(_FOLDER_SCOPES)):
+        return []
+    if word_count(record.text) < SHORTEST_BLOCKED_TEXT:
+        return []
+    wording = f"{record.source_id}\0{statement(record.text)}"
+    return [source_identity(record.source or "", "", wording)]
+
+
 def source_tombstones(key: Key, history: Sequence[Record], plan: str) -> list[Tombstone]:
     """These stop the record itself, however short its text: from its source, or from an export."""
-    known_as = {identities.of_history(key, history)}.union(*map(_known_as, history))
+    known_as = {identities.of_history(key, history)}.union(
+        *map(_known_as, history), *map(_known_in_any_folder, history)
+    )
     return [
         Tombstone("source", key.digest("source", identity), EVERY_SCOPE, key.id, plan)
         for identity in known_as
@@ -198,7 +211,9 @@ class Guard:
     def _digests(self, kind: str, record: Record) -> list[bytes]:
         if kind == "text":
             return [_text_digest(key, text) for key in self._ring for text in _wordings(record)]
-        return [key.digest(kind, each) for each in _known_as(record) for key in self._ring]
+        # A twin that the store already holds from another folder is another memory.
+        known_as = _known_as(record) + ([] if record.id else _known_in_any_folder(record))
+        return [key.digest(kind, each) for each in known_as for key in self._ring]
 
     def _spared(self, record: Record) -> frozenset[bytes]:
         """A record that a curator kept can still be edited."""
