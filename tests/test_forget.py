@@ -352,3 +352,12 @@ def test_cutting_removes_the_phrase_and_a_tombstone_cuts_alike(text, phrase):
         left, removed = plain.split(text)
         assert not plain.found_in(left) and (left, removed) == hashed.split(text)
         assert removed or left == text
+
+
+PIECES = ["Zq", "zq", "ZÉ", "zé", " ", "-", "\0", "\\n", "%20", "%7Aq", "\x1b[1m", "x", ""]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=8))
+def test_searching_texts_together_finds_what_searching_each_does(texts):
+    matcher = Matcher.of(["zq", "zq"], ["zé"])
+    assert matcher.may_be_among(texts) == [n for n, t in enumerate(texts) if matcher.may_be_in(t)]

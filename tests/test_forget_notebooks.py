@@ -103,6 +103,7 @@ def test_notebooks_and_checkpoints_are_cleaned_and_otherwise_unchanged(mem, tmp_
         assert cleaned.cells[1].outputs[0].text == "before\n[forgotten]\nafter\n"
         added = set(file.read_bytes().splitlines(True)) - set(old.splitlines(True))
         assert added and all(b"[forgotten]" in line for line in added)
+    assert "on its own" in receipt.unchecked[0]
     assert files[0].stat().st_mode & 0o777 == 0o640 and mem.verify(atom.text).clean
     assert not list(tmp_path.rglob(".memkernel*"))
 

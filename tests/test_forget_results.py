@@ -4,6 +4,7 @@ import pytest
 
 from memkernel.curation.traces import Traces
 from memkernel.kernel.results import scrub_results
+from memkernel.model.errors import MemkernelError
 
 NAME = "Zoë O'Zqx"
 
@@ -49,6 +50,9 @@ def test_every_kind_of_result_drops_the_text(mem, results):
     assert sum("zqx" in forms(result) for result in results) > 15
     assert scrub(mem, plan, results) and plan.apply().complete
     assert [type(result) for result in results if "zqx" in forms(result)] == []
+    with pytest.raises(MemkernelError):
+        results[20].apply()
+    assert "Zqx" not in str([cell.cell_contents for cell in results[20]._apply.__closure__])
     assert not any(hit.terms for hit in results[5]) and "+## more" in forms(results[11])
 
 

@@ -92,6 +92,8 @@ class Findings:
     paths: list[Path] = field(default_factory=list)
     notebooks: list[Notebook] = field(default_factory=list)
     notebooks_searched: int = 0
+    # In seconds, by the clock of the files. Zero if one of them could not be read.
+    notebooks_read_at: float = 0
     # Other files that hold a phrase which no record holds, each with its key in a receipt.
     holders: dict[Path, str] = field(default_factory=dict)
     cleans_kernel: bool = True
@@ -139,7 +141,15 @@ def save(tx: Transaction, found: Findings, names: Matcher | None = None) -> str:
     return code
 
 
-_AS_THEY_ARE = ("seen", "by", "hidden", "searched", "notebooks_searched", "cleans_kernel")
+_AS_THEY_ARE = (
+    "seen",
+    "by",
+    "hidden",
+    "searched",
+    "notebooks_searched",
+    "notebooks_read_at",
+    "cleans_kernel",
+)
 
 
 def load(tx: Transaction, code: object) -> tuple[str, Findings]:
@@ -148,7 +158,7 @@ def load(tx: Transaction, code: object) -> tuple[str, Findings]:
     if plan.action != FORGET:
         raise BadInput(f"Plan {plan.code} is not a forget. Check the code.")
     body, places = plan.body, copies.places(tx)
-    found = Findings([], **{name: body[name] for name in _AS_THEY_ARE})
+    found = Findings([], **{name: body[name] for name in _AS_THEY_ARE if name in body})
     found.phrase = [
         Tombstone(kind, bytes.fromhex(digest), bytes.fromhex(scope), key_id, plan.code, *at)
         for kind, digest, scope, key_id, *at in body["phrase"]

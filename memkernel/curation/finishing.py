@@ -5,6 +5,7 @@ so whichever process next opens the store finishes a forget that was stopped.
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -31,10 +32,14 @@ _READER_WAIT_SECONDS = 2.0
 Left = dict[Path, str]
 
 
-def apply(access: Access, code: object, *, reason: str | None = None) -> Receipt:
+def apply(
+    access: Access, code: object, *, reason: str | None = None, plain: Sequence[str] = ()
+) -> Receipt:
+    """`plain` is the plan's phrases, if they are at hand. Hashes are slower to search for."""
     kernel = hosts.host()
     with access.write() as tx:
         code, found = findings.load(tx, code)
+        found.plain = list(plain)
         traces = Traces(tx, found)
         outcome = _outcome(tx, found, traces)
         _note(tx, code, outcome, checked_reason(tx, reason, traces))
@@ -128,6 +133,7 @@ def _outcome(tx: Transaction, found: Findings, traces: Traces) -> Outcome:
         unreviewed=len(set(ids("review")) - set(left)),
         late=_late_matches(tx, found, traces),
         notebooks=found.notebooks_searched,
+        by_phrase=found.by == "phrase",
     )
 
 
@@ -193,6 +199,8 @@ def _look_again(
     """Search the store and every file that is known of, and return those that hold a copy."""
     walk, left = folders.walk(found.paths), {}
     for path in walk.notebooks:
+        if folders.is_older(path, found.notebooks_read_at):
+            continue
         if (notebook := folders.search(path, traces.sought)) is None:
             walk.others.append(path)
         elif notebook.matches:
@@ -207,7 +215,7 @@ def _look_again(
     # The search that cleaned a notebook cannot find what it overlooked.
     kinds |= dict.fromkeys(sorted({*walk.notebooks} - {*left, *walk.others}), "missed")
     kinds |= sources
-    left = found.holders | left
+    left = ({} if found.plain else found.holders) | left
     if "database" in outcome.kernel and (kernel := hosts.host()) and kernel.history_file:
         # The kernel has said what is left in this one.
         for files in (kinds, left):
@@ -224,7 +232,7 @@ def _look_again(
         # A source that cannot be searched did hold it once.
         if holds or (holds is None and kind == "source"):
             left[path] = kind
-        elif holds is None and kind in ("file", "imported") and path in done.files:
+        elif holds is None and kind != "history" and path in done.files:
             left.setdefault(path, "unread")
     outcome.searched = sum(
         holds is not None and kinds[path] != "missed" for path, holds in done.files.items()

@@ -26,7 +26,7 @@ from memkernel.text.phrases import Matcher, phrase_tokens
 # A turn of so few words that so many others hold is something that people say, not a copy.
 _FORMULA_TERMS = 3
 _FORMULA_HOLDERS = 4
-_ROWS_TESTED_TOGETHER = 25
+_ROWS_TESTED_TOGETHER = 500
 
 Words = tuple[str, ...]
 
@@ -100,9 +100,8 @@ def _suspects(tx: Transaction, matcher: Matcher) -> Iterator[tuple[int, str]]:
     """Records that may hold a match, with the words of those of their revisions."""
     texts: dict[int, str] = defaultdict(str)
     for rows in likeness.written_text(tx, _ROWS_TESTED_TOGETHER):
-        if matcher.may_be_in("\n".join([text for _, text in rows])):
-            for number, text in (row for row in rows if matcher.may_be_in(row[1])):
-                texts[number] += f"\n{text}"
+        for place in matcher.may_be_among([text for _, text in rows]):
+            texts[rows[place][0]] += f"\n{rows[place][1]}"
     return iter(texts.items())
 
 

@@ -1,11 +1,21 @@
 """Making the plan of a forget, and changing it as the curator decides."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memkernel.curation import choosing, copies, elsewhere, findings, forgetting, scanning, subjects
+from memkernel.curation import (
+    choosing,
+    copies,
+    elsewhere,
+    findings,
+    forgetting,
+    hosts,
+    scanning,
+    subjects,
+)
 from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
 from memkernel.curation.notebooks import folders
@@ -45,28 +55,34 @@ def preview(
     walk = folders.walk(places)
     _search_notebooks(found, traces, walk)
     if only_here:
-        found.holders = _holders(access, found, walk, only_here)
+        found.holders = _holders(access, traces, walk, only_here)
     with access.write() as tx:
         return findings.save(tx, found, traces.names), found
 
 
 def _holders(
-    access: Access, found: Findings, walk: folders.Walk, phrases: list[str]
+    access: Access, traces: Traces, walk: folders.Walk, phrases: list[str]
 ) -> dict[Path, str]:
-    kinds = elsewhere.to_search(access, walk.others, sources=True)[0]
-    kinds |= dict.fromkeys(walk.notebooks, "missed")
-    for notebook in found.notebooks:
-        del kinds[notebook.path]
+    """The other files that hold these phrases, for a process that confirms without them."""
+    kinds, held = elsewhere.to_search(access, walk.others, sources=True)[0], {}
+    for path in walk.notebooks:
+        kinds.pop(path, None)
+    if (kernel := hosts.host()) and (file := kernel.history_file):
+        # A long history is slow to search, and this kernel knows what it has added.
+        why = kinds.pop(file.resolve())
+        held = {file.resolve(): why} if kernel.holds(traces.sought) else {}
     verdicts = scanning.scan(None, (), kinds, phrases).files
-    return {path: kind for path, kind in kinds.items() if verdicts[path]}
+    return held | {path: kind for path, kind in kinds.items() if verdicts[path]}
 
 
 def _search_notebooks(found: Findings, traces: Traces, walk: folders.Walk) -> None:
     """Matches that were in the plan before keep their ticks."""
     ticks = {(m.path, *m.match.place): m.ticked for m in file_matches(found)}
+    started = time.time()
     searched = [read for path in walk.notebooks if (read := folders.search(path, traces.sought))]
     found.notebooks = [notebook for notebook in searched if notebook.matches]
     found.notebooks_searched = len(searched)
+    found.notebooks_read_at = started if len(searched) == len(walk.notebooks) else 0
     for own in file_matches(found):
         own.match.ticked = ticks.get((own.path, *own.match.place), own.ticked)
 

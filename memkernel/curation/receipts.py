@@ -67,6 +67,7 @@ class Outcome:
     sources_left: int = 0
     kernel: dict[str, Any] = field(default_factory=dict)
     tab: bool = False
+    by_phrase: bool = True
     check_failed: bool = False
     # What the independent search found in the store, if it was made.
     verified: dict[str, Any] | None = None
@@ -289,6 +290,8 @@ def _unchecked(outcome: Outcome, unread: list[str]) -> Iterator[str]:
         yield f"{counted(outcome.unreviewed, 'record')} that the plan listed for review"
     if unread:
         yield f"what could not be read ({some_ids(unread)})"
+    if outcome.notebooks and not outcome.by_phrase:
+        yield "a name that an output shows on its own, as a graph's does (forget it as a phrase)"
     if outcome.sources_left:
         yield f"{counted(outcome.sources_left, 'large source file')}, which verify searches"
     if outcome.unfinished:

@@ -1,6 +1,7 @@
 """Records that hold no exact copy, but that a curator should look at before a forget."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from memkernel.curation.findings import Findings, Item, Why
 from memkernel.memory.keys import SUPERSEDES
@@ -50,6 +51,10 @@ def _alike(
 ) -> Iterator[tuple[int, Why]]:
     compared, passages = going[:RECORDS_COMPARED], Passages(tx)
     texts = [item.text[:_CHARACTERS_COMPARED] for item in compared]
-    yield from ((number, Why.words) for number in passages.sharing_words(texts, found.plain))
     whole = [item.record.number for item in compared if item.action == "erase"]
-    yield from ((number, Why.meaning) for number in passages.close_in_meaning(whole, baseline))
+    # The vectors are compared without the GIL, so on another core.
+    with ThreadPoolExecutor(1) as pool:
+        close = pool.submit(passages.close_in_meaning(whole, baseline))
+        sharing = list(passages.sharing_words(texts, found.plain))
+    yield from ((number, Why.words) for number in sharing)
+    yield from ((number, Why.meaning) for number in close.result())

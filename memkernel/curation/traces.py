@@ -1,10 +1,13 @@
 """The words by which a copy of what a plan forgets is known outside the store."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
+
+from ahocorasick_rs import AhoCorasick
 
 from memkernel.curation.findings import Findings, Why
 from memkernel.curation.forgetting import with_earlier_revisions
@@ -17,7 +20,7 @@ from memkernel.search.english import STOP_WORDS
 from memkernel.store import tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
-from memkernel.text.folding import FULL_STOP, fold, tokens, word_count
+from memkernel.text.folding import FULL_STOP, fold, word_count
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
 
@@ -26,8 +29,9 @@ _SHORTEST_SENTENCE = 5
 _OPENING_WORDS = 12
 # Fewer letters before an ellipsis could be the start of anything.
 _LETTERS_BEFORE_ELLIPSIS = 20
-_TOKENS_BEFORE_ELLIPSIS = 60
-_CHARACTERS_BEFORE_ELLIPSIS = 400
+_CHARACTERS_BEFORE_ELLIPSIS = 340
+_NO_LETTERS = re.compile(r"[\W_]+")
+_LINE_BREAK = re.compile(r"\\[nrt]")
 _ELLIPSIS = re.compile(r"\.{3,}|…")
 
 
@@ -89,39 +93,39 @@ def _shortened(texts: list[tuple[str, str]]) -> Matcher:
     With each text comes the start of it that stays, which is no match by itself.
     """
 
-    def letters(words: Iterable[str]) -> str:
-        return "".join(filter(str.isalnum, words))
-
     @cache
-    def by_opening() -> dict[str, list[tuple[str, int]]]:
+    def by_opening() -> tuple[AhoCorasick, dict[str, list[tuple[str, int]]]]:
         starts = defaultdict(list)
         for text, stays in texts:
-            own = letters(tokens(text[:_CHARACTERS_BEFORE_ELLIPSIS]))
-            starts[own[:_LETTERS_BEFORE_ELLIPSIS]].append((own, len(letters(tokens(stays)))))
-        return starts
+            if len(own := _letters(text[:_CHARACTERS_BEFORE_ELLIPSIS])) >= _LETTERS_BEFORE_ELLIPSIS:
+                starts[own[:_LETTERS_BEFORE_ELLIPSIS]].append((own, len(_letters(stays))))
+        return AhoCorasick(list(starts)), starts
+
+    def lengths(shown: str) -> Iterator[int]:
+        """Of the ends of these letters that are the start of a text."""
+        automaton, starts = by_opening()
+        for _, at, end in automaton.find_matches_as_indexes(shown, overlapping=True):
+            for own, stays in starts[shown[at:end]]:
+                if len(shown) - at > stays and own.startswith(shown[at:]):
+                    yield len(shown) - at
 
     def find(words: list[str]) -> Iterator[tuple[int, int]]:
-        for end, pair in enumerate(pairwise(words)):
-            shown = ""
-            before = range(max(end - _TOKENS_BEFORE_ELLIPSIS, 0), end) if pair == (".", ".") else ()
-            for start in reversed(before):
-                shown = letters([words[start]]) + shown
-                alike = by_opening().get(shown[:_LETTERS_BEFORE_ELLIPSIS], ())
-                if len(shown) >= _LETTERS_BEFORE_ELLIPSIS and any(
-                    own.startswith(shown) and len(shown) > stays for own, stays in alike
-                ):
-                    yield start, end
-                    break
+        for end in (n for n, pair in enumerate(pairwise(words)) if pair == (".", ".")):
+            before = list(map(_letters, words[max(end - _CHARACTERS_BEFORE_ELLIPSIS, 0) : end]))
+            reach = list(accumulate(map(len, reversed(before))))
+            yield from ((end - 1 - bisect_left(reach, n), end) for n in lengths("".join(before)))
 
     def may_be_in(text: str) -> bool:
-        # Only what stands just before an ellipsis is read.
-        ends = (match.end() for match in _ELLIPSIS.finditer(text))
-        return any(
-            bare.found_in(text[max(end - _CHARACTERS_BEFORE_ELLIPSIS, 0) : end]) for end in ends
-        )
+        pieces = _ELLIPSIS.split(text)[:-1] if "..." in text or "…" in text else ()
+        ends = [piece[-_CHARACTERS_BEFORE_ELLIPSIS:] for piece in pieces]
+        ends += [_LINE_BREAK.sub("", end) for end in ends if "\\" in end]
+        return any(any(lengths(_letters(end))) for end in ends)
 
-    bare = Matcher(find)
     return Matcher(find, may_be_in) if texts else Matcher.of()
+
+
+def _letters(text: str) -> str:
+    return _NO_LETTERS.sub("", fold(text))
 
 
 def _recovered(

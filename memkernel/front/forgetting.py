@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from memkernel.curation import choosing, erasure, finishing, hosts, previewing, subjects
 from memkernel.curation.findings import FORGET, Findings
@@ -72,14 +73,22 @@ class Forgetting(Confirming):
 
     def _forget_plan(self, code: str, found: Findings) -> Plan:
         decide, in_kernel = partial(previewing.decide, self._access), bool(hosts.host())
-        return Plan(
+        plan = Plan(
             found, code, self._erase, self._desk.weigh, decide, memory=self, in_kernel=in_kernel
         )
+        self._previews[id(plan)] = plan
+        return plan
+
+    @cached_property
+    def _previews(self) -> WeakValueDictionary[int, Plan]:
+        """The plans that are still held. They know their phrases, which the store does not."""
+        return WeakValueDictionary()
 
     @applies(FORGET)
     def _erase(self, code: str, reason: str | None = None) -> Receipt:
+        held = [plan._found.plain for plan in self._previews.values() if plan.code == code]
         try:
-            return finishing.apply(self._access, code, reason=reason)
+            return finishing.apply(self._access, code, reason=reason, plain=max(held, default=[]))
         finally:
             self._searcher.drop()
             self._desk.clear()

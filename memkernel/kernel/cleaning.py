@@ -15,7 +15,7 @@ from IPython.core.getipython import get_ipython
 
 from memkernel.curation.escapes import shows
 from memkernel.curation.hosts import Cleaned
-from memkernel.curation.notebooks.cells import FORGOTTEN, Sought, code_edits, edited
+from memkernel.curation.notebooks.cells import FORGOTTEN, Sought, code_edits, edited, may_hold
 from memkernel.curation.notebooks.documents import output_text
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
@@ -24,6 +24,7 @@ from memkernel.model.records import Record
 _INPUT_NAME = re.compile(r"_i+|_i\d+")
 _OUTPUT_NAME = re.compile(r"_{1,3}|_\d+")
 _LOCK_WAIT_SECONDS = 2
+_ROWS_TESTED_TOGETHER = 20
 
 
 def current_kernel() -> "Kernel | None":
@@ -132,7 +133,7 @@ class Kernel:
             rows = database.execute("SELECT rowid, session, source, source_raw FROM history")
             left = 0
             with database:
-                for rowid, session, *sources in rows.fetchall():
+                for rowid, session, *sources in _suspect_rows(rows, sought):
                     new = [_without(source or "", sought) for source in sources]
                     if new != sources:
                         sql = "UPDATE history SET source = ?, source_raw = ? WHERE rowid = ?"
@@ -145,6 +146,16 @@ class Kernel:
             # Also when nothing changed: lines that were deleted earlier are still in the file.
             database.execute("VACUUM")
         return left
+
+
+def _suspect_rows(rows: sqlite3.Cursor, sought: Sought) -> list[Any]:
+    batches = iter(lambda: rows.fetchmany(_ROWS_TESTED_TOGETHER), [])
+    return [
+        row
+        for batch in batches
+        if may_hold("\n".join({source or "" for row in batch for source in row[2:]}), sought)
+        for row in batch
+    ]
 
 
 def _strings_held(value: object) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Taking forgotten text out of the results that a kernel still holds."""
 
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from dataclasses import fields, is_dataclass
 from functools import cache
 from operator import is_
+from types import FunctionType
 from typing import Any
 
 from memkernel.curation.notebooks.cells import FORGOTTEN
@@ -20,7 +21,7 @@ _CONTENT = ("title", "key", "why", "quote", "speaker", "session", "source_id", "
 # Fields and keys that hold our own words, or what is needed to go on using a result.
 _KEPT = CODED_DETAILS | {
     *("type", "status", "kind", "code", "action", "by", "change", "mode", "parts", "cut"),
-    *("at", "sealed", "hash", "digest", "spec", "verdicts", "widget", "origin"),
+    *("at", "sealed", "hash", "digest", "spec", "rules", "verdicts", "widget", "origin"),
 }
 
 
@@ -59,11 +60,22 @@ class _Scrubber:
             return self._mapping(value)
         # Anything else of ours leads to a store, not to a result.
         if ours and (issubclass(kind, Shown) or is_dataclass(kind)) and kind is not Access:
-            if id(value) not in self._done:
-                self._done[id(value)] = value, value
-                self._done[id(value)] = value, self._object(value)
-            return self._done[id(value)][1]
+            return self._once(value, self._object)
         return value
+
+    def _once(self, value: Any, scrub: Callable[[Any], Any]) -> Any:
+        if id(value) not in self._done:
+            self._done[id(value)] = value, value
+            self._done[id(value)] = value, scrub(value)
+        return self._done[id(value)][1]
+
+    def _closure(self, function: FunctionType) -> FunctionType:
+        """What a result keeps for later, such as a correction's words."""
+        if str(function.__module__).startswith("memkernel."):
+            cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+            for name, cell in cells:
+                cell.cell_contents = self._field(name, cell.cell_contents)
+        return function
 
     def _mapping(self, old: dict[Any, Any]) -> dict[Any, Any]:
         pairs = [(n if n in _KEPT else self.scrubbed(n), self._field(n, v)) for n, v in old.items()]
@@ -99,7 +111,10 @@ class _Scrubber:
         names = [*getattr(old, "__dict__", ())] or [field.name for field in fields(old)]
         new = old
         for name in names:
-            if (value := self._field(name, held := getattr(old, name))) is not held:
+            held = getattr(old, name)
+            if isinstance(old, Shown) and type(held) is FunctionType:
+                self._once(held, self._closure)
+            elif (value := self._field(name, held)) is not held:
                 new = copy(old) if new is old and not isinstance(old, Shown) else new
                 object.__setattr__(new, name, value)
         return new

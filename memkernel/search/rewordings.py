@@ -1,7 +1,7 @@
 """Records that may say what some others do in different words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -74,22 +74,26 @@ class Passages:
             holders[term].add(row)
         return uses, holders
 
-    def close_in_meaning(self, records: Collection[int], baseline: float) -> list[int]:
-        """Records with a vector near one of these records'. It needs no model, only its vectors."""
+    def close_in_meaning(
+        self, records: Collection[int], baseline: float
+    ) -> Callable[[], list[int]]:
+        """Reads the vectors, and gives the search for records near these. Any thread can run it."""
         own = self._chunk[np.isin(self._record, list(records))]
         if not (len(own) and (models := chunks.models(self._tx))):
-            return []
+            return list
         listed, packed = likeness.vectors(self._tx, models[-1].id)
-        if not len(ids := np.array(listed)):
-            return []
+        if not len(rows := np.flatnonzero(np.isin(ids := np.array(listed), own))):
+            return list
         vectors = np.frombuffer(packed, np.int8).reshape(len(ids), -1)
-        if not len(rows := np.flatnonzero(np.isin(ids, own))):
-            return []
-        nearest = _nearest_by_sign(vectors, rows)
-        cosines = np.einsum("td,tnd->tn", _unit(vectors[rows]), _unit(vectors[nearest]))
-        close = nearest[cosines >= baseline + _CLOSE_COSINE * (1 - baseline)]
-        found: list[int] = self._record[self._chunk.searchsorted(ids[close])].tolist()
-        return found
+
+        def search() -> list[int]:
+            nearest = _nearest_by_sign(vectors, rows)
+            cosines = np.einsum("td,tnd->tn", _unit(vectors[rows]), _unit(vectors[nearest]))
+            close = nearest[cosines >= baseline + _CLOSE_COSINE * (1 - baseline)]
+            found: list[int] = self._record[self._chunk.searchsorted(ids[close])].tolist()
+            return found
+
+        return search
 
 
 def _rewords(share: float, shared: int, rarest: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, chain, compress, count
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 
 _LETTERS_SOUGHT = 40
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_LOWER = bytes(range(256)).lower()
 _ESCAPE = re.compile(r"\\\s*[nrt]")
 _DISGUISES = frozenset("*`_~>%\\-")
 _EXACT_ROUNDS = 4
@@ -61,8 +63,13 @@ def _never(text: str) -> bool:
 class Matcher:
     """Applies a `Finder` to text, across line breaks and Markdown emphasis."""
 
-    def __init__(self, find: Finder, may_be_in: Callable[[str], bool] | None = None) -> None:
-        self._find = find
+    def __init__(
+        self,
+        find: Finder,
+        may_be_in: Callable[[str], bool] | None = None,
+        search: Callable[[bytes], list[tuple[int, int, int]]] | None = None,
+    ) -> None:
+        self._find, self._search = find, search
         self._quick_test = may_be_in
 
     @classmethod
@@ -71,14 +78,20 @@ class Matcher:
         wanted = {tuple(phrase) for phrase in phrases if phrase}
         if not wanted:
             return cls(lambda words: (), _never)
-        shared = Counter(word for phrase in wanted for word in set(phrase))
-        # Each phrase is looked for around one token: its rarest among them, then its longest.
-        places: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        for phrase in wanted:
-            clue = min(phrase, key=lambda word: (shared[word], -len(word)))
-            places[clue].add((phrase.index(clue), len(phrase)))
+
+        @cache
+        def clues() -> dict[str, set[tuple[int, int]]]:
+            """Each phrase is looked for around one token: its rarest among them, then longest."""
+            shared = Counter(chain.from_iterable(map(set, wanted)))
+            order = {word: (uses, -len(word)) for word, uses in shared.items()}
+            places = defaultdict(set)
+            for phrase in wanted:
+                clue = min(phrase, key=order.__getitem__)
+                places[clue].add((phrase.index(clue), len(phrase)))
+            return places
 
         def find(words: list[str]) -> Iterator[tuple[int, int]]:
+            places = clues()
             for position, word in enumerate(words):
                 for offset, length in places.get(word, ()):
                     start = position - offset
@@ -98,7 +111,7 @@ class Matcher:
             folded = "\n".join(parts)
             return "\\" in folded and bool(search(_letters(_ESCAPE.sub("", folded))))
 
-        return cls(find, may_be_in)
+        return cls(find, may_be_in, search)
 
     def __or__(self, other: "Matcher") -> "Matcher":
         if _never in (self._quick_test, other._quick_test):
@@ -113,6 +126,25 @@ class Matcher:
         if not self._quick_test:
             return self.found_in(text)
         return any(map(self._quick_test, _readings(text)))
+
+    def may_be_among(self, texts: Sequence[str]) -> list[int]:
+        """The places of the texts that pass `may_be_in`. Plain ones are searched in one go."""
+        if not self._search:
+            return [n for n, text in enumerate(texts) if self.may_be_in(text)]
+        plain = [
+            text
+            if text.isascii()
+            and not ("%" in text or "\\" in text or "\x1b" in text or "\0" in text)
+            else ""
+            for text in texts
+        ]
+        letters = "\0".join(plain).encode().translate(_LOWER, _NO_LETTERS[1:])
+        found, place, done = set(), 0, 0
+        for _, start, _ in self._search(letters):
+            place, done = place + letters.count(0, done, start), start
+            found.add(place)
+        others = (n for n, text in enumerate(plain) if not text)
+        return sorted(found.union(n for n in others if self.may_be_in(texts[n])))
 
     def phrases_in(self, text: str) -> set[tuple[str, ...]]:
         return {phrase for own in _readings(text) for phrase in self._phrases_in(tokens(own))}

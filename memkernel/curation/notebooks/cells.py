@@ -22,6 +22,7 @@ _OUR_METHODS = re.compile(
 )
 # Other libraries have these names too, so the receiver must be called as ours usually is.
 _OUR_RECEIVERS = re.compile(r"mem|memory|memkernel|agent|wiki|commitments")
+_CODED_LETTER = re.compile(r"\\[xuUN0-7abfv]")
 _COMMENT = re.compile(r"#[^\r\n]*")
 
 
@@ -59,8 +60,13 @@ def uses_memkernel(source: str) -> bool:
     return any(map(_is_our_call, ast.walk(_parsed(source) or ast.Module([], []))))
 
 
+def may_hold(source: str, sought: Sought) -> bool:
+    """A quick test of any amount of code. Only parsing can undo these escapes of a string."""
+    return bool(_CODED_LETTER.search(source)) or sought.ours.may_be_in(source)
+
+
 def code_edits(source: str, sought: Sought) -> list[Edit]:
-    if not (sought.ours.may_be_in(source) or "\\" in source):
+    if not may_hold(source, sought):
         return []
     if header := _OUR_CELL.match(source):
         body = prose_edits(source[header.end() :], sought.ours, "ours", header.end())

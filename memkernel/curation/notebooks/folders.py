@@ -93,6 +93,14 @@ def search(path: Path, sought: Sought) -> Notebook | None:
         return None
 
 
+def is_older(path: Path, moment: float) -> bool:
+    """Whether a file was as it is at that time. Some file systems count in steps of two seconds."""
+    with suppress(OSError):
+        state = path.stat()
+        return max(state.st_mtime, state.st_ctime) < moment - 2
+    return False
+
+
 def _unchanged(notebook: Notebook) -> bytes | None:
     with suppress(OSError):
         if _digest(content := notebook.path.read_bytes()) == notebook.digest:
