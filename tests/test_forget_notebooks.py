@@ -3,7 +3,7 @@
 import ast
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import nbformat
@@ -165,7 +165,11 @@ def test_an_executed_notebook_is_cleaned_from_another_process(open_store, tmp_pa
 
 def history_bytes():
     (file,) = Path.home().glob("profile_default/history.sqlite")
-    return store_bytes(file)
+    found = b""
+    for part in file.parent.glob(f"{file.name}*"):
+        with suppress(FileNotFoundError):  # The kernel's journal comes and goes.
+            found += part.read_bytes()
+    return found
 
 
 @pytest.mark.parametrize("forget", ["%forget Zqcanary", "mem.forget('a1')"])
