@@ -1,6 +1,6 @@
 /** Small pieces that every view uses. */
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Actions, Answer } from "./store";
 
 export interface PassageData {
@@ -112,13 +112,16 @@ export function Pending({ answer }: { answer: Answer<unknown> }) {
 /** A ref whose element takes the focus as it appears, and gives it back as it goes. */
 export function useFocus<T extends HTMLElement>() {
   const ref = useRef<T>(null);
-  useEffect(() => {
-    const before = document.activeElement as HTMLElement | null;
+  const before = useRef<HTMLElement | null>(null);
+  // An ordinary effect waits for a paint, and keys typed before that would be lost.
+  useLayoutEffect(() => {
+    before.current = document.activeElement as HTMLElement | null;
     ref.current?.focus({ preventScroll: true });
-    return () => {
-      if (document.activeElement === document.body) before?.focus({ preventScroll: true });
-    };
   }, []);
+  const giveBack = () => {
+    if (document.activeElement === document.body) before.current?.focus({ preventScroll: true });
+  };
+  useEffect(() => giveBack, []);
   return ref;
 }
 
