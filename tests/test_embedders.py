@@ -209,3 +209,13 @@ def test_an_endpoint_that_is_down_loses_no_write(open_store, monkeypatch):
             memory.recall("parquet")
         assert texts(memory.recall("parquet", mode="keyword")) == ["We chose Parquet"]
         assert "could not be reached" in repr(memory)
+
+
+def test_a_revision_that_a_forget_emptied_is_not_embedded(open_store):
+    sent, words = [], word_embedder()
+    mem = open_store(embedder=lambda batch: sent.extend(batch) or words(batch))
+    for text in ("Zqines has asthma", "The kettle is in the hall"):
+        mem.capture([{"text": text, "source_id": "1"}])
+    mem.forget(phrase="Zqines").apply()
+    mem.index()
+    assert mem.history("t1")[0].text == "" and sent and all(sent)

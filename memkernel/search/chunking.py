@@ -111,7 +111,8 @@ class Cutter:
             if len(text) > LONGEST_CHUNK:
                 chunks = [self._chunk(text[start:end], start, end) for start, end in _spans(text)]
             else:
-                chunks = [self._chunk(text, 0, len(text))]
+                # A forget can empty an earlier revision, and some embedders refuse an empty text.
+                chunks = [self._chunk(text, 0, len(text))] if text else []
             self._cut[text] = chunks
         return chunks
 
