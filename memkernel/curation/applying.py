@@ -20,7 +20,7 @@ from memkernel.model.scopes import GLOBAL
 from memkernel.model.views import counted
 from memkernel.store import edges, plans, revisions
 from memkernel.store.plans import SavedPlan
-from memkernel.store.store import PLAIN_PLAN, WORDED_PLAN, Transaction
+from memkernel.store.store import FORGET_PLAN, PLAIN_PLAN, WORDED_PLAN, Transaction
 from memkernel.text.folding import statement
 from memkernel.text.secrets import mask_secrets
 
@@ -71,6 +71,11 @@ def load(access: Access, code: object, words: Iterable[str]) -> tuple[str, Propo
     """A waiting plan, if it still describes the store. `words` may be among its new texts."""
     with access.store.read() as tx:
         plan = plans.claim(tx, code)
+        if plan.action == FORGET_PLAN:
+            raise BadInput(
+                f"Plan {plan.code} is a forget. Reopen it with %forget --plan {plan.code}, "
+                f'or mem.forget(plan="{plan.code}").'
+            )
         if plan.action not in (PLAIN_PLAN, WORDED_PLAN):
             raise BadInput(f"Plan {plan.code} is a {plan.action}. Preview it again to see it.")
         return plan.code, Proposals(_items(access, tx, plan, words), plan.body["skipped"])

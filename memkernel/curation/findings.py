@@ -17,11 +17,10 @@ from memkernel.model.records import Record
 from memkernel.model.views import Passage, excerpt
 from memkernel.store import plans, receipts, revisions, tombstones
 from memkernel.store.receipts import Note
-from memkernel.store.store import Transaction
+from memkernel.store.store import FORGET_PLAN, Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.phrases import Matcher
 
-FORGET = "forget"
 ACTING = ("erase", "redact", "relabel")
 
 
@@ -135,7 +134,7 @@ def save(tx: Transaction, found: Findings, names: Matcher | None = None) -> str:
             [ids[n.path], n.digest, [m.saved() for m in n.matches]] for n in found.notebooks
         ],
     }
-    code = plans.save(tx, FORGET, body | {name: getattr(found, name) for name in _AS_THEY_ARE})
+    code = plans.save(tx, FORGET_PLAN, body | {name: getattr(found, name) for name in _AS_THEY_ARE})
     reasons = (Note("keep", item.record.number, item.reason) for item in found.items if item.reason)
     receipts.add_notes(tx, code, reasons)
     return code
@@ -155,7 +154,7 @@ _AS_THEY_ARE = (
 def load(tx: Transaction, code: object) -> tuple[str, Findings]:
     """A waiting plan, with its records read again. It is stale if one that it changes has moved."""
     plan = plans.claim(tx, code)
-    if plan.action != FORGET:
+    if plan.action != FORGET_PLAN:
         raise BadInput(f"Plan {plan.code} is not a forget. Check the code.")
     body, places = plan.body, copies.places(tx)
     found = Findings([], **{name: body[name] for name in _AS_THEY_ARE if name in body})

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -16,6 +17,7 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import EVERYTHING, Filter, FilterOptions
 from memkernel.model.records import Record, checked_ids
+from memkernel.search.rewordings import Passages
 from memkernel.search.terms import query_terms
 from memkernel.store import identities, ledger, likeness, receipts, revisions, tombstones
 from memkernel.store.store import Transaction
@@ -36,24 +38,31 @@ def find(access: Access, tx: Transaction, selector: dict[str, Any], *, block: bo
     if not selector or any(value is None for value in selector.values()):
         raise BadInput("Nothing was selected. Give ids, a phrase, a scope or a source to forget.")
     options = FilterOptions(scope=selector.get("scope"), source=selector.get("source"))
-    if selector.keys() == {"ids"}:
-        found = _with_copies(tx, access.require(tx, _checked_ids(selector["ids"])))
-    elif selector.keys() - {"scope"} == {"phrase"}:
-        found = _by_phrase(tx, selector["phrase"], _reach(access, tx, options), block=block)
-    elif selector.keys() <= {"scope", "source"}:
-        chosen = sorted(revisions.select(tx, _reach(access, tx, options)), key=lambda r: r.number)
-        if not chosen:
-            raise NotFound("No record has that source. Check its spelling, and the scope.")
-        if "source" not in selector:
-            # The same words in another scope are that scope's own memory, not a copy.
-            return Findings(
-                [Item(record, "erase") for record in chosen], tx.last_change, by="scope"
+    if selector.keys() == {"scope"}:
+        # The same words in another scope are that scope's own memory, not a copy.
+        items = [Item(record, "erase") for record in _selected(access, tx, options)]
+        return Findings(items, tx.last_change, by="scope")
+    # Another core reads what the rewordings are sought in, while this one looks for copies.
+    with ThreadPoolExecutor(1) as pool:
+        passages = pool.submit(Passages, access.store)
+        if selector.keys() == {"ids"}:
+            found = _with_copies(tx, access.require(tx, _checked_ids(selector["ids"])))
+        elif selector.keys() - {"scope"} == {"phrase"}:
+            found = _by_phrase(tx, selector["phrase"], _reach(access, tx, options), block=block)
+        elif selector.keys() <= {"scope", "source"}:
+            found = _with_copies(tx, _selected(access, tx, options))
+        else:
+            raise BadInput(
+                "Give ids alone, a phrase with or without a scope, or a scope and a source."
             )
-        found = _with_copies(tx, chosen)
-    else:
-        raise BadInput("Give ids alone, a phrase with or without a scope, or a scope and a source.")
-    found.items += suggest(tx, found, access.indexer.baseline)
+    found.items += suggest(tx, found, passages.result(), access.indexer.baseline)
     return found
+
+
+def _selected(access: Access, tx: Transaction, options: FilterOptions) -> list[Record]:
+    if not (chosen := list(revisions.select(tx, _reach(access, tx, options)))):
+        raise NotFound("No record has that source. Check its spelling, and the scope.")
+    return sorted(chosen, key=lambda record: record.number)
 
 
 def _checked_ids(given: object) -> list[str]:

@@ -16,12 +16,12 @@ _DERIVED_FROM = "derived_from"
 _CHARACTERS_COMPARED = 2_000
 
 
-def suggest(tx: Transaction, found: Findings, baseline: float) -> list[Item]:
+def suggest(tx: Transaction, found: Findings, passages: Passages, baseline: float) -> list[Item]:
     going = [item for item in found.acting if item.action != "relabel"]
     reasons: dict[int, Why] = {}
     for number, why in (
         *_related(tx, [item.record for item in going]),
-        *_alike(tx, found, going, baseline),
+        *_alike(passages, found, going, baseline),
     ):
         reasons.setdefault(number, why)
     planned = {item.record.number for item in found.items}
@@ -47,14 +47,14 @@ def _related(tx: Transaction, going: list[Record]) -> Iterator[tuple[int, Why]]:
 
 
 def _alike(
-    tx: Transaction, found: Findings, going: list[Item], baseline: float
+    passages: Passages, found: Findings, going: list[Item], baseline: float
 ) -> Iterator[tuple[int, Why]]:
-    compared, passages = going[:RECORDS_COMPARED], Passages(tx)
+    compared = going[:RECORDS_COMPARED]
     texts = [item.text[:_CHARACTERS_COMPARED] for item in compared]
     whole = [item.record.number for item in compared if item.action == "erase"]
     # The vectors are compared without the GIL, so on another core.
     with ThreadPoolExecutor(1) as pool:
-        close = pool.submit(passages.close_in_meaning(whole, baseline))
+        close = pool.submit(passages.close_in_meaning, whole, baseline)
         sharing = list(passages.sharing_words(texts, found.plain))
     yield from ((number, Why.words) for number in sharing)
     yield from ((number, Why.meaning) for number in close.result())

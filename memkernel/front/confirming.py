@@ -1,20 +1,24 @@
 """Applying a saved plan, whatever its action."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, TypeVar
+from __future__ import annotations
 
-from memkernel.curation.curating import Desk
-from memkernel.curation.plans import Fate
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
 from memkernel.front.handle import Handle
 from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
 from memkernel.model.views import Listing, Shown
-from memkernel.search.recall import Searcher
 from memkernel.store import plans
 from memkernel.store.store import WORDED_PLAN
+
+if TYPE_CHECKING:
+    from memkernel.curation.curating import Desk
+    from memkernel.curation.plans import Fate
+
 
 Method = TypeVar("Method", bound=Callable[..., Shown])
 
@@ -39,9 +43,11 @@ def _weigh(access: Access, fates: Mapping[str, Fate], questions: Any) -> Listing
 
 
 class Confirming(Handle):
-    def __init__(self, access: Access, searcher: Searcher) -> None:
-        super().__init__(access, searcher)
-        self._desk = Desk(access, partial(_weigh, access))
+    @cached_property
+    def _desk(self) -> Desk:
+        from memkernel.curation.curating import Desk
+
+        return Desk(self._access, partial(_weigh, self._access))
 
     def confirm(self, code: str, *, text: Names = None) -> Shown:
         """Apply the plan that has this code. A forget gives a receipt, and most others a batch.

@@ -1,34 +1,38 @@
 """Forgetting, and checking that it was done."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakValueDictionary
 
-from memkernel.curation import choosing, erasure, finishing, hosts, previewing, subjects
-from memkernel.curation.findings import FORGET, Findings
-from memkernel.curation.forget_plans import Plan
-from memkernel.curation.receipts import Receipt, Receipts, read_receipt
-from memkernel.curation.subjects import Subject
 from memkernel.front.confirming import Confirming, applies
 from memkernel.model.errors import BadInput, StoreError
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids
 from memkernel.store import receipts
+from memkernel.store.store import FORGET_PLAN
 
 if TYPE_CHECKING:
+    from memkernel.curation.findings import Findings
+    from memkernel.curation.forget_plans import Plan
+    from memkernel.curation.receipts import Receipt, Receipts
+    from memkernel.curation.subjects import Subject
     from memkernel.curation.verifying import Verification
 
 Place = str | os.PathLike[str]
-Phrases = str | Iterable[str] | Subject
+Phrases: TypeAlias = "str | Iterable[str] | Subject"
 
 # Tells an argument that was left out from one that is None by mistake.
 _NOT_GIVEN: Any = object()
 
 
 def _ids(given: list[object]) -> Sequence[object]:
+    from memkernel.curation import choosing
+
     try:
         return choosing.ids_in(given)
     except BadInput:
@@ -38,6 +42,8 @@ def _ids(given: list[object]) -> Sequence[object]:
 class Forgetting(Confirming):
     def subject(self) -> Subject:
         """Ask for names, addresses and numbers at a hidden prompt, so that no cell holds them."""
+        from memkernel.curation import subjects
+
         return subjects.prompt()
 
     def forget(
@@ -57,6 +63,9 @@ class Forgetting(Confirming):
         the phrase is kept out of later writes too. `paths` are searched beside the working folder.
         With `plan`, a code, it is that waiting plan again, whichever process made it.
         """
+        from memkernel.curation import previewing
+        from memkernel.curation.subjects import Subject
+
         if isinstance(ids, Subject) and phrase is _NOT_GIVEN and not more_ids:
             ids, phrase = _NOT_GIVEN, ids
         given = {"ids": ids, "phrase": phrase, "scope": scope, "source": source}
@@ -72,6 +81,9 @@ class Forgetting(Confirming):
         return self._forget_plan(*previewing.preview(self._access, selector, paths, block=block))
 
     def _forget_plan(self, code: str, found: Findings) -> Plan:
+        from memkernel.curation import hosts, previewing
+        from memkernel.curation.forget_plans import Plan
+
         decide, in_kernel = partial(previewing.decide, self._access), bool(hosts.host())
         plan = Plan(
             found, code, self._erase, self._desk.weigh, decide, memory=self, in_kernel=in_kernel
@@ -84,8 +96,10 @@ class Forgetting(Confirming):
         """The plans that are still held. They know their phrases, which the store does not."""
         return WeakValueDictionary()
 
-    @applies(FORGET)
+    @applies(FORGET_PLAN)
     def _erase(self, code: str, reason: str | None = None) -> Receipt:
+        from memkernel.curation import finishing
+
         held = [plan._found.plain for plan in self._previews.values() if plan.code == code]
         try:
             return finishing.apply(self._access, code, reason=reason, plain=max(held, default=[]))
@@ -99,15 +113,21 @@ class Forgetting(Confirming):
             with self._access.store.read() as tx:
                 stopped = receipts.unsealed(tx)
             for code in stopped:
+                from memkernel.curation import finishing
+
                 finishing.finish_stopped(self._access, code)
 
     def receipt(self, code: str) -> Receipt:
         """The receipt of an applied plan, as things stand now."""
+        from memkernel.curation.receipts import read_receipt
+
         obstacle = self._access.store.finish_erasure()
         return read_receipt(self._access, code, obstacle=obstacle)
 
     def receipts(self) -> Receipts:
         """Every receipt, oldest first."""
+        from memkernel.curation.receipts import Receipts
+
         with self._access.store.read() as tx:
             codes = [link.code for link in receipts.chain(tx)]
         return Receipts(map(self.receipt, codes))
@@ -118,7 +138,7 @@ class Forgetting(Confirming):
         *,
         receipt: Receipt | Place | None = None,
         paths: Place | Iterable[Place] | None = None,
-    ) -> "Verification":
+    ) -> Verification:
         """Search the store and every known file for phrases, which it asks for if given none.
 
         It also checks the chain of receipts, and that `receipt`, or a saved one, is in it.
@@ -129,4 +149,6 @@ class Forgetting(Confirming):
 
     def unblock(self, code: str | None = None, *, text: str | None = None) -> int:
         """Lift a plan's tombstones, or those of one text or phrase. Returns how many."""
+        from memkernel.curation import erasure
+
         return erasure.unblock(self._access, code, text)

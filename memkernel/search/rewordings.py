@@ -1,15 +1,16 @@
 """Records that may say what some others do in different words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from math import log1p
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memkernel.search.terms import analyse, term_hash
 from memkernel.store import chunks, likeness
-from memkernel.store.store import Transaction
+from memkernel.store.store import Store
 
 _PER_TEXT = 10
 # A term that is used more often than this finds nothing by itself.
@@ -23,14 +24,22 @@ _SIEVE = 2**22
 
 
 class Passages:
-    """Every passage of every revision, by its hashed terms."""
+    """Every passage of every revision, by its hashed terms and its vector."""
 
-    def __init__(self, tx: Transaction) -> None:
-        self._tx = tx
-        rows = likeness.terms(tx)
-        self._chunk = np.array([row[0] for row in rows], np.int64)
-        self._record = np.array([row[1] for row in rows], np.int64)
-        self._terms: list[bytes] = [row[2] for row in rows]
+    def __init__(self, store: Store) -> None:
+        with store.read() as tx:
+            ids, records, sizes, terms = likeness.terms(tx)
+            models = chunks.models(tx)
+            embedded, vectors = likeness.vectors(tx, models[-1].id) if models else ([], b"")
+        self._record = np.array(records, np.int64)
+        self._bounds = np.cumsum([0, *sizes]) // _TERM_BYTES
+        self._terms = np.frombuffer(terms, "<u4")
+        self._slots = (self._terms & (_SIEVE - 1)).astype(np.intp)
+        self._uses = np.bincount(self._slots, minlength=_SIEVE)
+        # Passages are read in the order of their ids.
+        self._vector_record = self._record[np.searchsorted(ids, embedded)]
+        self._vectors = np.frombuffer(vectors, np.int8).reshape(len(embedded) or 1, -1)
+        self._signs = np.packbits(self._vectors > 0, axis=1)
 
     def sharing_words(self, texts: Sequence[str], names: Sequence[str]) -> Iterator[int]:
         """Records that share much of a text's rarer words, or any rare word of a name."""
@@ -40,9 +49,9 @@ class Passages:
             for text in (*names, *texts)
         ]
         uses, holders = self._survey({term for own in wanted for term in own})
-        held = cache(lambda row: set(np.frombuffer(self._terms[row], "<u4").tolist()))
+        held = cache(self._terms_of)
         for place, own in enumerate(wanted):
-            weights = {t: float(np.log1p(len(self._terms) / max(uses[t], 1))) for t in own}
+            weights = {t: log1p(len(self._record) / max(uses[t], 1)) for t in own}
             total, scored = sum(weights.values()), []
             suspects = Counter(row for term in own for row in holders.get(term, ()))
             for row, _ in suspects.most_common(_RARE_USES):
@@ -59,41 +68,30 @@ class Passages:
 
     def _survey(self, terms: Collection[int]) -> tuple[Counter[int], dict[int, set[int]]]:
         """How often each term is used, and the passages that hold each rare one."""
-        every = np.frombuffer(b"".join(self._terms), "<u4")
         sieve = np.zeros(_SIEVE, bool)
         sieve[np.fromiter(terms, np.int64) % _SIEVE] = True
-        slots = (every & (_SIEVE - 1)).astype(np.intp)
-        counts = np.bincount(slots, minlength=_SIEVE)
-        uses = Counter({term: int(counts[term % _SIEVE]) for term in terms})
-        places = np.flatnonzero((sieve & (counts <= _RARE_USES))[slots])
-        ends = np.cumsum(np.fromiter(map(len, self._terms), np.int64)) // _TERM_BYTES
+        uses = Counter({term: int(self._uses[term % _SIEVE]) for term in terms})
+        places = np.flatnonzero((sieve & (self._uses <= _RARE_USES))[self._slots])
+        rows = self._bounds.searchsorted(places, "right") - 1
         holders = defaultdict(set)
-        for term, row in zip(
-            every[places].tolist(), ends.searchsorted(places, "right").tolist(), strict=True
-        ):
+        for term, row in zip(self._terms[places].tolist(), rows.tolist(), strict=True):
             holders[term].add(row)
         return uses, holders
 
-    def close_in_meaning(
-        self, records: Collection[int], baseline: float
-    ) -> Callable[[], list[int]]:
-        """Reads the vectors, and gives the search for records near these. Any thread can run it."""
-        own = self._chunk[np.isin(self._record, list(records))]
-        if not (len(own) and (models := chunks.models(self._tx))):
-            return list
-        listed, packed = likeness.vectors(self._tx, models[-1].id)
-        if not len(rows := np.flatnonzero(np.isin(ids := np.array(listed), own))):
-            return list
-        vectors = np.frombuffer(packed, np.int8).reshape(len(ids), -1)
+    def _terms_of(self, row: int) -> set[int]:
+        return set(self._terms[self._bounds[row] : self._bounds[row + 1]].tolist())
 
-        def search() -> list[int]:
-            nearest = _nearest_by_sign(vectors, rows)
-            cosines = np.einsum("td,tnd->tn", _unit(vectors[rows]), _unit(vectors[nearest]))
-            close = nearest[cosines >= baseline + _CLOSE_COSINE * (1 - baseline)]
-            found: list[int] = self._record[self._chunk.searchsorted(ids[close])].tolist()
-            return found
+    def close_in_meaning(self, records: Collection[int], baseline: float) -> list[int]:
+        if not len(rows := np.flatnonzero(np.isin(self._vector_record, list(records)))):
+            return []
+        import faiss
 
-        return search
+        signs, vectors = self._signs, self._vectors
+        _, nearest = faiss.knn_hamming(signs[rows], signs, min(_PER_TEXT + 1, len(signs)))
+        cosines = np.einsum("td,tnd->tn", _unit(vectors[rows]), _unit(vectors[nearest]))
+        close = nearest[cosines >= baseline + _CLOSE_COSINE * (1 - baseline)]
+        found: list[int] = self._vector_record[close].tolist()
+        return found
 
 
 def _rewords(share: float, shared: int, rarest: list[str]) -> bool:
@@ -108,13 +106,3 @@ def _unit(vectors: NDArray[np.int8]) -> NDArray[np.float32]:
     wide = vectors.astype(np.float32)
     unit: NDArray[np.float32] = wide / np.maximum(np.linalg.norm(wide, axis=-1, keepdims=True), 1)
     return unit
-
-
-def _nearest_by_sign(vectors: NDArray[np.int8], rows: NDArray[np.intp]) -> NDArray[np.int64]:
-    import faiss
-
-    bits = np.packbits(vectors > 0, axis=1)
-    nearest: NDArray[np.int64] = faiss.knn_hamming(bits[rows], bits, min(_PER_TEXT + 1, len(bits)))[
-        1
-    ]
-    return nearest

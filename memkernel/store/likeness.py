@@ -1,23 +1,51 @@
 """What a forget reads of the whole store: text, terms, vectors and origins."""
 
+import json
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from memkernel.store.revisions import TEXT_COLUMNS
 from memkernel.store.store import Row, Transaction
 
+# SQLite joins so many passages' bytes at a time, without the GIL and within its size limit.
+_PASSAGES_JOINED = 2**14
 
-def terms(tx: Transaction) -> list[Row]:
-    """Each passage's id, record and hashed terms."""
-    return tx.rows(
-        "SELECT id, record_id, terms FROM chunks WHERE space_id = ? ORDER BY id", [tx.space]
+
+def terms(tx: Transaction) -> tuple[list[int], list[int], list[int], bytes]:
+    """Each passage's id, record and size of hashed terms; and those terms, end to end."""
+    parts = _joined(
+        tx,
+        "SELECT json_group_array(id), json_group_array(record_id), "
+        "json_group_array(length(terms)), CAST(group_concat(terms, '') AS BLOB) "
+        "FROM chunks WHERE +space_id = ? AND id >= ? AND id < ?",
+        [tx.space],
     )
+    return _numbers(parts, 0), _numbers(parts, 1), _numbers(parts, 2), _bytes(parts)
 
 
 def vectors(tx: Transaction, model: int) -> tuple[list[int], bytes]:
     """The ids of the passages that have one, and their vectors end to end."""
-    sql = "SELECT chunk_id, vector FROM vectors WHERE +space_id = ? AND +model_id = ?"
-    rows = tx.rows(sql, [tx.space, model])
-    return [row[0] for row in rows], b"".join([row[1] for row in rows])
+    parts = _joined(
+        tx,
+        "SELECT json_group_array(chunk_id), CAST(group_concat(vector, '') AS BLOB) "
+        "FROM vectors WHERE +space_id = ? AND +model_id = ? AND chunk_id >= ? AND chunk_id < ?",
+        [tx.space, model],
+    )
+    return _numbers(parts, 0), _bytes(parts)
+
+
+def _joined(tx: Transaction, sql: str, values: list[int]) -> list[Row]:
+    (last,) = tx.one("SELECT coalesce(max(id), 0) FROM chunks")
+    starts = range(0, last + 1, _PASSAGES_JOINED)
+    return [tx.one(sql, [*values, start, start + _PASSAGES_JOINED]) for start in starts]
+
+
+def _numbers(parts: list[Row], column: int) -> list[int]:
+    return list(chain.from_iterable(json.loads(part[column]) for part in parts))
+
+
+def _bytes(parts: list[Row]) -> bytes:
+    return b"".join(part[-1] or b"" for part in parts)
 
 
 def sharing_source_ids(tx: Transaction, type_: str, source_ids: Collection[str]) -> list[Row]:
