@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from memkernel.audit import overview
 from memkernel.audit.findings import Finding
 from memkernel.curation.publishing import Contents, Exported, publish_file
+from memkernel.curation.receipts import some_ids
 from memkernel.model.errors import Stale
 from memkernel.model.stylesheet import STYLESHEET
 from memkernel.model.views import Cells, Passage, View, counted, local_time
@@ -77,5 +78,4 @@ def _section(findings: Sequence[Finding], *, text: bool) -> str:
 
 def _ids_only(finding: Finding) -> Cells:
     ids = finding.ids
-    more = f" and {len(ids) - _IDS:,} more" if len(ids) > _IDS else ""
-    return [[f"{len(ids):,}", Passage(", ".join(ids[:_IDS]) + more)]]
+    return [[f"{len(ids):,}", Passage(some_ids(ids, _IDS))]]

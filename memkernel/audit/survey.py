@@ -12,7 +12,8 @@ from memkernel.memory.access import Access
 from memkernel.model.filters import EVERYTHING, Filter
 from memkernel.model.records import LIVE, Record
 from memkernel.store import audits, revisions
-from memkernel.store.audits import Moment, Standing
+from memkernel.store.audits import Moment
+from memkernel.store.ledger import Standing, standings
 from memkernel.store.store import Transaction
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Survey:
         self.live = [r for r in self.records if r.status in LIVE and not r.is_expired(tx.now)]
         self.atoms = [r for r in self.live if r.type == "atom"]
         self.notes: list[str] = []
-        self._standings = audits.standings(tx)
+        self._standings = standings(tx)
         self._reader = Reader()
         self._claims: dict[str, Claim] = {}
         self._shared: dict[object, Any] = {}

@@ -8,6 +8,7 @@ from memkernel.curation import copies, hosts, scanning
 from memkernel.memory.access import Access
 from memkernel.memory.register import FOUND
 from memkernel.store import likeness
+from memkernel.store.sqlite import side_files
 
 # Sources that none of a plan's records came from are searched up to this. Verify has no limit.
 SOURCE_BYTES = 32 * 2**20
@@ -32,7 +33,7 @@ def known(access: Access) -> tuple[list[Path], list[Path]]:
 
 def apart_from_store(access: Access, paths: Iterable[Path]) -> list[Path]:
     own = Path(access.store.driver.location)
-    sides = {own.with_name(own.name + suffix) for suffix in ("", "-wal", "-shm", "-journal")}
+    sides = {own, *side_files(own)}
     return [path for path in paths if path not in sides]
 
 

@@ -239,6 +239,7 @@ def _look_again(
     )
     if done.store:
         expected = {item.id for item in found.items if item.action not in findings.ACTING}
-        strays = [id_ for id_ in done.store["records"] if id_ not in expected | {*outcome.late}]
+        expected.update(outcome.late)
+        strays = [id_ for id_ in done.store["records"] if id_ not in expected]
         outcome.verified = done.store | {"records": [] if found.by == "scope" else strays}
     return left

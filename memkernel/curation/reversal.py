@@ -1,6 +1,6 @@
 """Taking back some revisions of records, while keeping what was done to them since."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,14 +9,12 @@ from memkernel.memory.changes import UNDO, differing, pairs, value_of
 from memkernel.memory.guard import Guard
 from memkernel.memory.writer import Writer
 from memkernel.model.records import LIVE, Record
-from memkernel.store import batches, chronicle, edges, revisions
+from memkernel.store import batches, chronicle, edges, ledger, revisions
 from memkernel.store.edges import Edge
 from memkernel.store.revisions import is_withdrawn
 from memkernel.store.store import Transaction
 
 EDITED = "changed since"
-
-_READ_AT_ONCE = 5_000
 
 
 @dataclass(slots=True)
@@ -86,14 +84,10 @@ def steps_back(tx: Transaction, own: Mapping[int, Collection[int]]) -> dict[int,
     """A step for each record that has not been forgotten."""
     cancelling = undoing(tx) if own else {}
     return {
-        number: step_back(history, own[number], cancelling.get(number, ()))
-        for number, history in _histories(tx, sorted(own))
+        (n := history[0].number): step_back(history, own[n], cancelling.get(n, ()))
+        for histories in ledger.histories(tx, own)
+        for history in histories
     }
-
-
-def _histories(tx: Transaction, numbers: list[int]) -> Iterator[tuple[int, list[Record]]]:
-    for start in range(0, len(numbers), _READ_AT_ONCE):
-        yield from revisions.all_revisions(tx, numbers[start : start + _READ_AT_ONCE]).items()
 
 
 def keep_confirmed(tx: Transaction, steps: Mapping[int, Step]) -> None:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import ID, PUBLIC_FIELDS, STATUSES, TYPES, Record
 from memkernel.store import plans, remarks
+from memkernel.store.ledger import Standing
 from memkernel.store.tombstones import Tombstone
 
 Entry = Mapping[str, Any]
@@ -27,12 +28,6 @@ _BESIDE_FIELDS = frozenset(
     ("entry", "identity", "withdrawn", "relabelled", "ups", "downs", "confirmed")
 )
 _WORDED_DETAILS = ("state", "owner", "due", "closed_at", "waiting_on", "trigger", "project", "link")
-
-
-class Standing(NamedTuple):
-    ups: int
-    downs: int
-    confirmed: datetime | None
 
 
 def _wrong(name: str) -> BadInput:

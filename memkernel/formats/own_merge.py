@@ -10,7 +10,6 @@ from itertools import count
 from typing import Any
 
 from memkernel.curation.batches import Recording
-from memkernel.formats.own_entries import Standing
 from memkernel.formats.sources import Source
 from memkernel.memory import keys
 from memkernel.memory.access import Access
@@ -33,6 +32,7 @@ from memkernel.store import (
     revisions,
     tombstones,
 )
+from memkernel.store.ledger import Standing
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import statement

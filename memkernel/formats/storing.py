@@ -14,7 +14,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 from memkernel.model.views import counted
 from memkernel.search.chunking import Vocabulary
-from memkernel.store import edges, imports, ledger, revisions
+from memkernel.store import edges, imports, ledger, overviews, revisions
 from memkernel.store.store import Transaction
 
 DELETED = "deleted in the source"
@@ -222,7 +222,8 @@ class Storing:
             for r in self._relations
             if r.source in numbers and r.target in numbers and r.source != r.target
         }
-        weights = imports.edge_weights(tx, {source for source, _, _ in wanted})
+        stored = overviews.edges_from(tx, {source for source, _, _ in wanted})
+        weights = {edge[:3]: edge[3] for edge in stored}
         replaced = revisions.latest(tx, {to for _, to, type_ in wanted if type_ == keys.SUPERSEDES})
         added, ended = [], []
         for link, relation in wanted.items():

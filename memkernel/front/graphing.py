@@ -95,7 +95,6 @@ class Graphing(Workspace, Curating, Forgetting):
         from memkernel.graph.standalone import standalone_page
 
         def write(file: Path) -> Contents:
-
             self._refuse_outdated(epoch)
             page, drawn = standalone_page(graph)
             file.write_text(page, "utf-8")

@@ -6,11 +6,11 @@ from memkernel.memory import atoms, lifecycle, turns, votes
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions, Remembered
 from memkernel.memory.intake import Report
+from memkernel.memory.serving import note_served
 from memkernel.model.records import Ids, Record, Records
 from memkernel.search.hits import Hits
 from memkernel.search.recall import Searcher
 from memkernel.search.request import SETTINGS, RecallOptions, Request
-from memkernel.store import standing
 
 
 class Handle:
@@ -47,12 +47,8 @@ class Handle:
         Filters: type, kind, scope, tag, speaker, source, status, since, until, known_at, valid_at.
         Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
         """
-        access = self._access
         hits = self._searcher.recall(self._request(query, k, options))
-        if access.bound and hits:
-            with access.write() as tx:
-                agent = access.actor.removeprefix("agent:")
-                standing.note_served(tx, agent, [hit.number for hit in hits])
+        note_served(self._access, hits)
         return hits
 
     def _request(self, query: str, k: int, options: Any) -> Request:

@@ -53,13 +53,17 @@ def text_tombstones(key: Key, revision: Record, plan: str) -> list[Tombstone]:
     ]
 
 
+def _worded_identity(record: Record, scope: str) -> bytes:
+    wording = f"{record.source_id}\0{statement(record.text)}"
+    return source_identity(record.source or "", scope, wording)
+
+
 def _known_as(record: Record) -> list[bytes]:
     identity = own_identity(record)
     found = [identity] if identity else []
     if record.source_id and (not identity or identities.is_derived(identity)):
         # Several atoms can cite one message, and forgetting one must not block the others.
-        cited = f"{record.source_id}\0{statement(record.text)}"
-        found.append(source_identity(record.source or "", record.scope, cited))
+        found.append(_worded_identity(record, record.scope))
     return found
 
 
@@ -69,8 +73,7 @@ def _known_in_any_folder(record: Record) -> list[bytes]:
         return []
     if word_count(record.text) < SHORTEST_BLOCKED_TEXT:
         return []
-    wording = f"{record.source_id}\0{statement(record.text)}"
-    return [source_identity(record.source or "", "", wording)]
+    return [_worded_identity(record, "")]
 
 
 def source_tombstones(key: Key, history: Sequence[Record], plan: str) -> list[Tombstone]:

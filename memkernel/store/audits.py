@@ -14,12 +14,6 @@ KEEP, FIX = "keep", "fix"
 _REMARKS = ("vote", "confirm")
 
 
-class Standing(NamedTuple):
-    ups: int = 0
-    downs: int = 0
-    confirmed: datetime | None = None
-
-
 class Moment(NamedTuple):
     change: int
     at: datetime
@@ -47,13 +41,6 @@ def reopen(tx: Transaction, judged: Iterable[tuple[str, int]]) -> None:
         "DELETE FROM verdicts WHERE space_id = ? AND rule = ? AND record_id = ?",
         ((tx.space, rule, number) for rule, number in judged),
     )
-
-
-def standings(tx: Transaction) -> dict[int, Standing]:
-    rows = tx.rows(
-        "SELECT record_id, ups, downs, confirmed FROM standing WHERE space_id = ?", [tx.space]
-    )
-    return {n: Standing(ups, downs, at and from_micros(at)) for n, ups, downs, at in rows}
 
 
 def served(tx: Transaction) -> tuple[set[int], datetime | None]:

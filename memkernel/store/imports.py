@@ -104,15 +104,6 @@ def relabelled(tx: Transaction) -> set[int]:
     return {number for (number,) in tx.rows(sql, [tx.space])}
 
 
-def edge_weights(tx: Transaction, sources: Iterable[int]) -> dict[tuple[int, int, str], float]:
-    """The edges that now lead from these records."""
-    sql = (
-        "SELECT from_id, to_id, type, weight FROM edges "
-        "WHERE space_id = ? AND known_until IS NULL AND from_id IN ({})"
-    )
-    return {row[:3]: row[3] for row in tx.rows_among(sql, [tx.space], sources)}
-
-
 def raise_votes(tx: Transaction, number: int, ups: int, downs: int) -> None:
     """Give a record at least these votes, so that importing them twice counts them once."""
     had = tx.rows("SELECT ups, downs FROM standing WHERE record_id = ?", [number]) or [(0, 0)]

@@ -8,6 +8,7 @@ from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.records import Record
 from memkernel.store import revisions
 from memkernel.store.edges import Edge
+from memkernel.store.revisions import optional_moment
 from memkernel.store.store import Row, Transaction
 
 READ_AT_ONCE = 1_000
@@ -17,6 +18,12 @@ class DatedEdge(NamedTuple):
     edge: Edge
     known_from: datetime
     known_until: datetime | None
+
+
+class Standing(NamedTuple):
+    ups: int = 0
+    downs: int = 0
+    confirmed: datetime | None = None
 
 
 def last_number(tx: Transaction) -> int:
@@ -65,7 +72,7 @@ def edges(tx: Transaction) -> Iterator[DatedEdge]:
     )
     for rows in tx.batches(sql, [tx.space]):
         for *edge, start, end in rows:
-            yield DatedEdge(Edge._make(edge), from_micros(start), _moment(end))
+            yield DatedEdge(Edge._make(edge), from_micros(start), optional_moment(end))
 
 
 def put_edge(tx: Transaction, dated: DatedEdge) -> None:
@@ -88,10 +95,12 @@ def applied_plans(tx: Transaction) -> set[str]:
     return {code for (code,) in tx.rows(sql, [tx.space])}
 
 
-def standings(tx: Transaction) -> dict[int, tuple[int, int, datetime | None]]:
-    """Ups, downs and the last confirmation, by record."""
+def standings(tx: Transaction) -> dict[int, Standing]:
     sql = "SELECT record_id, ups, downs, confirmed FROM standing WHERE space_id = ?"
-    return {n: (ups, downs, _moment(at)) for n, ups, downs, at in tx.rows(sql, [tx.space])}
+    return {
+        n: Standing(ups, downs, optional_moment(at))
+        for n, ups, downs, at in tx.rows(sql, [tx.space])
+    }
 
 
 def put_standing(
@@ -113,7 +122,3 @@ def servings(tx: Transaction) -> Iterator[Row]:
 
 def put_serving(tx: Transaction, number: int, agent: str, at: datetime) -> None:
     tx.execute("INSERT INTO served VALUES (?, ?, ?, ?)", [tx.space, number, agent, to_micros(at)])
-
-
-def _moment(micros: int | None) -> datetime | None:
-    return None if micros is None else from_micros(micros)

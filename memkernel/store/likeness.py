@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from itertools import chain
 
+from memkernel.store import chunks
 from memkernel.store.revisions import TEXT_COLUMNS
 from memkernel.store.store import Row, Transaction
 
@@ -35,8 +36,7 @@ def vectors(tx: Transaction, model: int) -> tuple[list[int], bytes]:
 
 
 def _joined(tx: Transaction, sql: str, values: list[int]) -> list[Row]:
-    (last,) = tx.one("SELECT coalesce(max(id), 0) FROM chunks")
-    starts = range(0, last + 1, _PASSAGES_JOINED)
+    starts = range(0, chunks.last_id(tx) + 1, _PASSAGES_JOINED)
     return [tx.one(sql, [*values, start, start + _PASSAGES_JOINED]) for start in starts]
 
 

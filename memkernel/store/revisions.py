@@ -55,7 +55,7 @@ def source_identity(source: str, namespace: str, source_id: str) -> bytes:
     return conversation + blake2b(source_id.encode(), digest_size=10).digest()
 
 
-def _moment(micros: int | None) -> datetime | None:
+def optional_moment(micros: int | None) -> datetime | None:
     return None if micros is None else from_micros(micros)
 
 
@@ -91,8 +91,9 @@ def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
     # fmt: off
     return make(
         id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
-        at=from_micros(at), valid_until=_moment(valid_until), expires=_moment(expires),
-        known_from=from_micros(known_from), known_until=_moment(known_until),
+        at=from_micros(at), valid_until=optional_moment(valid_until),
+        expires=optional_moment(expires),
+        known_from=from_micros(known_from), known_until=optional_moment(known_until),
         backdated=bool(backdated), redacted=bool(redacted), actor=actor, stated_by=stated_by,
         line=line, identity=identity, text=text, title=title, key=key, why=why, quote=quote,
         tags=decode_tags(tags), extra=json.loads(extra) if extra else {}, scope=scope,

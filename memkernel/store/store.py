@@ -16,8 +16,8 @@ from memkernel.store.sqlite import SqliteDriver
 
 Row = tuple[Any, ...]
 
-# The action of a plan that holds keyed hashes of new text, which no forget may leave behind.
 FORGET_PLAN = "forget"
+# The action of a plan that holds keyed hashes of new text, which no forget may leave behind.
 WORDED_PLAN = "reword"
 PLAIN_PLAN = "curate"
 RESTORE_PLAN = "restore backup"

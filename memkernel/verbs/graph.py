@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Shown
 from memkernel.verbs.exporting import OVERWRITE
-from memkernel.verbs.spec import FILTERS, Option, Verb, whole_number
+from memkernel.verbs.spec import FILTERS, Option, Verb, numbered, whole_number
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -23,8 +23,7 @@ _EXTENT = (
 
 
 def _graph(memory: Memory, query: str = "", **options: Any) -> MemoryGraph:
-    numbers = {n: whole_number(options[n], f"--{n}") for n in ("hops", "limit") if n in options}
-    return memory.graph(query.strip() or None, **options | numbers)
+    return memory.graph(query.strip() or None, **numbered(options, "hops", "limit"))
 
 
 def _draw(memory: Memory, query: str, **options: Any) -> MemoryGraph:

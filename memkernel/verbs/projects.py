@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Shown
-from memkernel.verbs.spec import Option, Verb, whole_number
+from memkernel.verbs.spec import Option, Verb, numbered
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -30,9 +30,7 @@ def _checkpoint(memory: Memory, goal: str, **options: Any) -> Shown:
 
 
 def _brief(memory: Memory, _: str, **options: Any) -> Shown:
-    if "budget" in options:
-        options["budget"] = whole_number(options["budget"], "--budget")
-    return memory.brief(**options)
+    return memory.brief(**numbered(options, "budget"))
 
 
 VERBS = (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from memkernel.model.errors import BadInput
 from memkernel.model.records import KINDS, STATED_BY
 from memkernel.model.views import Message, Shown, counted
-from memkernel.verbs.spec import FILTERS, Option, Verb, split_ids, whole_number
+from memkernel.verbs.spec import FILTERS, Option, Verb, numbered, split_ids, whole_number
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -55,8 +55,7 @@ def _evaluate(
     configs: dict[str, Any] = {"default": {}, "keyword": {"mode": "keyword"}}
     if options.pop("deep", False):
         configs["deep"] = {"deep": True}
-    if "limit" in options:
-        options["limit"] = whole_number(options["limit"], "--limit")
+    options = numbered(options, "limit")
     cutoffs = [whole_number(n, "-k") for n in split_ids(" ".join(k))]
     return memory.evaluate(path, k=cutoffs, configs=configs, **options)
 

@@ -99,3 +99,8 @@ FILTERS = (
     Option("known-at", "What the store held at this time. A date means its start.", "TIME"),
     Option("valid-at", "What was true at this time. A date means its start.", "TIME"),
 )
+
+
+def numbered(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    """The options, with these read as whole numbers."""
+    return options | {n: whole_number(options[n], f"--{n}") for n in names if n in options}

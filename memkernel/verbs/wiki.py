@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from memkernel.model.errors import BadInput
 from memkernel.model.paths import PAGE_TYPES
 from memkernel.model.views import Shown
-from memkernel.verbs.spec import Option, Verb, whole_number
+from memkernel.verbs.spec import Option, Verb, numbered
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -27,20 +27,16 @@ def _show(memory: Memory, name: str, **options: Any) -> Shown:
     return memory.page(name, **options)
 
 
-def _numbered(options: dict[str, Any], *names: str) -> dict[str, Any]:
-    return options | {n: whole_number(options[n], f"--{n}") for n in names if n in options}
-
-
 def _write(memory: Memory, name: str, text: str | None = None, **options: Any) -> Shown:
     for many, one in (("aliases", "alias"), ("tags", "tag")):
         options[many] = list(options.pop(one)) if one in options else None
-    return memory.wiki.write(name, text, **_numbered(options, "revision"))
+    return memory.wiki.write(name, text, **numbered(options, "revision"))
 
 
 def _section(memory: Memory, name: str, heading: str = "", text: str = "", **options: Any) -> Shown:
     if not (heading and text):
         raise BadInput("section needs --heading, and a text: a cell's body, or --text.")
-    return memory.wiki.section(name, heading, text, **_numbered(options, "revision"))
+    return memory.wiki.section(name, heading, text, **numbered(options, "revision"))
 
 
 def _move(memory: Memory, name: str, to: str = "", **options: Any) -> Shown:
@@ -113,7 +109,7 @@ VERBS = (
         "wiki diff",
         "Show what changed between two revisions.",
         "PAGE",
-        lambda memory, name, **options: memory.wiki.diff(name, **_numbered(options, "old", "new")),
+        lambda memory, name, **options: memory.wiki.diff(name, **numbered(options, "old", "new")),
         (
             Option("old", "Default: the one before --new.", "N"),
             Option("new", "Default: the latest.", "N"),

@@ -62,7 +62,8 @@ class Copies:
 
 def context(survey: Survey, atom: Record) -> tuple[Any, ...]:
     """What a statement is about besides its words. "Yes" under two keys is two statements."""
-    heading = atom.key or (atom.title if fold(atom.title or "") not in fold(atom.text) else None)
+    title = atom.title
+    heading = atom.key or (title if title and fold(title) not in fold(atom.text) else None)
     undated_event = atom.kind == "event" and not any(map(str.isdigit, atom.text))
     return (
         atom.scope,

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from memkernel.audit.rules.spec import Flag, Rule
 from memkernel.audit.survey import Survey, grouped
+from memkernel.curation.receipts import some_ids
 from memkernel.memory import brief
 from memkernel.memory.commitments.results import Commitment
 from memkernel.memory.projects import state
@@ -34,11 +35,6 @@ def _pages(survey: Survey) -> list[Record]:
     return [record for record in survey.live if record.type == "page"]
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
-
-
 def _cited(survey: Survey, target: str) -> Record | None:
     record = survey.by_number.get(int(target[1:]))
     return record if record and record.id == target else None
@@ -55,7 +51,9 @@ def _broken_links(survey: Survey) -> Iterator[Flag]:
         targets = list(dict.fromkeys(link.target for link in links_of(record)))
         if lost := [t for t in targets if ID.fullmatch(t) and not _cited(survey, t)]:
             arose = max((went[n] for t in lost if (n := int(t[1:])) in went), default=None)
-            yield Flag(record, "cites a record that is not in the store", _listed(lost), arose)
+            yield Flag(
+                record, "cites a record that is not in the store", some_ids(lost, _NAMED), arose
+            )
         missing = [
             target
             for target in targets
@@ -65,7 +63,9 @@ def _broken_links(survey: Survey) -> Iterator[Flag]:
         ]
         if missing:
             arose = max(gone_pages, default=None)
-            yield Flag(record, "links to a page that does not exist", _listed(missing), arose)
+            yield Flag(
+                record, "links to a page that does not exist", some_ids(missing, _NAMED), arose
+            )
 
 
 def _retired_citations(survey: Survey) -> Iterator[Flag]:
@@ -74,7 +74,7 @@ def _retired_citations(survey: Survey) -> Iterator[Flag]:
             _cited(survey, link.target) for link in links_of(page) if ID.fullmatch(link.target)
         )
         if dead := [record for record in cited if record and record.status not in LIVE]:
-            detail = _listed([f"{record.id} ({record.status})" for record in dead])
+            detail = some_ids([f"{record.id} ({record.status})" for record in dead], _NAMED)
             arose = max(survey.written[record.number] for record in dead)
             yield Flag(page, "rests on a record that no longer holds", detail, arose)
 

@@ -79,9 +79,8 @@ class Diff(Listing[Difference]):
         } | {name: getattr(item.after, name, None) for name in _OF_RECORD}
 
     def view(self) -> View:
-        by_change = [
-            [i for i in self if i.change == name] for name in CHANGES if name in self.counts
-        ]
+        counts = self.counts
+        by_change = [[i for i in self if i.change == name] for name in CHANGES if name in counts]
         # A flood of additions must not push the other changes out of sight.
         share = ROWS_SHOWN if len(self) <= ROWS_SHOWN else ROWS_SHOWN // len(by_change)
         rows: Cells = [
@@ -95,7 +94,7 @@ class Diff(Listing[Difference]):
             notes.append(f"Showing {len(rows)} of {len(self):,}. All of them are in .df.")
         notes += backdating_note(sum(bool(i.after and i.after.backdated) for i in self))
         return View(
-            tally(self.counts) or "No change", ["id", "change", "when", "by", "memory"], rows, notes
+            tally(counts) or "No change", ["id", "change", "when", "by", "memory"], rows, notes
         )
 
 
