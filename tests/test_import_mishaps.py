@@ -162,6 +162,16 @@ def test_a_twin_from_another_folder_outlives_a_forget(mem):
     assert [record.id for record in mem.records()] == [second]
 
 
+def test_a_zipped_markdown_export_brings_back_nothing_forgotten(mem):
+    short = mem.remember("Likes tea")
+    mem.remember("The kettle is in the hall")
+    mem.export("out")
+    archive = shutil.make_archive("zipped", "zip", "out")
+    mem.forget(short.id).apply()
+    report = mem.import_(archive)
+    assert (report.imported, report.unchanged, report.blocked) == (0, 1, 1)
+
+
 def test_an_export_among_notes_does_not_hide_them(mem):
     mem.remember("Here already")
     write("notes/a.md", "A note")

@@ -319,6 +319,8 @@ def _is_part(source: Source) -> bool:
 
 READER = Reader(
     name=NAME,
+    # An archive is unpacked by these, and without its manifest the folder passes for another's.
+    suffixes=(".md", MANIFEST),
     recognises=lambda file: file.path.suffix.lower() == ".md" and _is_part(file),
     claims=lambda folder: _is_whole(folder) or _is_part(folder),
     take_over=take_over,
