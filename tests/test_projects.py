@@ -38,6 +38,14 @@ def test_init_creates_only_what_is_missing(repo):
     }
 
 
+def test_the_status_stays_on_one_page_of_several(repo):
+    for name in ("alpha", "beta"):
+        repo.wiki.write(f"projects/{name}", "## Status\n\nNew")
+    for text in ("Zqfirst", "Zqsecond"):
+        assert text in repr(repo.project.status(text))
+    assert "Zqsecond" in repo.page("alpha").text and "Zq" not in repo.page("beta").text
+
+
 def test_only_a_person_changes_the_charter(repo):
     agent = repo.agent("scout")
     agent.project.init()

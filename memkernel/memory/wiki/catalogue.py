@@ -30,7 +30,9 @@ class Catalogue:
 
     @cached_property
     def heads(self) -> list[PageHead]:
-        return list(filter(self._may_see, self._directory.heads.values()))
+        """Oldest first. The directory's own order changes as pages are edited."""
+        visible = filter(self._may_see, self._directory.heads.values())
+        return sorted(visible, key=lambda head: int(head.id[1:]))
 
     def _may_see(self, head: PageHead) -> bool:
         # Nor may agents vote the charter out of their own sight.
