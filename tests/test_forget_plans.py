@@ -5,6 +5,7 @@ import pytest
 from memkernel.curation.subjects import Subject
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
 from memkernel.store import edges
+from memkernel.verbs.forgetting import _decide
 from tests.support import store_bytes, texts
 
 
@@ -138,3 +139,10 @@ def test_a_later_forget_reaches_reasons_agents_and_edge_types(mem, path):
     assert mem.forget(phrase="Zqtomas").apply().complete
     assert b"Zqtomas" not in store_bytes(path) and mem.verify("Zqtomas", receipt=receipt).clean
     assert mem.receipt(receipt.code).agents[0].startswith("~")
+
+
+@pytest.mark.parametrize("stray", ["passage", "reason"])
+def test_an_option_of_another_decision_is_refused(mem, stray):
+    mem.remember("Zqines has asthma")
+    with pytest.raises(BadInput, match=f"--{stray} goes with"):
+        _decide(mem, mem.forget("a1").code, erase=["a1"], **{stray: "asthma"})

@@ -80,6 +80,10 @@ def _decide(
 ) -> Plan:
     if len(decisions) > 1:
         raise BadInput("Each decision gives the plan a new code. Give one kind at a time.")
+    if passage is not None and "redact" not in decisions:
+        raise BadInput("--passage goes with --redact. Name the record to cut it from.")
+    if reason is not None and "keep" not in decisions:
+        raise BadInput("--reason goes with --keep or --confirm. Add one, or drop it.")
     own = memory.forget(plan=plan)
     if "keep" in decisions:
         return own.keep(decisions["keep"], reason=reason)
