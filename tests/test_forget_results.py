@@ -4,7 +4,9 @@ import pytest
 
 from memkernel.curation.traces import Traces
 from memkernel.kernel.results import scrub_results
+from memkernel.memory.wiki import directory
 from memkernel.model.errors import MemkernelError
+from memkernel.panels.recall import NO_QUERY, RecallPanel
 
 NAME = "Zoë O'Zqx"
 
@@ -77,3 +79,12 @@ def test_a_kernel_that_cannot_be_cleaned_does_not_stop_the_forget(kernel):
     kernel.ok("loop = []; loop.append(loop); del atom.at; loop")
     assert "Restart the kernel" in kernel.value("mem.forget(who).apply().remaining")[0]
     assert kernel.value("[mem.ids(), mem.verify(who).clean, [*who]]") == [[], True, ["Zqa"]]
+
+
+def test_no_page_name_or_widget_query_is_held_after_a_forget(mem):
+    mem.wiki.write("people/Zqines", "A customer")
+    panel = RecallPanel(mem, "Zqines")
+    assert mem.wiki() and panel.snapshot() and mem._access.store in directory._latest
+    mem.forget(phrase="Zqines").apply()
+    panel.erased()
+    assert mem._access.store not in directory._latest and panel.snapshot() is NO_QUERY

@@ -99,6 +99,7 @@ class Forgetting(Confirming):
     @applies(FORGET_PLAN)
     def _erase(self, code: str, reason: str | None = None) -> Receipt:
         from memkernel.curation import finishing
+        from memkernel.memory.wiki.directory import drop_directory
 
         held = [plan._found.plain for plan in self._previews.values() if plan.code == code]
         try:
@@ -106,6 +107,7 @@ class Forgetting(Confirming):
         finally:
             self._searcher.drop()
             self._desk.clear()
+            drop_directory(self._access.store)
 
     def _finish_forgets(self) -> None:
         """Finish those that a crash stopped. A store that cannot be written now waits."""

@@ -5,12 +5,14 @@ from typing import Any
 from memkernel.front import Memory
 from memkernel.model.records import KINDS, STATUSES, TYPES
 from memkernel.model.scopes import short_scope
-from memkernel.model.views import counted
+from memkernel.model.views import Message, Shown, counted
 from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
 from memkernel.panels.records import RecordPanel
 from memkernel.search.request import SETTINGS
 from memkernel.search.signals import DESCRIPTIONS
 from memkernel.store import overviews, revisions
+
+NO_QUERY = Message("Searching as you type needs a running kernel. Run this cell again.")
 
 _PAGE = 10
 _SCOPES_OFFERED = 200
@@ -19,12 +21,15 @@ _SCOPES_OFFERED = 200
 class RecallPanel(RecordPanel):
     def __init__(self, memory: Memory, query: str = "", **options: Any) -> None:
         super().__init__(memory)
-        self._query = query
+        self._query, self._given = query, options
         self._options = {name: value for name, value in options.items() if value is not None}
         self._size = self._options.pop("k", _PAGE)
 
     def erased(self) -> None:
         self._query = ""
+
+    def snapshot(self) -> Shown:
+        return self.memory.recall(self._query, **self._given) if self._query else NO_QUERY
 
     @offered
     def start(self) -> Json:

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 from memkernel.curation.forget_plans import Plan
 from memkernel.front import Memory
-from memkernel.model.views import Message, Shown
 from memkernel.panels.board import BoardPanel
 from memkernel.panels.forgetting import ForgetPanel
 from memkernel.panels.recall import RecallPanel
@@ -13,8 +12,6 @@ from memkernel.widgets.base import PanelWidget
 
 if TYPE_CHECKING:
     from memkernel.graph.network import MemoryGraph, Selection
-
-NO_QUERY = Message("Searching as you type needs a running kernel. Run this cell again.")
 
 
 class Board(PanelWidget):
@@ -36,10 +33,8 @@ class Recall(PanelWidget):
     """Search as you type. It takes the options of `mem.recall`."""
 
     def __init__(self, memory: Memory, query: str = "", **options: Any) -> None:
-        def snapshot() -> Shown:
-            return memory.recall(query, **options) if query else NO_QUERY
-
-        super().__init__(RecallPanel(memory, query, **options), snapshot)
+        panel = RecallPanel(memory, query, **options)
+        super().__init__(panel, panel.snapshot)
 
 
 class Forgetting(PanelWidget):

@@ -61,3 +61,8 @@ def directory(store: Store, tx: Transaction) -> Directory:
     if not tx.moment and tx.last_change == tx.state.last_change:
         _latest[store] = found
     return found
+
+
+def drop_directory(store: Store) -> None:
+    """Let go of the pages' names, and with them any that were forgotten."""
+    _latest.pop(store, None)
