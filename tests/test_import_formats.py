@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from memkernel.formats import mnemo
 from memkernel.model.errors import BadInput
 from tests.import_support import SAMPLES, edges, links, sample, saying, write
 from tests.support import TRANSCRIPTS, query, store_bytes, texts
@@ -54,6 +55,14 @@ def test_omni_memory(mem):
         (what, {"owner": "agent", "state": "open"})
         for what in ("Convert the October CSV files.", "Remove the CSV writer.")
     ]
+
+
+def test_mnemo_replays_every_operation(mem, monkeypatch):
+    graphs, replay = [], mnemo._Graph.replay
+    monkeypatch.setattr(mnemo._Graph, "replay", lambda g, *row: graphs.append(g) or replay(g, *row))
+    mem.import_(sample("mnemo"))
+    nodes = graphs[0].nodes.values()
+    assert (len(graphs), len(nodes), sum(not node.deleted for node in nodes)) == (39, 6, 5)
 
 
 def test_mnemo(mem, path):
