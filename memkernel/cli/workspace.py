@@ -1,0 +1,5 @@
+"""The commands that start JupyterLab."""
+
+import click
+
+COMMANDS: list[click.Command] = []
