@@ -1,0 +1,1 @@
+"""The playbooks, and a folder with an invented store to try them on."""
