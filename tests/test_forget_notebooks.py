@@ -309,3 +309,20 @@ def test_a_waiting_plan_is_reopened_by_its_code(mem, open_store):
     with pytest.raises(BadInput, match="nothing else"):
         mem.forget("a1", plan=plan.code)
     assert open_store().forget(plan=plan.code).apply(reason="114").reason == "114"
+
+
+def test_forgetting_by_id_reaches_the_names_that_a_graph_drew_from_it(mem):
+    named = [mem.remember(f"[[Zqx]] {does} at [[Norvik]]") for does in ("rows", "swims")]
+    for does in ("brews", "bakes"):
+        mem.remember(f"[[Tomas]] {does} in [[Porto]]")
+    graph = mem.graph()
+    results = [graph, graph.communities(), graph.central(), graph.around("Tomas")]
+    scenario = next(own for own in results[1] if "Zqx" in own.label).save()
+    forms = [{"text/html": own._repr_html_(), "text/plain": repr(own)} for own in results]
+    outputs = [new_output("display_data", form) for form in forms]
+    file = write("graph.ipynb", new_code_cell("show()", outputs=outputs))
+    assert ["Zqx" in form["text/plain"] for form in forms] == [True, True, True, False]
+
+    assert mem.forget(named).apply().complete
+    assert "Zqx" not in file.read_text() and b"zqx" not in store_bytes(Path(mem.path)).lower()
+    assert nbformat.read(file, 4).cells[0].outputs[3] == outputs[3] and mem.page(scenario.id)

@@ -271,8 +271,9 @@ def test_a_community_is_saved_and_a_node_expanded(shown, store):
     expect(footer).to_contain_text("4 of 59 records, 1 entity")
     button(pane, "Kenji").click()
     button(pane, "Save as a scenario").click()
-    expect(graph).to_contain_text("scenarios/kenji")
-    assert len(store.page("scenarios/kenji").links) == 4
+    expect(graph).to_contain_text("scenarios/scenario-from-a")
+    (scenario,) = store.wiki(type="scenario")
+    assert len(store.page(scenario.id).links) == 4
     button(pane, re.compile("^Grafana alerts")).click()
     button(pane, "Expand").click()
     expect(button(pane, "Grafana")).to_be_visible()

@@ -40,7 +40,7 @@ def test_magics(kernel, tmp_path):
         ("%graph path Odalys --to Norvik", "A path of 4 edges"),
         ("%graph central -k 2", "Most central"),
         ("%graph communities --around Norvik", "communit"),
-        ("%graph scenario 0 --around Norvik --hops 1", "scenarios/norvik"),
+        ("%graph scenario 0 --around Norvik --hops 1", "scenarios/scenario-from-a"),
         ("%graph export graph.html", "graph.html"),
     ):
         assert shown in kernel.ok(line).text, line

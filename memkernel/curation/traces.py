@@ -16,6 +16,7 @@ from memkernel.memory import guard
 from memkernel.memory.redaction import strings_in
 from memkernel.model.paths import page_path
 from memkernel.model.records import Record
+from memkernel.model.views import witness
 from memkernel.search.english import STOP_WORDS
 from memkernel.store import tombstones
 from memkernel.store.store import Transaction
@@ -45,6 +46,8 @@ class Traces:
         self._texts = list({text: None for r in erased for text in (r.text, r.quote) if text})
         self._said = [*(r.why for r in erased if r.why), *(s for i in acting for s in i.sentences)]
         self._cut = [item for item in acting if item.action == "redact"]
+        changed = (i.record for i in acting if i.action == "redact")
+        self._witnesses = [[witness(r.id, r.at)] for r in (*erased, *changed)]
         self._titles = [i.record.title for i in acting if i.record.type == "page"]
         own = [] if found.by == "phrase" else self._distinctive(found)
         # The phrases are what must be gone from the store.
@@ -83,8 +86,8 @@ class Traces:
         anywhere |= _shortened([*whole, *((text, text.partition(s)[0]) for text, s in stays)])
         # A text too short to be known anywhere else is still known in the line that stored it.
         rest = map(self._tokens, {*self._texts} - {*self.fragments})
-        short = Matcher.of(*(words for words in rest if not STOP_WORDS.issuperset(words)))
-        return Sought(anywhere | short, anywhere)
+        short = (words for words in rest if not STOP_WORDS.issuperset(words))
+        return Sought(anywhere | Matcher.of(*short, *self._witnesses), anywhere)
 
 
 def _shortened(texts: list[tuple[str, str]]) -> Matcher:

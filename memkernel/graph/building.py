@@ -12,7 +12,7 @@ from memkernel.graph.entities import KINDS, Mention, entity_key, mentions
 from memkernel.memory.wiki.catalogue import Catalogue
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, Record
-from memkernel.model.views import one_line
+from memkernel.model.views import one_line, witness
 from memkernel.store import overviews
 from memkernel.store.store import Transaction
 
@@ -29,6 +29,13 @@ EdgeRow = tuple[str, str, str, float]
 def add_edges(graph: "nx.MultiDiGraph[str]", edges: Iterable[EdgeRow]) -> None:
     for source, target, type_, weight in edges:
         graph.add_edge(source, target, type_, type=type_, weight=weight)
+
+
+def witnesses_of(graph: "nx.MultiDiGraph[str]", nodes: Iterable[str]) -> list[str]:
+    """Of these records, and for each entity of one record that mentions it."""
+    named = (graph.pred[n] if graph.nodes[n]["type"] == ENTITY else [n] for n in nodes)
+    records = dict.fromkeys(filter(None, (next(iter(own), None) for own in named)))
+    return [witness(record, graph.nodes[record]["at"]) for record in records]
 
 
 def _node(record: Record) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import networkx as nx
 
-from memkernel.graph.building import ENTITY
+from memkernel.graph.building import ENTITY, witnesses_of
 from memkernel.graph.entities import BROAD
 from memkernel.memory.wiki.results import Page
 from memkernel.model.errors import BadInput
@@ -30,6 +30,7 @@ class Community(Shown):
     ids: list[str]
     # Each atom's scope, by its id.
     atoms: dict[str, str]
+    witnesses: list[str]
     _write: PageWriter | None = field(default=None, compare=False)
 
     def save(self, title: str | None = None, *, scope: str | None = None) -> Page:
@@ -41,7 +42,8 @@ class Community(Shown):
         scopes = set(self.atoms.values()) - {GLOBAL} or {GLOBAL}
         if scope is None and len(scopes) > 1:
             raise BadInput("Its atoms are in several scopes. Give the scope for the page.")
-        title = title or self.label
+        # The label is made of the atoms' words, and would outlive a forget of them.
+        title = title or f"Scenario from {next(iter(self.atoms))}"
         cited = "\n".join(f"- [[{id_}]]" for id_ in self.atoms)
         return self._write(
             f"scenarios/{title.replace('/', ' ')[:60]}",
@@ -60,11 +62,15 @@ class Community(Shown):
         return [str(self.number), Passage(self.label, detail=detail)]
 
     def view(self) -> View:
-        return View("", ["", ""], [self.row()])
+        return View("", ["", ""], [self.row()], witnesses=self.witnesses)
 
 
 class Communities(Listing[Community]):
     frame_columns = ("number", "label", "size", "entities", "ids")
+
+    @property
+    def witnesses(self) -> list[str]:
+        return [own for community in self[:ROWS_SHOWN] for own in community.witnesses]
 
     def _row(self, item: Community) -> dict[str, Any]:
         return item.data()
@@ -72,7 +78,7 @@ class Communities(Listing[Community]):
     def view(self) -> View:
         rows: Cells = [community.row() for community in self[:ROWS_SHOWN]]
         headline = f"{len(self):,} communit{'y' if len(self) == 1 else 'ies'}"
-        return View(headline, ["", ""], rows, self._cut_note())
+        return View(headline, ["", ""], rows, self._cut_note(), witnesses=self.witnesses)
 
 
 def undirected(graph: "nx.MultiDiGraph[str]") -> "nx.Graph[str]":
@@ -113,12 +119,15 @@ def _community(
         return data[node]["kind"] in BROAD, -(inside**2) / simple.degree(node, weight="weight")
 
     named = sorted((n for n in data if data[n]["type"] in (ENTITY, "page")), key=character)
-    labels = list(dict.fromkeys(data[node]["label"] for node in named or list(data)[:1]))
+    labels = {data[node]["label"]: node for node in named or list(data)[:1]}
+    entities = [node for node in named if data[node]["type"] == ENTITY]
+    shown = [*list(labels.values())[:_NAMES_IN_LABEL], *entities[:_NAMES_LISTED]]
     return Community(
         number,
-        ", ".join(labels[:_NAMES_IN_LABEL]),
-        [node for node in named if data[node]["type"] == ENTITY],
+        ", ".join(list(labels)[:_NAMES_IN_LABEL]),
+        entities,
         [node for node in data if data[node]["type"] != ENTITY],
         {node: own["scope"] for node, own in data.items() if own["type"] == "atom"},
+        witnesses_of(graph, shown),
         write,
     )

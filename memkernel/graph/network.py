@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import networkx as nx
 
 from memkernel.graph import choosing, communities
-from memkernel.graph.building import ENTITY, add_edges
+from memkernel.graph.building import ENTITY, add_edges, witnesses_of
+from memkernel.graph.communities import Communities
 from memkernel.graph.loading import Extent, node_named
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
@@ -62,10 +63,11 @@ class Node(NamedTuple):
     text: str
     # Its centrality, or in a path the type of the edge that leads to it.
     note: float | str = ""
+    witnesses: Sequence[str] = ()
 
 
 class Nodes(Listing[Node]):
-    frame_columns = Node._fields
+    frame_columns = Node._fields[:-1]
 
     def __init__(self, items: Iterable[Node], headline: str) -> None:
         super().__init__(items)
@@ -77,7 +79,7 @@ class Nodes(Listing[Node]):
         return [node.id for node in self if node.type != ENTITY]
 
     def _row(self, item: Node) -> dict[str, Any]:
-        return item._asdict()
+        return dict(zip(self.frame_columns, item, strict=False))
 
     def view(self) -> View:
         rows: Cells = [
@@ -88,7 +90,8 @@ class Nodes(Listing[Node]):
             ]
             for node in self[:ROWS_SHOWN]
         ]
-        return View(self._headline, ["", "", ""], rows, self._cut_note())
+        witnesses = [own for node in self[:ROWS_SHOWN] for own in node.witnesses]
+        return View(self._headline, ["", "", ""], rows, self._cut_note(), witnesses=witnesses)
 
 
 class Selection(Nodes):
@@ -185,8 +188,17 @@ class MemoryGraph(Shown, _Base):
             (self.describe(node, ranks[node]) for node in best), "Most central, by PageRank"
         )
 
-    def communities(self) -> communities.Communities:
+    def communities(self) -> Communities:
         return communities.find(self, self.origin.write_page if self.origin else None)
+
+    def drawn_communities(self) -> Communities:
+        """Its text, its HTML and its widget share these. networkx drops them on a change."""
+        # A view of a graph is not told of changes.
+        kept = {} if nx.is_frozen(self) else vars(self)["__networkx_cache__"]
+        if __name__ not in kept:
+            kept[__name__] = self.communities()
+        found: Communities = kept[__name__]
+        return found
 
     def to_html(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Any:
         """Write a page that needs no server and makes no request."""
@@ -195,7 +207,7 @@ class MemoryGraph(Shown, _Base):
     def describe(self, node: str, note: float | str = "") -> Node:
         data = self.nodes[node]
         text = data["label"] if data["type"] == "page" else data.get("text", node)
-        return Node(node, data["type"], data["kind"], text, note)
+        return Node(node, data["type"], data["kind"], text, note, witnesses_of(self, [node]))
 
     def summary(self) -> str:
         records = len(self.ids)
@@ -214,11 +226,14 @@ class MemoryGraph(Shown, _Base):
         }
 
     def view(self) -> View:
-        found = self.communities() if len(self) <= _SUMMARISED_NODES else []
+        found = Communities([])
+        if len(self) <= _SUMMARISED_NODES:
+            found = self.drawn_communities()
         rows: Cells = [community.row() for community in found[:_COMMUNITIES_SHOWN]]
         more = len(found) - _COMMUNITIES_SHOWN
         notes = [f"And {more:,} smaller communities."] if more > 0 else []
-        return View(f"Graph of {self.summary()}", ["", "community"], rows, notes)
+        witnesses = found[:_COMMUNITIES_SHOWN].witnesses
+        return View(str(self), ["", "community"], rows, notes, witnesses=witnesses)
 
     def __str__(self) -> str:
         return f"Graph of {self.summary()}"

@@ -28,6 +28,11 @@ class _Installed:
         shell.Completer.custom_matchers.append(self._complete)
         self._html = shell.display_formatter.formatters["text/html"]
         self._html.for_type(Shown, html_with_widget)
+        shell.events.register("post_run_cell", self._use_idle_time)
+
+    def _use_idle_time(self, _: object) -> None:
+        if (memory := self._magics.opened) is not None and not memory.closed:
+            memory._searcher.prepare()
 
     def remove(self) -> None:
         shell = self._shell
@@ -42,6 +47,7 @@ class _Installed:
         shell.input_transformer_manager.token_transformers.remove(LiteralMagicLine)
         shell.Completer.custom_matchers.remove(self._complete)
         self._html.pop(Shown)
+        shell.events.unregister("post_run_cell", self._use_idle_time)
 
 
 _installed: WeakKeyDictionary[InteractiveShell, _Installed] = WeakKeyDictionary()

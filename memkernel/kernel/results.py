@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from dataclasses import fields, is_dataclass
 from functools import cache
+from itertools import filterfalse
 from operator import is_
 from types import FunctionType
 from typing import Any
@@ -13,7 +14,7 @@ from memkernel.curation.notebooks.cells import FORGOTTEN
 from memkernel.memory.access import Access
 from memkernel.memory.wiki.results import Difference
 from memkernel.model.records import CODED_DETAILS, ID, Record
-from memkernel.model.views import Listing, Shown
+from memkernel.model.views import Listing, Shown, witness
 from memkernel.search.terms import query_terms
 from memkernel.text.phrases import Matcher
 
@@ -22,6 +23,7 @@ _CONTENT = ("title", "key", "why", "quote", "speaker", "session", "source_id", "
 _KEPT = CODED_DETAILS | {
     *("type", "status", "kind", "code", "action", "by", "change", "mode", "parts", "cut"),
     *("at", "sealed", "hash", "digest", "spec", "rules", "verdicts", "widget", "origin"),
+    "witnesses",
 }
 
 
@@ -32,6 +34,7 @@ class _Scrubber:
         self._matcher = matcher
         # Ids recur between stores, so a record is known by its time as well.
         self._erased = {(record.id, record.at) for record in erased}
+        self._witnesses = {witness(*own) for own in self._erased}
         self._terms = cache(lambda: {term for phrase in phrases for term in query_terms(phrase)})
         self._text = cache(self._cut)
         # By id. The original is held too, or its id could be given to another object.
@@ -39,6 +42,10 @@ class _Scrubber:
 
     def _is_erased(self, value: object) -> bool:
         return isinstance(value, Record) and (value.id, value.at) in self._erased
+
+    def _is_drawn_from_erased(self, value: object) -> bool:
+        """A community, or a node of a graph."""
+        return not self._witnesses.isdisjoint(getattr(value, "witnesses", ()))
 
     def _cut(self, text: str) -> str | None:
         left, removed = self._matcher.split(text)
@@ -104,7 +111,10 @@ class _Scrubber:
             for name in _CONTENT:
                 setattr(old, name, None)
         if isinstance(old, Listing):
-            old._items = [item for item in old if not self._is_erased(item)]
+            left = filterfalse(self._is_drawn_from_erased, old)
+            old._items = [item for item in left if not self._is_erased(item)]
+        elif self._is_drawn_from_erased(old):
+            vars(old).update(label=FORGOTTEN, entities=[])
         if isinstance(old, Difference):
             old.lines[:] = [line[0] + self.scrubbed(line[1:]) for line in old.lines]
             return old

@@ -73,6 +73,8 @@ class View:
     # Shown between the headline and the table.
     lead: Passage | None = None
     document: Document | None = None
+    # For names shown apart from their records: the `witness` of a record that holds each.
+    witnesses: Sequence[str] = ()
 
     def text(self) -> str:
         lead = list(_text_table([""], [[self.lead]] if self.lead else []))
@@ -95,6 +97,8 @@ class View:
         parts += [_tag("div", "note", escape(note)) for note in self.notes]
         if self.command:
             parts.append(_tag("code", "command", escape(self.command)))
+        if self.witnesses:
+            parts.append(f'<div data-from="{escape(" ".join(self.witnesses))}"></div>')
         # Without these classes MathJax typesets whatever stands between two dollar signs.
         shown = f'<div class="mk tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
         return f"<style>{STYLESHEET}</style>" + printable(shown)
@@ -186,6 +190,11 @@ class Listing(Shown, Sequence[T]):
     def _cut_note(self) -> list[str]:
         cut = len(self) > ROWS_SHOWN
         return [f"Showing {ROWS_SHOWN} of {len(self):,}. All of them are in .df."] if cut else []
+
+
+def witness(id_: str, at: datetime) -> str:
+    """A word by which a forget knows what was drawn from a record. Ids recur between stores."""
+    return f"{id_}at{abs(round(at.timestamp() * 1e6))}"
 
 
 def printable(text: str) -> str:

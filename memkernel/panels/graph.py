@@ -38,7 +38,7 @@ class GraphPanel(RecordPanel):
         )
         graph = self._graph if self._is_current(extent) else self.memory._graph(extent)
         self._drawn.appendleft(graph)
-        groups = graph.communities()
+        groups = graph.drawn_communities()
         group_of = {node: g.number for g in groups for node in (*g.entities, *g.ids)}
         place = {node: n for n, node in enumerate(graph)}
         ties = sorted(graph.edges(data=True), key=lambda edge: -edge[2]["weight"])
@@ -73,7 +73,7 @@ class GraphPanel(RecordPanel):
     @offered
     def scenario(self, ids: list[str]) -> str:
         for graph in list(self._drawn):
-            for group in graph.communities():
+            for group in graph.drawn_communities():
                 if {*group.entities, *group.ids} == set(ids):
                     return group.save().view().headline
         raise BadInput("The graph has changed. Choose the community again.")

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
 
 from memkernel.model.clock import to_micros
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.filters import Filter
 from memkernel.model.moments import backdating_note
 from memkernel.search import confidence, deep, weights
@@ -27,7 +27,7 @@ from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
 from memkernel.search.signals import Signals
-from memkernel.store import chronicle, revisions
+from memkernel.store import chronicle, chunks, revisions
 from memkernel.store.store import Store, Transaction
 
 _WEIGHTINGS_KEPT = 4
@@ -111,6 +111,7 @@ class Searcher:
         # The present's index, under None, and those of the latest moments that were asked about.
         self._indexes: dict[datetime | None, _Loaded] = {}
         self._lock = threading.RLock()
+        self._preparing = threading.Lock()
 
     def of(self, past: Store) -> "Searcher":
         """A searcher for a view of this store. It shares the indexes, so a forget drops all."""
@@ -128,6 +129,25 @@ class Searcher:
             self._indexes.pop(self._store.moment, None)
         else:
             self._indexes.clear()
+
+    def prepare(self) -> None:
+        """Load the index on another thread, if the next recall would have to."""
+        if self._loaded is None and self._preparing.acquire(blocking=False):
+            threading.Thread(target=self._load, name="memkernel-load").start()
+
+    def _load(self) -> None:
+        try:
+            # The next recall meets the same obstacle, and reports it.
+            with suppress(MemkernelError):
+                with self._store.read() as tx:
+                    embedded = bool(chunks.models(tx))
+                # Unasked, it must neither tie a new store to a model nor call an endpoint.
+                if embedded and self._indexer.is_local:
+                    self._indexer.model()
+                with self._lock, self._store.read() as tx:
+                    self._caught_up(tx, self._indexer.known_model)
+        finally:
+            self._preparing.release()
 
     def recall(self, request: Request) -> Hits:
         hits = self._recall(request)

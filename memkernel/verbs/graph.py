@@ -83,7 +83,7 @@ VERBS = (
         "Save a community as a page that cites its atoms.",
         "NUMBER",
         _scenario,
-        (Option("title", "Default: the community's label.", "TEXT"), *_EXTENT),
+        (Option("title", "Default: Scenario from, and its first atom's id.", "TEXT"), *_EXTENT),
     ),
     Verb(
         "graph export",

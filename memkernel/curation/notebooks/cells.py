@@ -17,9 +17,7 @@ _NAMES = "|".join(MAGICS)
 _MAGIC_LINE = re.compile(r"([ \t]*)((?:[\w.,()\[\] \t]+=[ \t]*)?)((?:%%?[^\W\d]|!(?!=)).*)")
 _OUR_MAGIC = re.compile(rf"(?:%time(?:it)?\s[^%]*)?(%(?:{_NAMES}))(?=\s|$)|(!memkernel)\b")
 _OUR_CELL = re.compile(rf"\s*(%%(?:{_NAMES}))(?=\s|$).*\n?")
-_OUR_METHODS = re.compile(
-    r"remember|recall|forget|capture|why_not|unblock|verify|plan_correct"
-)
+_OUR_METHODS = re.compile(r"remember|recall|forget|capture|why_not|unblock|verify|plan_correct")
 # Other libraries have these names too, so the receiver must be called as ours usually is.
 _OUR_RECEIVERS = re.compile(r"mem|memory|memkernel|agent|wiki|commitments")
 _CODED_LETTER = re.compile(r"\\[xuUN0-7abfv]")
@@ -77,7 +75,10 @@ def code_edits(source: str, sought: Sought) -> list[Edit]:
     if (tree := _parsed(source)) is None:
         edits, rest = list(_magic_edits(source, sought)), "text"
     else:
-        edits, rest = _apart([*_literal_edits(source, tree, sought), *_magic_edits(source, sought)]), "code"
+        edits, rest = (
+            _apart([*_literal_edits(source, tree, sought), *_magic_edits(source, sought)]),
+            "code",
+        )
     for comment in _COMMENT.finditer(_blanked(source, edits)):
         ours = _OUR_MAGIC.match(comment[0].lstrip("# "))
         if (sought.ours if ours else sought.anywhere).found_in(comment[0]):
@@ -165,7 +166,12 @@ def _literal_edits(source: str, tree: ast.AST, sought: Sought) -> Iterator[Edit]
             waiting += ((child, ours) for child in ast.iter_child_nodes(node))
             continue
         parts = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-        said = "".join(p.decode(errors="replace") if isinstance(p, bytes) else str(p) for p in parts)
+        said = "".join(
+            p.decode(errors="replace") if isinstance(p, bytes) else str(p) for p in parts
+        )
         if (sought.ours if ours else sought.anywhere).found_in(said):
-            span = position(node.lineno, node.col_offset), position(node.end_lineno, node.end_col_offset)
+            span = (
+                position(node.lineno, node.col_offset),
+                position(node.end_lineno, node.end_col_offset),
+            )
             yield Edit(*span, f'"{FORGOTTEN}"', "ours" if ours else "text")

@@ -13,7 +13,6 @@ from memkernel.curation.notebooks.cells import (
     Sought,
     code_edits,
     edited,
-    prose_edits,
     uses_memkernel,
 )
 from memkernel.memory.redaction import strings_in
@@ -76,12 +75,16 @@ def matches_in(notebook: dict[str, Any], sought: Sought) -> Iterator[Match]:
         elif name == "metadata":
             for position, field_, item in _members(value):
                 if field_ == "widgets":
-                    yield from _in_values(item, _WIDGET_STATE, None, [place, position], sought.anywhere)
+                    yield from _in_values(
+                        item, _WIDGET_STATE, None, [place, position], sought.anywhere
+                    )
                 elif field_ not in ("kernelspec", "language_info"):
                     yield from _in_values(item, _METADATA, None, [place, position], sought.anywhere)
 
 
-def _in_cell(cell: dict[str, Any], number: int, pointer: Pointer, sought: Sought) -> Iterator[Match]:
+def _in_cell(
+    cell: dict[str, Any], number: int, pointer: Pointer, sought: Sought
+) -> Iterator[Match]:
     source = _joined(cell.get("source", ""))
     for position, name, value in _members(cell):
         here = [*pointer, position]
@@ -175,7 +178,9 @@ def rewritten(text: str, matches: Sequence[Match]) -> str:
     for pointer, own in spans.items():
         for depth in range(1, len(pointer) + 1):
             if pointer[:depth] not in starts:
-                starts[pointer[:depth]] = _span(text, starts[pointer[: depth - 1]], pointer[depth - 1])
+                starts[pointer[:depth]] = _span(
+                    text, starts[pointer[: depth - 1]], pointer[depth - 1]
+                )
         start = starts[pointer]
         old, end = _DECODER.raw_decode(text, start)
         new: Any = edited(_joined(old), own) if own else _emptied(old)
