@@ -9,7 +9,7 @@ from typing import Any
 
 from memkernel.curation import subjects
 from memkernel.curation.findings import Findings, Item, Why, cut_sentences
-from memkernel.curation.suggesting import suggest
+from memkernel.curation.suggesting import RECORDS_COMPARED, suggest
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
@@ -22,13 +22,14 @@ from memkernel.search.terms import query_terms
 from memkernel.store import identities, ledger, likeness, receipts, revisions, tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
-from memkernel.text.folding import word_count
+from memkernel.text.folding import has_words
 from memkernel.text.phrases import Matcher, phrase_tokens
 
 # A turn of so few words that so many others hold is something that people say, not a copy.
 _FORMULA_TERMS = 3
+_FORMULA_WORDS = 12
 _FORMULA_HOLDERS = 4
-_ROWS_TESTED_TOGETHER = 500
+_ROWS_TESTED_TOGETHER = 2_000
 
 Words = tuple[str, ...]
 
@@ -46,7 +47,11 @@ def find(access: Access, tx: Transaction, selector: dict[str, Any], *, block: bo
     with ThreadPoolExecutor(1) as pool:
         passages = pool.submit(Passages, access.store)
         if selector.keys() == {"ids"}:
-            found = _with_copies(tx, access.require(tx, _checked_ids(selector["ids"])))
+            chosen = access.require(tx, _checked_ids(selector["ids"]))
+            compared = [record.number for record in chosen[:RECORDS_COMPARED]]
+            comparing = pool.submit(lambda: passages.result().compare(compared))
+            found = _with_copies(tx, chosen)
+            comparing.result()
         elif selector.keys() - {"scope"} == {"phrase"}:
             found = _by_phrase(tx, selector["phrase"], _reach(access, tx, options), block=block)
         elif selector.keys() <= {"scope", "source"}:
@@ -153,7 +158,7 @@ def distinctive(records: Iterable[Record]) -> dict[Words, list[Record]]:
     owners = defaultdict(list)
     for record in records:
         for text in filter(None, (record.text, record.quote)):
-            if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT:
+            if has_words(text, guard.SHORTEST_BLOCKED_TEXT):
                 owners[tuple(phrase_tokens(text))].append(record)
     return owners
 
@@ -171,7 +176,9 @@ def _with_copies(tx: Transaction, chosen: list[Record]) -> Findings:
     held = {number: phrases for number, phrases in suspects if phrases}
     holders = Counter(words for phrases in held.values() for words in phrases)
     formulas = {
-        words for words, n in holders.items() if n >= _FORMULA_HOLDERS and _is_slight(owners[words])
+        words
+        for words, n in holders.items()
+        if n >= _FORMULA_HOLDERS and _is_formula(owners[words])
     }
     scopes = {words: {record.scope for record in owners[words]} for words in holders}
     for words in holders.keys() - formulas:
@@ -179,13 +186,16 @@ def _with_copies(tx: Transaction, chosen: list[Record]) -> Findings:
     redactor = cache(lambda phrases: Redactor(Matcher.of(*phrases), key))
     for number, history in revisions.all_revisions(tx, held).items():
         record, copied = history[-1], held[number] - formulas
+        if not copied:
+            found.items.append(Item(record, "review", why=Why.common))
+            continue
         near = frozenset(words for words in copied if record.scope in scopes[words])
         redact = redactor(near or frozenset(held[number]))
         if (item := judge(history, redact)) is None:
             continue
         twins = owners.get(tuple(phrase_tokens(record.text)), [])
         if not near:
-            item = replace(item, action="review", why=Why.other_scope if copied else Why.common)
+            item = replace(item, action="review", why=Why.other_scope)
         elif (
             twins
             and record.type == "atom"
@@ -200,9 +210,12 @@ def _with_copies(tx: Transaction, chosen: list[Record]) -> Findings:
     return found
 
 
-def _is_slight(owners: list[Record]) -> bool:
-    said = owners[0]
-    return all(r.type == "turn" for r in owners) and len(query_terms(said.text)) <= _FORMULA_TERMS
+def is_slight(text: str) -> bool:
+    return len(text.split()) <= _FORMULA_WORDS and len(query_terms(text)) <= _FORMULA_TERMS
+
+
+def _is_formula(owners: list[Record]) -> bool:
+    return all(record.type == "turn" for record in owners) and is_slight(owners[0].text)
 
 
 def _sparing(item: Item, history: list[Record], redact: Redactor) -> Item:

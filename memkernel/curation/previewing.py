@@ -27,6 +27,7 @@ from memkernel.memory.redaction import Redactor
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.store import plans, revisions, tombstones
+from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.secrets import mask_secrets
@@ -40,6 +41,7 @@ def checked_paths(access: Access, given: object) -> list[Path]:
     return [access.place.folder, *paths]
 
 
+@collecting_rarely()
 def preview(
     access: Access, selector: dict[str, Any], paths: object, *, block: bool
 ) -> tuple[str, Findings]:

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from ahocorasick_rs import AhoCorasick
 
 from memkernel.curation.findings import Findings, Why
-from memkernel.curation.forgetting import with_earlier_revisions
+from memkernel.curation.forgetting import is_slight, with_earlier_revisions
 from memkernel.curation.notebooks.cells import Sought
 from memkernel.memory import guard
 from memkernel.memory.redaction import strings_in
@@ -21,7 +21,7 @@ from memkernel.search.english import STOP_WORDS
 from memkernel.store import tombstones
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
-from memkernel.text.folding import FULL_STOP, fold, word_count
+from memkernel.text.folding import FULL_STOP, fold, has_words
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
 
@@ -56,8 +56,9 @@ class Traces:
     def _distinctive(self, found: Findings) -> list[str]:
         # What other records go on saying as a matter of course is no trace of anything.
         common = "\n;".join(item.record.text for item in found.items if item.why is Why.common)
-        long = [text for text in self._texts if word_count(text) >= guard.SHORTEST_BLOCKED_TEXT]
-        formulas = Matcher.of(*map(self._tokens, long)).phrases_in(common) if common else set()
+        long = [text for text in self._texts if has_words(text, guard.SHORTEST_BLOCKED_TEXT)]
+        slight = filter(is_slight, long) if common else ()
+        formulas = Matcher.of(*map(self._tokens, slight)).phrases_in(common)
         return [text for text in long if tuple(self._tokens(text)) not in formulas]
 
     @cached_property
@@ -68,7 +69,7 @@ class Traces:
     def fragments(self) -> list[str]:
         """The phrases, and the openings of the sentences that go with them."""
         openings = (" ".join(piece.split()[:_OPENING_WORDS]) for piece in self._sentences)
-        long = (opening for opening in openings if word_count(opening) >= _SHORTEST_SENTENCE)
+        long = (opening for opening in openings if has_words(opening, _SHORTEST_SENTENCE))
         # A path spells a name as the title does not: O'Brien is obrien.
         paths = (page_path(t) for t in self._titles if t and self.names.found_in(t))
         return list({*self.phrases, *long, *filter(None, paths)})

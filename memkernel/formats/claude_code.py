@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from memkernel.formats.reading import (
     joined,
     rest,
 )
-from memkernel.formats.sources import json_value, numbered_lines
+from memkernel.formats.sources import json_value, lines_of, numbered_lines, open_bytes
 from memkernel.model import limits
 from memkernel.model.records import Record
 
@@ -32,6 +33,7 @@ _FLAGS = {
     "isCompactSummary": "compaction summary",
     "isApiErrorMessage": "API error",
 }
+_MESSAGE = re.compile(b'"message":')
 # Most rows are one of these.
 _TOOL_RESULT, _NO_TEXT = Skip("tool result"), Skip("no text")
 _INJECTED = re.compile(
@@ -76,10 +78,12 @@ def starting_folder(file: Source) -> str | None:
 def _title(file: Source) -> str | None:
     """The last title may be on the last line, so it takes a quick pass of its own."""
     titles = {}
-    for _, line in numbered_lines(file.path):
+    with open_bytes(file.path) as opened:
         # A message's row is long, and shows early what it is.
-        titled = b'"message":' not in line and (b'Title"' in line or b'"summary"' in line)
-        if titled and isinstance(row := json_value(line), dict):
+        others = filterfalse(_MESSAGE.search, lines_of(opened))
+        rows = [json_value(line) for line in others if b'Title"' in line or b'"summary"' in line]
+    for row in rows:
+        if isinstance(row, dict):
             kind = str(row.get("type"))
             if kind in _TITLES and isinstance(title := row.get(_TITLES[kind]), str):
                 titles[kind] = title[: limits.LABEL_CHARACTERS]

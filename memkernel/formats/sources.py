@@ -171,13 +171,17 @@ def open_bytes(path: Path) -> io.BufferedReader:
     return io.BufferedReader(Decompressed(path), _BUFFER_BYTES)
 
 
+def lines_of(file: io.BufferedReader) -> Iterator[bytes]:
+    """A line past the limit comes in pieces."""
+    return iter(partial(file.readline, limits.LINE_BYTES), b"")
+
+
 def numbered_lines(
     path: Path, advance: Callable[[int], object] = lambda done: None
 ) -> Iterator[tuple[int, bytes]]:
     unreported = 0
     with open_bytes(path) as file:
-        lines = iter(partial(file.readline, limits.LINE_BYTES), b"")
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines_of(file), 1):
             if len(line) >= limits.LINE_BYTES and not line.endswith(b"\n"):
                 raise BadInput(
                     f"{path}, line {number} is over {limits.LINE_BYTES >> 20} MB long. Remove it."

@@ -18,6 +18,7 @@ from memkernel.model.filters import Filter, FilterOptions
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, Record
 from memkernel.store import overviews, revisions
+from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
 
 # A limited graph is chosen from at least this many records.
@@ -118,6 +119,7 @@ class _Pool:
         return graph
 
 
+@collecting_rarely()
 def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]) -> Loaded:
     wanted = access.filter(extent.filters)
     pool = _Pool(access, tx.at(wanted.known_at), wanted)

@@ -13,7 +13,7 @@ from memkernel.store import identities, receipts, tombstones
 from memkernel.store.revisions import own_identity, source_identity
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
-from memkernel.text.folding import statement, word_count
+from memkernel.text.folding import has_words, statement
 from memkernel.text.phrases import Matcher, phrase_tokens
 
 # Blocking "yes" or "likes tea" for ever would stop far more than the one memory.
@@ -49,7 +49,7 @@ def text_tombstones(key: Key, revision: Record, plan: str) -> list[Tombstone]:
     return [
         Tombstone("text", _text_digest(key, text), scope, key.id, plan)
         for text in _wordings(revision)
-        if word_count(text) >= SHORTEST_BLOCKED_TEXT
+        if has_words(text, SHORTEST_BLOCKED_TEXT)
     ]
 
 
@@ -71,7 +71,7 @@ def _known_in_any_folder(record: Record) -> list[bytes]:
     """Renaming a folder changes its records' identities, and the scope that is named after it."""
     if not (record.file and record.scope.startswith(_FOLDER_SCOPES)):
         return []
-    if word_count(record.text) < SHORTEST_BLOCKED_TEXT:
+    if not has_words(record.text, SHORTEST_BLOCKED_TEXT):
         return []
     return [_worded_identity(record, "")]
 

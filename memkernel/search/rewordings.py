@@ -20,6 +20,9 @@ _MOSTLY_SHARED = 0.5
 _PARTLY_SHARED = 0.25
 _CLOSE_COSINE = 0.6
 _TERM_BYTES = 4
+# faiss compares this many bits almost three times as fast as 384. The cosine then decides.
+_SIGNS = 256
+_CANDIDATES = 20
 _SIEVE = 2**22
 
 
@@ -39,7 +42,9 @@ class Passages:
         # Passages are read in the order of their ids.
         self._vector_record = self._record[np.searchsorted(ids, embedded)]
         self._vectors = np.frombuffer(vectors, np.int8).reshape(len(embedded) or 1, -1)
-        self._signs = np.packbits(self._vectors > 0, axis=1)
+        self._signs = np.packbits(self._vectors[:, :_SIGNS] > 0, axis=1)
+        # For each record that has been compared: its neighbours, each with its cosine.
+        self._near: dict[int, list[tuple[int, float]]] = {}
 
     def sharing_words(self, texts: Sequence[str], names: Sequence[str]) -> Iterator[int]:
         """Records that share much of a text's rarer words, or any rare word of a name."""
@@ -82,16 +87,26 @@ class Passages:
         return set(self._terms[self._bounds[row] : self._bounds[row + 1]].tolist())
 
     def close_in_meaning(self, records: Collection[int], baseline: float) -> list[int]:
-        if not len(rows := np.flatnonzero(np.isin(self._vector_record, list(records)))):
-            return []
+        self.compare(records)
+        least = baseline + _CLOSE_COSINE * (1 - baseline)
+        near = (pair for record in sorted(records) for pair in self._near[record])
+        return [other for other, cosine in near if cosine >= least]
+
+    def compare(self, records: Collection[int]) -> None:
+        """Find the records' nearest passages. Most of this needs no GIL."""
+        new = [record for record in records if record not in self._near]
+        self._near |= {record: [] for record in new}
+        if not len(rows := np.flatnonzero(np.isin(self._vector_record, new))):
+            return
         import faiss
 
-        signs, vectors = self._signs, self._vectors
-        _, nearest = faiss.knn_hamming(signs[rows], signs, min(_PER_TEXT + 1, len(signs)))
+        signs, vectors, owner = self._signs, self._vectors, self._vector_record
+        _, nearest = faiss.knn_hamming(signs[rows], signs, min(_CANDIDATES, len(signs)))
         cosines = np.einsum("td,tnd->tn", _unit(vectors[rows]), _unit(vectors[nearest]))
-        close = nearest[cosines >= baseline + _CLOSE_COSINE * (1 - baseline)]
-        found: list[int] = self._vector_record[close].tolist()
-        return found
+        best = np.argsort(-cosines, kind="stable")[:, : _PER_TEXT + 1]
+        found = (np.take_along_axis(own, best, 1).tolist() for own in (owner[nearest], cosines))
+        for record, *pairs in zip(owner[rows].tolist(), *found, strict=True):
+            self._near[record] += zip(*pairs, strict=True)
 
 
 def _rewords(share: float, shared: int, rarest: list[str]) -> bool:

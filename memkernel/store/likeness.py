@@ -1,8 +1,9 @@
 """What a forget reads of the whole store: text, terms, vectors and origins."""
 
-import json
 from collections.abc import Collection, Iterator
 from itertools import chain
+
+import orjson
 
 from memkernel.store import chunks
 from memkernel.store.revisions import TEXT_COLUMNS
@@ -41,7 +42,7 @@ def _joined(tx: Transaction, sql: str, values: list[int]) -> list[Row]:
 
 
 def _numbers(parts: list[Row], column: int) -> list[int]:
-    return list(chain.from_iterable(json.loads(part[column]) for part in parts))
+    return list(chain.from_iterable(orjson.loads(part[column]) for part in parts))
 
 
 def _bytes(parts: list[Row]) -> bytes:

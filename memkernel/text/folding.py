@@ -5,6 +5,7 @@ Tombstones hash what these functions return, so their output is part of the stor
 
 import re
 import unicodedata
+from itertools import islice
 
 import regex
 
@@ -55,9 +56,10 @@ def tokens(text: str) -> list[str]:
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(folded)
 
 
-def word_count(text: str) -> int:
-    """Words in any script; two letters of an unspaced script count as one."""
-    return len(_SPACED_WORD.findall(text)) + len(_UNSPACED_LETTER.findall(text)) // 2
+def has_words(text: str, count: int) -> bool:
+    """At least so many, in any script; two letters of an unspaced script count as one."""
+    spaced = sum(1 for _ in islice(_SPACED_WORD.finditer(text), count))
+    return spaced == count or spaced + len(_UNSPACED_LETTER.findall(text)) // 2 >= count
 
 
 def statement(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate, chain, compress, count
 from urllib.parse import unquote
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from memkernel.text.folding import FULL_STOP, fold, tokens
 from memkernel.text.sentences import sentences
@@ -16,6 +16,7 @@ Finder = Callable[[list[str]], Iterable[tuple[int, int]]]
 """Gives the start and end of each match in a list of tokens."""
 
 _LETTERS_SOUGHT = 40
+_MOST_IN_A_DFA = 2_000
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _LOWER = bytes(range(256)).lower()
 _ESCAPE = re.compile(r"\\\s*[nrt]")
@@ -101,7 +102,9 @@ class Matcher:
         patterns = {_letters("".join(phrase))[:_LETTERS_SOUGHT] for phrase in wanted}
         if b"" in patterns:
             return cls(find)
-        search = BytesAhoCorasick(list(patterns)).find_matches_as_indexes
+        # A DFA searches twice as fast, but takes about 20 KB for each pattern.
+        kind = Implementation.DFA if len(patterns) <= _MOST_IN_A_DFA else None
+        search = BytesAhoCorasick(list(patterns), implementation=kind).find_matches_as_indexes
 
         def may_be_in(text: str) -> bool:
             # One accent would make all of a long text slow to fold.
