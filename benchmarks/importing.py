@@ -9,6 +9,7 @@ The transcripts are invented. As in real ones, most bytes are tool calls and res
 import argparse
 import itertools
 import json
+import os
 import random
 import resource
 import subprocess
@@ -118,6 +119,8 @@ def main() -> None:
         (source := Path(name, "source")).mkdir()
         size = options.megabytes * 10**6
         write(source, size, one_file=options.one_file, only_talk=options.only_talk)
+        # Otherwise the import's commits would wait for these files to reach the disk.
+        os.sync()
         # A process of its own, so that its peak is the import's.
         subprocess.run([sys.executable, "-m", __spec__.name, "--measure", name], check=True)
 

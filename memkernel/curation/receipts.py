@@ -291,7 +291,7 @@ def _unchecked(outcome: Outcome, unread: list[str]) -> Iterator[str]:
     if unread:
         yield f"what could not be read ({some_ids(unread)})"
     if outcome.notebooks and not outcome.by_phrase:
-        yield "a name that an output shows on its own, as a graph's does (forget it as a phrase)"
+        yield "a name that was printed or typed on its own (forget it as a phrase)"
     if outcome.sources_left:
         yield f"{counted(outcome.sources_left, 'large source file')}, which verify searches"
     if outcome.unfinished:

@@ -175,9 +175,9 @@ def imported(
     """
     namespace = limits.checked_text(namespace, "A conversation's id", limits.LABEL_CHARACTERS)
     source_id = limits.checked_text(source_id, "An id", limits.LABEL_CHARACTERS)
-    for name, longest in _LONGEST.items():
-        if (value := fields.get(name)) is not None:
-            fields[name] = limits.optional_text(value, name, longest)
+    for name, value in fields.items():
+        if name in _LONGEST and value is not None:
+            fields[name] = limits.optional_text(value, name, _LONGEST[name])
     if "tags" in fields:
         fields["tags"] = limits.checked_tags(fields["tags"])
     if type == "atom":
@@ -231,7 +231,7 @@ def each(
     """What each numbered row gives, or the problem with it. A `Skip` is passed on."""
     for line, row in rows:
         try:
-            items = [row] if isinstance(row, Skip) else list(read(line, row))
+            items = [row] if type(row) is Skip else [*read(line, row)]
         except BadInput as error:
             items = [fault(error, file, line)]
         except WRONG_SHAPE:
