@@ -3,17 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO ?= .demo
 WORK ?= .benchmarks
+# Even an editable install holds copies of these. The folder stands for a notebook that was removed.
+SHARED_DATA := kernelspec/kernel.json notebooks $(wildcard notebooks/*.ipynb)
 
 .PHONY: demo test lint widgets benchmarks
 
-# The notebook is copied, so that running it leaves the checkout clean.
 demo: $(VENV)/installed
-	mkdir -p "$(DEMO)"
-	test -e "$(DEMO)/quickstart.ipynb" || cp notebooks/quickstart.ipynb "$(DEMO)"
-	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/jupyter-lab" --allow-root \
-		--ServerApp.root_dir="$(abspath $(DEMO))" \
-		--LabApp.default_url=/lab/tree/quickstart.ipynb \
-		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate $(LAB_OPTIONS)
+	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/memkernel" demo "$(DEMO)" --allow-root $(LAB_OPTIONS)
 
 test: $(VENV)/installed-test
 	"$(BIN)/python" -m pytest $(PYTEST_OPTIONS)
@@ -40,10 +36,10 @@ benchmarks: $(VENV)/installed
 $(BIN)/python:
 	$(PYTHON) -m venv "$(VENV)"
 
-$(VENV)/installed: pyproject.toml kernelspec/kernel.json | $(BIN)/python
+$(VENV)/installed: pyproject.toml $(SHARED_DATA) | $(BIN)/python
 	"$(BIN)/python" -m pip install --quiet --editable .
 	touch "$@"
 
-$(VENV)/installed-test: pyproject.toml kernelspec/kernel.json | $(BIN)/python
+$(VENV)/installed-test: pyproject.toml $(SHARED_DATA) | $(BIN)/python
 	"$(BIN)/python" -m pip install --quiet --editable ".[test]"
 	touch "$@" "$(VENV)/installed"

@@ -97,20 +97,23 @@ def run_cell(page, code, *, wait=True):
 
 
 @contextmanager
-def started_lab(folder, **environment):
-    """`make demo` in this environment, with its own settings, and a browser."""
+def started_lab(folder, *, demo=False, **environment):
+    """`memkernel lab` or `make demo` on a folder, with its own settings, and a browser."""
     from playwright.sync_api import sync_playwright
 
     home = folder.with_suffix(".home")
     places = ("HOME", "XDG_DATA_HOME", "IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR")
     environment = os.environ | dict.fromkeys(places, str(home)) | environment
     options = "--no-browser --ip=127.0.0.1 --port=0 --expose-app-in-browser"
-    make = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
-    make += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
+    folder.mkdir(parents=True, exist_ok=True)
+    start = [sys.executable, "-m", "memkernel", "lab", folder, "--allow-root", *options.split()]
+    if demo:
+        start = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
+        start += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
     log = folder.with_suffix(".log")
     with log.open("w") as errors:
         server = subprocess.Popen(
-            make, stdout=errors, stderr=errors, env=environment, start_new_session=True
+            start, stdout=errors, stderr=errors, env=environment, start_new_session=True
         )
     try:
         eventually(lambda: ADDRESS.search(log.read_text()))

@@ -1,41 +1,148 @@
 import re
+import subprocess
+import sys
+from datetime import UTC, date, datetime, timedelta
 
-import nbformat
-from nbclient import NotebookClient
+import pytest
+from click.testing import CliRunner
 
-from tests.browser import needs_chromium
-from tests.support import ROOT, store_bytes
+from memkernel.cli import main
+from memkernel.demo import lab as jupyterlab
+from memkernel.demo import story
+from memkernel.demo.playbooks import playbooks
+from tests.browser import command, needs_chromium, run_cell, started_lab
+from tests.support import store_bytes, texts
 
 
-def test_run_all_is_repeatable_and_erases_nothing(tmp_path, open_store):
-    for _ in range(2):
-        notebook = nbformat.read(ROOT / "notebooks" / "quickstart.ipynb", 4)
-        NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    memory = open_store(tmp_path / "demo.db")
-    assert len(memory.records(status="all")) == 11
-    assert memory.recall("4471") and b"tr0ub4dor" not in store_bytes(tmp_path / "demo.db")
+@pytest.fixture
+def keywords_only(monkeypatch):
+    monkeypatch.setenv("MEMKERNEL_EMBEDDER", "none")
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The command lines that would have become JupyterLab."""
+    commands = []
+    monkeypatch.setenv("MEMKERNEL_STORE", "")
+    monkeypatch.setattr(jupyterlab.os, "execv", lambda _, line: commands.append(line))
+    return commands
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def test_the_story_is_the_same_on_any_day(tmp_path, open_store):
+    told = []
+    for today in (date(2026, 3, 1), date(2026, 10, 27)):
+        questions = story.build_store(tmp_path / f"{today}.db", today)
+        records = open_store(tmp_path / f"{today}.db").records(status="all")
+        # Project state writes dates into its text.
+        undated = (re.sub(r"\d{4}-\d\d-\d\d", "", record.text) for record in records)
+        facts = [(r.id, r.status, r.scope, r.at.date() - today) for r in records]
+        told.append((facts, list(undated), questions.to_csv()))
+    assert told[0] == told[1]
+    assert max(age for *_, age in facts) < timedelta(0)
+
+    turns, atoms = ([r for r in records if r.type == type_] for type_ in ("turn", "atom"))
+    assert len(set(texts(turns))) == len(turns) > 200 and len(set(texts(atoms))) > 150
+    said = {turn.source_id: turn.text for turn in turns}
+    assert sum(bool(a.quote) and said[a.source_id] == a.quote for a in atoms) > 130
+
+
+def test_the_demo_is_built_beside_the_users_store(tmp_path, monkeypatch, open_store):
+    monkeypatch.setenv("MEMKERNEL_STORE", str(tmp_path / "mine.db"))
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    run("demo", "demo", "--no-open")
+    assert {file.name for file in tmp_path.iterdir()} == {".git", "demo"}
+    assert "origin" not in (tmp_path / ".git" / "config").read_text()
+    assert all((tmp_path / "demo" / playbook.path.name).exists() for playbook in playbooks())
+    assert b"kelp-forest" not in store_bytes(tmp_path / "demo" / "demo.db")
+
+    options = {"folder": "demo", "embedder": "default", "clock": lambda: datetime.now(UTC)}
+    mem = open_store(tmp_path / "demo" / "demo.db", **options)
+    assert (mem.status().scope, mem.status().waiting) == ("project:example.org/lanternfish", 0)
+    assert [len(mem.commitments(overdue=True)), len(mem.commitments(state="done"))] == [2, 3]
+    assert len(mem.commitments.due()) >= 4
+
+
+def test_nothing_of_the_users_is_overwritten(tmp_path, keywords_only, open_store):
+    demo = tmp_path / "demo"
+    run("demo", demo, "--no-open")
+    run("remember", "--store", demo / "demo.db", "My own note")
+    (demo / "tour.ipynb").write_text("edited")
+    (demo / "last-month.ipynb").unlink()
+    (demo / "erasure-request.txt").unlink()
+    assert "as you left it" in run("demo", demo, "--no-open")
+    assert (demo / "last-month.ipynb").exists() and not (demo / "erasure-request.txt").exists()
+
+    (tmp_path / "demo.1").mkdir()
+    assert "demo.2" in run("demo", demo, "--no-open", "--fresh")
+    assert (tmp_path / "demo.2" / "tour.ipynb").read_text() == "edited"
+    assert "My own note" in texts(open_store(tmp_path / "demo.2" / "demo.db").records())
+    assert "My own note" not in texts(open_store(demo / "demo.db").records())
+
+
+def test_an_unrelated_folder_is_refused(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    for taken in (tmp_path, tmp_path / "thesis.txt"):
+        assert "is not a demo" in run("demo", taken, "--fresh", status=1)
+    assert "Choose another" in run("demo", tmp_path / "thesis.txt" / "demo", status=1)
+    assert "memkernel lab" in run("demo", "--store", "mine.db", status=2)
+    assert [file.name for file in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_an_interrupted_build_starts_again(tmp_path, keywords_only, monkeypatch, open_store):
+    def interrupted(*arguments, **options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(story._Player, "_import", interrupted)
+        run("demo", "demo", "--no-open", status=1)
+    assert "Built" in run("demo", "demo", "--no-open")
+    assert open_store(tmp_path / "demo" / "demo.db").records()[0].id == "t1"
+
+
+def test_the_demo_needs_no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    build = [sys.executable, "-m", "memkernel", "demo", "demo", "--no-open"]
+    done = subprocess.run(build, capture_output=True, text=True, check=True)
+    assert "ranks by keyword" in done.stderr and (tmp_path / "demo" / "demo.db").exists()
+
+
+def test_options_pass_through_and_replace_ours(keywords_only, started):
+    run("demo", "--port", "9999", "--LabApp.default_url=/lab")
+    (line,) = started
+    assert line[line.index("--port") + 1] == "9999" and "--Memkernel.show_sidebar=True" in line
+    assert [word for word in line if "default_url" in word] == ["--LabApp.default_url=/lab"]
+    assert jupyterlab.os.environ["MEMKERNEL_STORE"].endswith("/memkernel/demo/demo.db")
+
+
+def test_lab_opens_only_a_store_that_exists(tmp_path, started):
+    assert "There is no store" in run("lab", "--store", "work.db", status=1)
+    run("--store", "work.db", "lab", "--create", "--no-browser")
+    (line,) = started
+    assert {"--no-browser", "--LabApp.news_url=None"} <= set(line)
+    assert jupyterlab.os.environ["MEMKERNEL_STORE"] == str(tmp_path / "work.db")
 
 
 @needs_chromium
-def test_the_demo_in_a_browser(lab):
-    with lab.page("quickstart.ipynb") as page:
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-        confirm = page.locator(".mk-command").inner_text()
-        assert "gauge" in page.locator(".mk mark").all_inner_texts()
+def test_the_tour_in_a_browser(tmp_path):
+    store = tmp_path / "demo" / "demo.db"
+    with started_lab(store.parent, demo=True) as lab, lab.page("tour.ipynb") as page:
+        command(page, "notebook:run-all-cells")
+        confirm = page.locator(".jp-Notebook .mk-command", has_text="%forget").inner_text()
+        page.locator(".jp-Notebook canvas[data-settled=true]").wait_for()
+        assert "piling" in page.locator(".jp-Notebook .mk mark").all_inner_texts()
 
-        cell = page.locator(".jp-CodeCell").last
-
-        def run(code):
-            cell.locator(".cm-content").fill(code)
-            page.keyboard.press("Control+Enter")
-
-        assert b"4471" in store_bytes(lab.folder / "demo.db")
-        run(confirm)
-        cell.get_by_text(re.compile("Receipt .*store clean")).wait_for()
-        assert b"4471" not in store_bytes(lab.folder / "demo.db")
+        assert b"is 4471" in store_bytes(store)
+        assert re.match("Receipt .*store clean", run_cell(page, confirm))
+        assert b"is 4471" not in store_bytes(store)
 
         hostile = "<img src=x onerror=\"document.title='run'\"> costs $5 or $6"
-        run(f"%remember {hostile}")
-        assert cell.locator(".mk-text").inner_text() == hostile
+        run_cell(page, f"%remember {hostile}")
+        assert page.locator(".jp-CodeCell").last.locator(".mk-text").inner_text() == hostile
         assert not page.locator(".mk img, .mk mjx-container").count() and page.title() != "run"

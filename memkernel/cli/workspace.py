@@ -1,5 +1,91 @@
 """The commands that start JupyterLab."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+import memkernel
+from memkernel.model.errors import EmbedderError, MemkernelError
+
+_PASSING_ON = {"ignore_unknown_options": True}
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except MemkernelError as error:
+        raise click.ClickException(str(error)) from None
+    except OSError as error:
+        problem = f"Cannot use {error.filename or 'the folder'}: {error.strerror}"
+        raise click.ClickException(f"{problem}. Choose another folder.") from None
+
+
+def _before_the_verb() -> dict[str, Any]:
+    """The options that stood there. An embedder is passed on to the server and its kernels."""
+    given = click.get_current_context().find_root().params
+    if given["embedder"]:
+        os.environ["MEMKERNEL_EMBEDDER"] = given["embedder"]
+    return given
+
+
+@click.command(context_settings=_PASSING_ON)
+@click.option("--fresh", is_flag=True, help="Start again. The old demo is renamed, not deleted.")
+@click.option("--no-open", is_flag=True, help="Build it, and do not start JupyterLab.")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[FOLDER] [LAB OPTIONS]")
+def demo(fresh: bool, no_open: bool, arguments: tuple[str, ...]) -> None:
+    """Open the tour in JupyterLab, on an invented store in a folder of its own."""
+    from memkernel.demo import folder as demo_folder
+    from memkernel.demo import lab as jupyterlab
+
+    if _before_the_verb()["store"] or any(a.partition("=")[0] == "--store" for a in arguments):
+        raise click.UsageError("The demo has its own store. For yours, use: memkernel lab --store")
+    folder = demo_folder.default_folder()
+    if arguments and not arguments[0].startswith("-"):
+        folder, arguments = Path(arguments[0]).expanduser().resolve(), arguments[1:]
+    if no_open and arguments:
+        raise click.UsageError(f"--no-open starts no JupyterLab to take {arguments[0]}. Drop one.")
+    store = folder / demo_folder.STORE
+    with _plain_errors():
+        if fresh and (earlier := demo_folder.set_aside(folder)):
+            click.echo(f"The earlier demo is now {earlier}.")
+        if demo_folder.prepare(folder):
+            click.echo(f"Built the demo in {folder}.")
+        else:
+            click.echo(f"The demo in {folder} is as you left it. --fresh starts again.")
+        _embed(store, download=no_open)
+    if not no_open:
+        jupyterlab.start(str(store), jupyterlab.demo_settings(folder), arguments)
+
+
+def _embed(store: Path, *, download: bool) -> None:
+    """The tour does not wait for a download: its first recall starts one in the background."""
+    with memkernel.open(store, background=False) as memory:
+        try:
+            if download or not memory.status().obstacle:
+                memory.index(progress=False, adopt=False)
+        except EmbedderError as error:
+            click.echo(f"{error} Until then, recall ranks by keyword.", err=True)
+
+
+@click.command(context_settings=_PASSING_ON)
+@click.option("--store", metavar="PATH", help="Default: MEMKERNEL_STORE, else your own.")
+@click.option("--create", is_flag=True, help="Make the store if there is none.")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[LAB OPTIONS]")
+def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
+    """Start JupyterLab on your store."""
+    from memkernel.demo import lab as jupyterlab
+
+    outer = _before_the_verb()
+    store, create = outer["store"] if store is None else store, create or outer["create"]
+    # Opened here, so that a mistyped path fails at once, and a relative one holds in any folder.
+    with _plain_errors(), memkernel.open(store, create=create, background=False) as memory:
+        path = memory.path
+    jupyterlab.start(path, jupyterlab.NO_REQUESTS, arguments)
+
+
+COMMANDS: list[click.Command] = [demo, lab]
