@@ -37,6 +37,13 @@ WRITES = {
         [{"text": "Hi", "speaker": t, "session": t, "x": {t: t}}]
     ),
     "agent": lambda m, t, id_: (a := m.agent(t)).remember("From an agent") and a.recall("agent"),
+    "query": lambda m, t, id_: m.agent("bot").recall(f"What of {t}?"),
+    "task": lambda m, t, id_: m.agent("bot").recall("note", task=t, source=t, speaker=t),
+    "bound": lambda m, t, id_: m.agent("bot", scopes=t).recall("note", tag=t),
+    "proposal": lambda m, t, id_: m.remember(t) and m.agent(t).propose_forget(phrase=t),
+    "promotion": lambda m, t, id_: (a := m.agent("bot", scopes="own")).promote(
+        a.remember("Plain rule"), to="global", why=t
+    ),
     "page": lambda m, t, id_: m.wiki.write(f"people/{t}", "A page.", aliases=t),
     "section": lambda m, t, id_: m.wiki.section("Team", "Log", f"- {t} [[{id_}]]", append=True),
     "commitment": lambda m, t, id_: m.commitments.add("Wait", owner=t, trigger=t, project=t),
@@ -81,12 +88,13 @@ class Forgetting(RuleBasedStateMachine):
     @rule(seed=st.integers(0, 10**6))
     def write(self, seed):
         rng = random.Random(seed)
-        for name in rng.sample(sorted(WRITES), 8):
+        for name in rng.sample(sorted(WRITES), 10):
             self.clock.advance(minutes=1)
             self.markers.append(f"zq{len(self.markers) + len(self.forgotten)}{name[:3]}zq")
             with suppress(memkernel.MemkernelError):
                 text = f"Note on {self.markers[-1]} today"
                 WRITES[name](self.mem, text, rng.choice(self.mem.ids() or ["a1"]))
+        self.mem.agent("reader").recall(" ".join(self.markers[-10:]))
         self.views.append(self.mem.at(self.clock() - timedelta(minutes=3)))
         self.views[-1].recall("note")
         self.seen_elsewhere("note")
@@ -108,6 +116,8 @@ class Forgetting(RuleBasedStateMachine):
         places.append(self.mem.export(self.folder / "all.jsonl").path.read_text())
         for view in self.views:
             places += [str(view.records(status="all").data()), str(view.recall("note", 99).data())]
+            places += [str(view.recalls().data()), str(view.proposals().data())]
+        places.append(store_bytes(self.mem.backup(self.folder / "copy.db").path).decode("latin-1"))
         places += [str(self.mem.graph().data()), str(self.mem.receipts().data())]
         assert not [marker for marker in self.forgotten if marker in "".join(places).lower()]
 

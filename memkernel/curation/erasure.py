@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from memkernel.curation import subjects
+from memkernel.curation import logged, subjects
 from memkernel.curation.findings import Findings
 from memkernel.memory import guard, keys, register
 from memkernel.memory.access import Access
@@ -32,6 +32,7 @@ class Erasure:
     def run(self, names: Matcher | None = None) -> None:
         """`names` matches what must also leave the store's labels, notes and paths."""
         tx, acting = self._tx, self._found.acting
+        logged.erase(tx, self._found)
         histories = revisions.all_revisions(tx, [item.record.number for item in acting])
         kept = receipts.kept(tx) if not self._code else {}
         for item in acting:

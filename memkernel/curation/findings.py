@@ -96,6 +96,8 @@ class Findings:
     # Other files that hold a phrase which no record holds, each with its key in a receipt.
     holders: dict[Path, str] = field(default_factory=dict)
     cleans_kernel: bool = True
+    # How many entries of the recall log lose their words.
+    queries: int = 0
     # The phrases themselves, which only the process that was given them knows.
     plain: list[str] = field(default_factory=list)
 
@@ -148,6 +150,7 @@ _AS_THEY_ARE = (
     "notebooks_searched",
     "notebooks_read_at",
     "cleans_kernel",
+    "queries",
 )
 
 

@@ -180,7 +180,7 @@ class Plan(Preview[Item, Receipt]):
                 n: [{c: row[c] for c in shown if c in row} for row in rows]
                 for n, rows in parts.items()
             }
-        return {"code": self.code, **parts}
+        return {"code": self.code, **parts, "queries": self._found.queries}
 
     def view(self) -> View:
         rows: Cells = list(self._rows_without_text() if self._found.hidden else self._rows())
@@ -215,6 +215,8 @@ class Plan(Preview[Item, Receipt]):
             if actions[a]
         ]
         parts = parts or ["no record holds this phrase"]
+        if queries := self._found.queries:
+            parts.append(f"erase the words of {counted(queries, 'logged recall')}")
         if cleaned := {match.path for match in self.files if match.ticked}:
             parts.append(f"clean {counted(len(cleaned), 'notebook')}")
         return ", ".join(parts)

@@ -13,6 +13,7 @@ from memkernel.curation import (
     findings,
     forgetting,
     hosts,
+    logged,
     scanning,
     subjects,
 )
@@ -46,9 +47,11 @@ def preview(
     access: Access, selector: dict[str, Any], paths: object, *, block: bool
 ) -> tuple[str, Findings]:
     places = checked_paths(access, paths)
+    access.scribe.flush()
     with access.store.read() as tx:
         found = forgetting.find(access, tx, selector, block=block)
         traces = Traces(tx, found)
+        found.queries = logged.count(tx, found, traces)
         only_here = unheld(tx, found)
         files = [copy for copy in copies.present(tx) if copy.needs_searching and found.plain]
     # The plan may know the phrase only by its hash, which is many times slower to search for.
@@ -127,6 +130,7 @@ def decide(
         if records:
             _decide_records(access, tx, found, action, records, reason, passage)
         traces = Traces(tx, found)
+        found.queries = logged.count(tx, found, traces)
     if records:
         _search_notebooks(found, traces, folders.walk(found.paths))
     with access.write() as tx:

@@ -28,10 +28,12 @@ _EFFECTS = {
 
 def back_up(access: Access, path: object, *, overwrite: bool) -> Exported:
     driver = access.store.driver
+    access.scribe.try_flush()
 
     def write(file: Path) -> Contents:
         try:
             driver.copy_to(file)
+            backups.leave_out_agents_words(file)
         except driver.error as error:
             raise BadInput(
                 f"The backup could not be written ({error}). Check the free space and try again."

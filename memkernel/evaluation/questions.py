@@ -11,6 +11,7 @@ from memkernel.formats.reading import Skip, Source
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
+from memkernel.text.formulas import restored
 
 _COLUMNS = {
     "question": ("question", "questions", "query", "q"),
@@ -22,6 +23,7 @@ _COLUMNS = {
 _NAMES = {alias: name for name, aliases in _COLUMNS.items() for alias in aliases}
 _ID = re.compile(r"""[^\s,;|\[\]"'“”‘’]+""")
 _NO_ID = ("-", "n/a", "na", "none", "null", "nan")
+SCOPE_SEPARATOR = " | "
 _TABLE_BYTES = 64 * 2**20
 
 
@@ -32,7 +34,7 @@ class Question:
     text: str
     expect: tuple[str, ...] = ()
     forbid: tuple[str, ...] = ()
-    scope: str | None = None
+    scope: str | tuple[str, ...] | None = None
     group: str | None = None
 
 
@@ -57,12 +59,12 @@ def from_table(path: Path) -> list[Question]:
     return _questions(_asking(rows, path), f"{path}, line")
 
 
-def _column(name: object) -> str | None:
+def column_named(name: object) -> str | None:
     return _NAMES.get(grids.plain_name(name))
 
 
 def _score(names: Sequence[str]) -> int:
-    columns = set(filter(None, map(_column, names)))
+    columns = set(filter(None, map(column_named, names)))
     return len(columns) if {"question", "expect"} <= columns else 0
 
 
@@ -72,13 +74,14 @@ def _asking(rows: Iterable[grids.Row | Skip], path: Path) -> Iterator[tuple[int,
             if row.problem:
                 raise BadInput(f"{path}, line {row.line}: {row.reason}.")
             continue
-        columns = list(filter(None, map(_column, row.cells)))
+        columns = list(filter(None, map(column_named, row.cells)))
         if twice := next((name for name in columns if columns.count(name) > 1), None):
             raise BadInput(f"{path} has two columns that mean {twice}. Remove one.")
         # A line that stops before the answers is a footnote, unless it asks something.
         is_table = path.suffix.lower() not in grids.JSON
         if not is_table or "expect" in columns or any("?" in str(c) for c in row.cells.values()):
-            yield row.line, row.cells
+            cells = row.cells.items()
+            yield row.line, {n: restored(c) if is_table and type(c) is str else c for n, c in cells}
 
 
 def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]:
@@ -90,7 +93,7 @@ def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]
             raise BadInput(f"{place} {number}: {error}") from None
     if not found:
         raise BadInput("There are no questions to score. Add rows with question and expect.")
-    if not any(question.expect for question in found):
+    if not any(question.expect or question.forbid for question in found):
         raise BadInput("No question has expected ids. Put them under the name expect.")
     return found
 
@@ -98,7 +101,7 @@ def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]
 def _question(row: object) -> Iterator[Question]:
     if not isinstance(row, Mapping):
         raise BadInput('it must be an object such as {"question": "...", "expect": "a17"}.')
-    given = {_column(name): value for name, value in row.items()}
+    given = {column_named(name): value for name, value in row.items()}
     if not any(str(value or "").strip() for value in row.values()):
         return
     text = limits.checked_text(given.get("question") or "", "the question", limits.QUERY_CHARACTERS)
@@ -107,9 +110,13 @@ def _question(row: object) -> Iterator[Question]:
         text.strip(),
         _ids(given.get("expect")),
         _ids(given.get("forbid")),
-        limits.optional_text(scope and str(scope), "scope"),
+        _scopes(limits.optional_text(scope and str(scope), "scope")),
         limits.optional_text(None if group is None else str(group), "group"),
     )
+
+
+def _scopes(cell: str | None) -> str | tuple[str, ...] | None:
+    return tuple(cell.split(SCOPE_SEPARATOR)) if cell and SCOPE_SEPARATOR in cell else cell
 
 
 def _ids(value: object) -> tuple[str, ...]:

@@ -42,6 +42,7 @@ class Auditing(Curating, Forgetting):
         from memkernel.audit.planning import Curator
         from memkernel.audit.result import Audit
 
+        self._access.scribe.try_flush()
         settings = running.settings(self._access, scope, source, prompts, stale_after)
         request = running.Request(running.chosen_rules(rule, skip, own), since, dismissed)
         curator = Curator(self._access, self._desk, self.forget, self, settings, 0).renewed()

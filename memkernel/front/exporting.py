@@ -37,6 +37,7 @@ class Exporting(Confirming):
         """
         from memkernel.formats.export.exporting import export
 
+        self._access.scribe.try_flush()
         return export(
             self._access, path, filters, format=format, ids=ids, plan=plan, overwrite=overwrite
         )

@@ -1,16 +1,19 @@
 """What people and agents can both do."""
 
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from memkernel.memory import atoms, lifecycle, turns, votes
+from memkernel.memory import atoms, lifecycle, recalling, turns, votes
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions, Remembered
 from memkernel.memory.intake import Report
-from memkernel.memory.serving import note_served
+from memkernel.model import limits
 from memkernel.model.records import Ids, Record, Records
 from memkernel.search.hits import Hits
 from memkernel.search.recall import Searcher
-from memkernel.search.request import SETTINGS, RecallOptions, Request
+from memkernel.search.request import RecallOptions, Request
+
+if TYPE_CHECKING:
+    from memkernel.curation.approving import AgentProposal
 
 
 class Handle:
@@ -24,13 +27,17 @@ class Handle:
         *,
         supersedes: Ids | None = None,
         correct: bool = False,
+        task: str | None = None,
         **options: Unpack[AtomOptions],
     ) -> Remembered:
         """Store a statement, or return the atom that already says it.
 
         Options: kind, key, why, tags, scope, at, expires, stated_by, quote, source, source_id.
         Another value for a key is a conflict, unless `correct` or `supersedes` replaces the old.
+        A `task` is the tag task:NAME.
         """
+        if task is not None:
+            options["tags"] = (*limits.checked_tags(options.get("tags")), recalling.task_tag(task))
         return atoms.remember(self._access, text, options, supersedes=supersedes, correct=correct)
 
     def capture(
@@ -41,20 +48,30 @@ class Handle:
         """
         return turns.capture(self._access, said, scope, source)
 
-    def recall(self, query: str, k: int = 10, **options: Unpack[RecallOptions]) -> Hits:
+    def recall(
+        self, query: str, k: int = 10, *, task: str | None = None, **options: Unpack[RecallOptions]
+    ) -> Hits:
         """The `k` records that best answer the query, among those that pass the filters.
 
         Filters: type, kind, scope, tag, speaker, source, status, since, until, known_at, valid_at.
         Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
+        With a `task`, its records come first, and the ids of the others are in `.wider`.
         """
-        hits = self._searcher.recall(self._request(query, k, options))
-        note_served(self._access, hits)
-        return hits
+        return recalling.recall(
+            self._access, self._searcher, self._request(query, k, options), task
+        )
 
     def _request(self, query: str, k: int, options: Any) -> Request:
-        settings = {name: options.pop(name) for name in SETTINGS if name in options}
-        access = self._access
-        return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
+        return recalling.request_of(self._access, query, k, options)
+
+    def promote(self, *ids: Ids, to: str, why: str) -> "Records | AgentProposal":
+        """Let atoms apply in "project" (out of their task), "host" or "global", for a reason.
+
+        To a scope that an agent is not bound to, this is a proposal that waits for a person.
+        """
+        from memkernel.curation import approving
+
+        return approving.promote(self._access, ids, to, why)
 
     def retire(self, *ids: Ids) -> Records:
         """Hide records from recall, reversibly."""

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkernel.front.auditing import Auditing
 from memkernel.front.curating import Curating
 from memkernel.front.exporting import Exporting
-from memkernel.front.forgetting import Forgetting
 from memkernel.front.graphing import Graphing
 from memkernel.front.importing import Importing
+from memkernel.front.overseeing import Overseeing
 from memkernel.front.workspace import Agent
 from memkernel.memory import atoms, lifecycle
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
+from memkernel.memory.scribe import Scribe
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
 from memkernel.model.clock import Clock, user_zone, utc_now
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
     from memkernel.evaluation.results import Evaluation
     from memkernel.evaluation.running import Config
 
+_LONGEST_LOG_DAYS = 3_650
+
 
 def open(
     location: str | os.PathLike[str] | None = None,
@@ -48,12 +52,13 @@ def open(
     zone: str | None = None,
     folder: str | os.PathLike[str] = ".",
     clock: Callable[[], datetime] = utc_now,
+    lock_wait: float | None = None,
 ) -> "Memory":
     """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
 
     Only the default store is created without `create`. With `background`, a thread downloads
     the model and embeds large writes; without it, `index()` does. The project, and so the default
-    scope, is that of `folder`.
+    scope, is that of `folder`. A write waits `lock_wait` seconds for another writer.
     """
     if location is None:
         location = os.environ.get("MEMKERNEL_STORE") or None
@@ -66,7 +71,10 @@ def open(
     if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
         raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
     chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
-    store = Store(SqliteDriver(Path(location).expanduser().resolve(), create=create), time)
+    if lock_wait is not None and not (isinstance(lock_wait, Real) and 0 <= lock_wait <= 3600):
+        raise BadInput("lock_wait is a number of seconds, from 0 to 3600.")
+    path = Path(location).expanduser().resolve()
+    store = Store(SqliteDriver(path, create=create, lock_wait=lock_wait), time)
     place = Place(Path(folder).expanduser().resolve())
     memory = _assemble(store, chosen, place=place, background=background)
     memory._finish_forgets()
@@ -79,10 +87,11 @@ def _assemble(
     store.finish_erasure()
     ring = tombstones.Ring(store)
     indexer = Indexer(store, embedder, background=background)
-    return Memory(Access(store, place, indexer, ring), Searcher(store, indexer))
+    scribe = Scribe(store, background=background)
+    return Memory(Access(store, place, indexer, ring, scribe), Searcher(store, indexer))
 
 
-class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
+class Memory(Importing, Exporting, Auditing, Graphing, Curating, Overseeing):
     """A store, as a person has it. Safe to share between threads."""
 
     def __enter__(self) -> Self:
@@ -107,6 +116,7 @@ class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
 
     def close(self) -> None:
         if not self.closed:
+            self._access.scribe.try_flush()
             self._access.indexer.stop()
             self._access.store.finish_erasure()
             self._access.store.close()
@@ -116,10 +126,17 @@ class Memory(Importing, Exporting, Auditing, Graphing, Curating, Forgetting):
         """Counts, scopes, and the state of the search."""
         return status(self._access)
 
-    def agent(self, name: str, *, scopes: Names = None) -> Agent:
-        """This store for an agent, bound to global, this host and this project, or to `scopes`."""
+    def agent(
+        self, name: str, *, scopes: Names = None, log_days: int = limits.RECALL_LOG_DAYS
+    ) -> Agent:
+        """This store for an agent, bound to global, this host and this project, or to `scopes`.
+
+        Its recalls stay in the log for `log_days`. With 0 they are not logged.
+        """
+        if type(log_days) is not int or not 0 <= log_days <= _LONGEST_LOG_DAYS:
+            raise BadInput(f"log_days is a whole number from 0 to {_LONGEST_LOG_DAYS:,}.")
         actor = f"agent:{limits.checked_text(name, 'The name', 200).strip()}"
-        return Agent(replace(self._bound(scopes), actor=actor), self._searcher)
+        return Agent(replace(self._bound(scopes), actor=actor, log_days=log_days), self._searcher)
 
     def index(self, *, progress: bool = True, adopt: bool = True) -> int:
         """Fetch the model if need be, and embed all that waits. Returns how many passages.

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memkernel.front.handle import Handle
+from memkernel.memory import recalling
 from memkernel.memory.access import Access
-from memkernel.memory.serving import note_served
+from memkernel.memory.recalling import Delivery
+from memkernel.memory.serving import note_served, require_served
+from memkernel.memory.status import Status, status
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
-from memkernel.model.records import Record, Records
+from memkernel.model.records import Ids, Record, Records, checked_id
 from memkernel.model.scopes import GLOBAL
+from memkernel.search.hits import Hits
 
 if TYPE_CHECKING:
+    from memkernel.curation.approving import AgentProposal
     from memkernel.front.commitments import CommitmentBook
     from memkernel.front.project import Project
     from memkernel.front.wiki import Wiki
@@ -89,3 +94,27 @@ class Agent(Workspace):
 
     def __repr__(self) -> str:
         return f"<{self._access.actor} in {', '.join(self._access.bound)}>"
+
+    def get(self, id: str | Record) -> Record:
+        """A record that this agent could recall."""
+        with self._access.store.read() as tx:
+            (record,) = require_served(self._access, tx, [checked_id(id)])
+        note_served(self._access, [record])
+        return record
+
+    def status(self) -> Status:
+        """Counts of what this agent can reach, and the state of the search."""
+        return status(self._access)
+
+    def propose_forget(self, ids: Ids | None = None, *, phrase: str | None = None) -> AgentProposal:
+        """Ask a person to forget records, or a phrase in them. Nothing changes until one does."""
+        from memkernel.curation import approving
+
+        return approving.propose_forget(self._access, ids, phrase)
+
+    def _deliver(
+        self, deliver: Delivery, query: str, k: int, task: str | None = None, **options: Any
+    ) -> Hits:
+        """A recall whose hits `deliver` passes on. Only those count as given to the agent."""
+        request = self._request(query, k, options)
+        return recalling.recall(self._access, self._searcher, request, task, deliver)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from memkernel.memory.redaction import scope_pseudonym
+from memkernel.memory.scribe import Scribe
 from memkernel.memory.writer import Writer
+from memkernel.model import limits
 from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, FilterOptions, build_filter
@@ -26,17 +28,32 @@ class Access:
     place: Place
     indexer: Indexer
     ring: Sequence[Key]
+    scribe: Scribe
     actor: str = PERSON
     # An agent sees only these scopes, and writes to the first unless it names another.
     bound: tuple[str, ...] = ()
     # The batch that every write joins.
     batch: BatchWriter | None = None
+    # The interface through which an agent recalls, and for how long the log keeps that.
+    via: str = "python"
+    log_days: int = limits.RECALL_LOG_DAYS
+
+    @property
+    def agent(self) -> str:
+        return self.actor.removeprefix("agent:")
+
+    @property
+    def watched(self) -> bool:
+        """Whether what is read counts as given to an agent. In a view of the past it does not."""
+        return self.actor.startswith("agent:") and not self.store.moment
 
     @property
     def clock(self) -> Clock:
         return self.store.clock
 
     def write(self) -> Transaction:
+        # A forget must find what this process has served and logged before it.
+        self.scribe.flush()
         return self.store.write(self.actor, self.batch)
 
     def write_text(
@@ -75,10 +92,12 @@ class Access:
 
     def require(self, tx: Transaction, ids: Sequence[str]) -> list[Record]:
         """The records with these ids. To an agent, those it may not see do not exist."""
+        return revisions.require(tx, ids, self.sight())
+
+    def sight(self) -> Callable[[Record], bool]:
+        """Tells the records that exist for this reader."""
         reach = self._reach()
-        return revisions.require(
-            tx, ids, lambda r: not reach or (r.scope in reach and r.status != "quarantined")
-        )
+        return lambda r: not reach or (r.scope in reach and r.status != "quarantined")
 
     def _reach(self) -> frozenset[str]:
         return frozenset(name for scope in self.bound for name in self._stored_names(scope))

@@ -114,21 +114,37 @@ def remember(
     masked = Cleaner().clean(draft)
 
     def store(writer: Writer) -> Remembered:
-        tx = writer.tx
-        admitted = Guard(tx).admit(draft)
-        admitted.known_from = tx.now
-        replaced = access.require(tx, replaced_ids)
-        if admitted.status == "quarantined":
-            atom, outcome, others = _quarantine(writer, admitted)
-        elif correct or replaced:
-            atom, outcome, others = _correct(writer, admitted, replaced, given)
-        else:
-            atom, outcome, others = _observe(writer, admitted, given)
-        keys.settle(writer, [atom, *others])
-        atom, *others = revisions.require(tx, [record.id for record in (atom, *others)])
-        return Remembered(**fields_of(atom), outcome=outcome, others=tuple(others), masked=masked)
+        replaced = access.require(writer.tx, replaced_ids)
+        atom = _store(writer, draft, given, replaced if correct or replaced else None)
+        atom.masked = masked
+        return atom
 
     return access.write_text([draft], store)
+
+
+def remember_within(access: Access, writer: Writer, given: dict[str, Any]) -> Remembered:
+    """Remember fields that need no checking, as part of a larger write."""
+    draft = _draft(access, given)
+    Cleaner().clean(draft)
+    return _store(writer, draft, given, None)
+
+
+def _store(
+    writer: Writer, draft: Record, given: dict[str, Any], replaced: list[Record] | None
+) -> Remembered:
+    """With `replaced`, even if it is empty, this is a correction."""
+    tx = writer.tx
+    admitted = Guard(tx).admit(draft)
+    admitted.known_from = tx.now
+    if admitted.status == "quarantined":
+        atom, outcome, others = _quarantine(writer, admitted)
+    elif replaced is not None:
+        atom, outcome, others = _correct(writer, admitted, replaced, given)
+    else:
+        atom, outcome, others = _observe(writer, admitted, given)
+    keys.settle(writer, [atom, *others])
+    atom, *others = revisions.require(tx, [record.id for record in (atom, *others)])
+    return Remembered(**fields_of(atom), outcome=outcome, others=tuple(others))
 
 
 def _draft(access: Access, given: dict[str, Any]) -> Record:

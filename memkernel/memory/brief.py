@@ -14,7 +14,7 @@ from memkernel.memory.wiki.reading import Reader
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record, Records
-from memkernel.model.scopes import GLOBAL
+from memkernel.model.scopes import breadth
 from memkernel.model.views import Document, Shown, View, counted, one_line
 from memkernel.store import overviews, revisions
 from memkernel.store.store import Transaction
@@ -35,16 +35,12 @@ def profile(access: Access, tx: Transaction) -> Records:
     found = revisions.latest(tx, overviews.profile_atoms(tx, wanted.scopes)).values()
     live = [atom for atom in readable(access, tx, found) if not atom.is_expired(tx.now)]
     chosen: dict[str, Record] = {}
-    for atom in sorted(live, key=lambda atom: (_breadth(atom.scope), -atom.number)):
+    for atom in sorted(live, key=lambda atom: (breadth(atom.scope), -atom.number)):
         chosen.setdefault(f"key {statement(atom.key)}" if atom.key else statement(atom.text), atom)
     # A contested key is left out, and still hides the wider value that it overrides.
     current = (atom for atom in chosen.values() if atom.status == "current")
     order = {kind: place for place, kind in enumerate(_KINDS_FIRST)}
     return Records(sorted(current, key=lambda a: order.get(a.kind or "", 2)), "A profile of {}")
-
-
-def _breadth(scope: str) -> int:
-    return 2 if scope == GLOBAL else int(scope.startswith("host:"))
 
 
 class _Line(NamedTuple):

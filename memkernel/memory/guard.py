@@ -15,6 +15,7 @@ from memkernel.store.store import Transaction
 from memkernel.store.tombstones import EVERY_SCOPE, Key, Tombstone
 from memkernel.text.folding import has_words, statement
 from memkernel.text.phrases import Matcher, phrase_tokens
+from memkernel.text.sentences import sentences
 
 # Blocking "yes" or "likes tea" for ever would stop far more than the one memory.
 SHORTEST_BLOCKED_TEXT = 3
@@ -85,6 +86,14 @@ def source_tombstones(key: Key, history: Sequence[Record], plan: str) -> list[To
         Tombstone("source", key.digest("source", identity), EVERY_SCOPE, key.id, plan)
         for identity in known_as
     ]
+
+
+def repeats_forgotten_text(tx: Transaction, text: str) -> bool:
+    """Whether the text, or one of its sentences, was forgotten in any scope."""
+    if not tombstones.exist(tx, "text"):
+        return False
+    ring, pieces = tombstones.key_ring(tx), {text, *sentences(text)}
+    return bool(tombstones.find(tx, "text", [_text_digest(k, p) for k in ring for p in pieces]))
 
 
 def tombstones_against(tx: Transaction, text: str) -> list[Tombstone]:

@@ -1,12 +1,13 @@
 """What an agent may be given, and the note that it was."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memkernel.memory.access import Access
+from memkernel.memory.scribe import Note
 from memkernel.memory.wiki.results import Page
 from memkernel.model.records import Record
 from memkernel.search.selection import DISTRUSTED
-from memkernel.store import standing
+from memkernel.store import revisions, standing
 from memkernel.store.store import Transaction
 
 
@@ -21,11 +22,19 @@ def readable(access: Access, tx: Transaction, records: Iterable[Record]) -> list
     return [record for record in records if record.number not in hidden]
 
 
+def require_served(access: Access, tx: Transaction, ids: Sequence[str]) -> list[Record]:
+    """The records with these ids. To an agent, only those that it could recall exist."""
+    if not access.bound:
+        return access.require(tx, ids)
+    wanted, hidden = access.filter({}), withheld(access, tx)
+    return revisions.require(
+        tx, ids, lambda record: record.number not in hidden and not wanted.objection(record, tx.now)
+    )
+
+
 def note_served(access: Access, records: Iterable[Record]) -> None:
-    if access.actor.startswith("agent:") and (ids := {i for r in records for i in _given_with(r)}):
-        with access.write() as tx:
-            numbers = [int(id_[1:]) for id_ in ids]
-            standing.note_served(tx, access.actor.removeprefix("agent:"), numbers)
+    if access.watched and (ids := {id_ for record in records for id_ in _given_with(record)}):
+        access.scribe.note(Note(access.agent, access.clock.now(), [int(i[1:]) for i in ids]))
 
 
 def _given_with(record: Record) -> list[str]:

@@ -56,7 +56,7 @@ class Status(Shown):
         }
         rows: list[list[Cell]] = [[name, Passage(fact)] for name, fact in facts.items() if fact]
         pending = "A forget is waiting for another connection to let go of the store's old pages."
-        headline = f"{self.path} ({self.size / 1e6:,.1f} MB)"
+        headline = f"{self.path} ({self.size / 1e6:,.1f} MB)" if self.size else self.path
         if (moment := self.known_at) and moment.tzinfo:
             headline = f"{self.path} as known at {instant_in_full(moment, moment.tzinfo)}"
         notes = [pending] if self.erasure_pending else []
@@ -77,6 +77,11 @@ def status(access: Access) -> Status:
         pending = tx.state.erasure_pending
         backdated = chronicle.count_backdated(tx) if store.moment else 0
     types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
+    reach = access.filter({}).scopes
+    if reach:
+        # An agent is told nothing of other scopes, nor of what it may not be given.
+        census = Counter({k: n for k, n in census.items() if k[1] in LIVE and k[2] in reach})
+        waiting = tombstone_count = 0
     for (type_, status_, scope), count in census.items():
         statuses[status_] += count
         if status_ in LIVE:
@@ -84,7 +89,7 @@ def status(access: Access) -> Status:
             scopes[scope] += count
     return Status(
         path=store.driver.location,
-        size=store.driver.size(),
+        size=0 if reach else store.driver.size(),
         zone=str(store.clock.zone),
         scope=access.scope(None),
         types={name: types[name] for name in TYPES if types[name]},

@@ -84,6 +84,11 @@ class Place:
         return GLOBAL if typed.lower() == GLOBAL else mask_secrets(typed)
 
 
+def breadth(scope: str) -> int:
+    """Global is wider than a host, and a host than any other scope."""
+    return 2 if scope == GLOBAL else int(scope.startswith("host:"))
+
+
 def short_scope(scope: str) -> str:
     """A scope as a narrow column shows it."""
     prefix, _, name = scope.partition(":")

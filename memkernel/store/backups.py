@@ -21,7 +21,7 @@ _NOT_REPLACED = frozenset(
     (
         *("revisions", "chunks", "vectors", "models", "changes", "counters", "spaces", "served"),
         *("keys", "tombstones", "plans", "written", "_sqlite_migrations"),
-        *("receipts", "plan_notes"),
+        *("receipts", "plan_notes", "recall_log", "proposals"),
     )
 )
 _LOGGED = "change, record_id, action, actor, at, revision, batch"
@@ -47,6 +47,16 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
             f"{path} is damaged, unreadable, or not a memkernel backup. Nothing was changed. "
             "Choose another backup; an export is brought in with import."
         ) from None
+
+
+def leave_out_agents_words(draft: Path) -> None:
+    """A backup has no recall log and no proposals: nothing could expire or erase them there."""
+    with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+        # The draft's pages were filled once and never split, so zeroing them leaves no copy.
+        connection.executescript(
+            "PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; "
+            "DELETE FROM recall_log; DELETE FROM proposals;"
+        )
 
 
 def numbers(path: Path) -> list[int]:

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 from memkernel.store.store import Transaction
 
-_ACTORS = {"revisions": "actor", "changes": "actor", "batches": "actor", "served": "agent"}
+_ACTORS = {
+    **dict.fromkeys(("revisions", "changes", "batches"), "actor"),
+    **dict.fromkeys(("served", "recall_log", "proposals"), "agent"),
+}
 _OWN_ACTORS = ("person", "import", "indexer")
 
 

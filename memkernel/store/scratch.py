@@ -6,7 +6,7 @@ from pathlib import Path
 from memkernel.model.clock import to_micros
 from memkernel.store.past import PastDriver
 from memkernel.store.rewinding import rewinding_statements
-from memkernel.store.sqlite import SqliteDriver
+from memkernel.store.sqlite import LOCK_WAIT_SECONDS, SqliteDriver
 
 
 class ScratchDriver(SqliteDriver):
@@ -14,7 +14,7 @@ class ScratchDriver(SqliteDriver):
 
     def __init__(self, original: SqliteDriver | None) -> None:
         self._name = f"file:memkernel-{secrets.token_hex(8)}?mode=memory&cache=shared"
-        self._original = original
+        self._original, self._lock_wait = original, LOCK_WAIT_SECONDS
         # The database lasts as long as one connection to it does.
         self._anchor = self._connect("rw")
         super().__init__(Path("a scratch store"), create=True)

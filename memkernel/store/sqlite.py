@@ -13,7 +13,7 @@ from pathlib import Path
 from memkernel.model.errors import NotFound, StoreBusy, StoreError
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 LOCK_WAIT_SECONDS = 8.0
 # A larger file would take noticeably long to check; its damage is reported where it is met.
 _CHECKED_WHOLE_BYTES = 32 * 2**20
@@ -62,8 +62,9 @@ class SqliteDriver:
 
     error = sqlite3.Error
 
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, *, create: bool, lock_wait: float | None = None) -> None:
         self.path = path
+        self._lock_wait = LOCK_WAIT_SECONDS if lock_wait is None else lock_wait
         self._threads = threading.local()
         try:
             self._prepare(create)
@@ -162,7 +163,7 @@ class SqliteDriver:
         return sqlite3.connect(
             self._address(mode),
             uri=True,
-            timeout=LOCK_WAIT_SECONDS,
+            timeout=self._lock_wait,
             isolation_level=None,
             check_same_thread=False,  # Any thread may drop the last reference, which closes it.
         )
@@ -177,7 +178,7 @@ class SqliteDriver:
             connection.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
             yield connection
         finally:
-            connection.execute(f"PRAGMA busy_timeout={LOCK_WAIT_SECONDS * 1000:.0f}")
+            connection.execute(f"PRAGMA busy_timeout={self._lock_wait * 1000:.0f}")
 
     def _prepare(self, create: bool) -> None:
         if self.path.is_dir():
@@ -242,7 +243,7 @@ class SqliteDriver:
         # WAL needs shared memory, which machines do not share.
         mode = "DELETE" if network else "WAL"
         connection = self.connection()
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        deadline = time.monotonic() + self._lock_wait
         while True:
             try:
                 connection.execute(f"PRAGMA journal_mode={mode}")

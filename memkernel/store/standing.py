@@ -43,11 +43,16 @@ def confirmations(tx: Transaction, numbers: Iterable[int]) -> list[datetime]:
     return [from_micros(micros) for (micros,) in tx.rows_among(sql, [], numbers)]
 
 
-def note_served(tx: Transaction, agent: str, numbers: Iterable[int]) -> None:
-    at = to_micros(tx.now)
-    tx.execute_each(
-        "INSERT INTO served VALUES (?, ?, ?, ?)", ((tx.space, n, agent, at) for n in numbers)
-    )
+def note_served(tx: Transaction, agent: str, numbers: Iterable[int], at: datetime) -> None:
+    rows = ((tx.space, number, agent, to_micros(at)) for number in numbers)
+    tx.execute_each("INSERT INTO served VALUES (?, ?, ?, ?)", rows)
+
+
+def servings(tx: Transaction, agent: str, since: datetime) -> list[tuple[int, datetime]]:
+    """Each record that an agent was given since then, and when, latest first."""
+    sql = "SELECT record_id, at FROM served WHERE space_id = ? AND agent = ? AND at >= ?"
+    rows = tx.rows(f"{sql} ORDER BY at DESC", [tx.space, agent, to_micros(since)])
+    return [(number, from_micros(at)) for number, at in rows]
 
 
 def agents_served(tx: Transaction, numbers: Iterable[int]) -> list[str]:

@@ -21,6 +21,7 @@ FORGET_PLAN = "forget"
 WORDED_PLAN = "reword"
 PLAIN_PLAN = "curate"
 RESTORE_PLAN = "restore backup"
+RECALLS_PLAN = "forget recalls"
 
 _PERSONAL_SPACE = 1
 _VALUES_PER_QUERY = 500

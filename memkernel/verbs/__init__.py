@@ -11,6 +11,7 @@ from memkernel.verbs import (
     forgetting,
     graph,
     importing,
+    overseeing,
     projects,
     records,
     wiki,
@@ -32,6 +33,7 @@ VERBS: dict[str, Verb] = {
         exporting,
         auditing,
         curating,
+        overseeing,
     )
     for verb in area.VERBS
 }

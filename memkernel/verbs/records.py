@@ -22,6 +22,8 @@ def _tagged(options: dict[str, Any]) -> dict[str, Any]:
 def _recall(
     memory: Memory, query: str, k: object = 10, why_not: str | None = None, **options: Any
 ) -> Shown:
+    if why_not and "task" in options:
+        raise BadInput("--why-not explains a recall with no task. Drop --task.")
     if why_not:
         return memory.why_not(query, why_not, whole_number(k, "-k"), **options)
     return memory.recall(query, whole_number(k, "-k"), **options)
@@ -87,6 +89,7 @@ VERBS = (
         (
             Option("k", "How many hits. Default: 10.", "N"),
             *FILTERS,
+            Option("task", "Look in this task first, and label the wider hits.", "NAME"),
             Option("mode", "Default: hybrid.", "MODE", choices=("hybrid", "keyword")),
             Option("deep", "Rerank the best candidates. Slower, and finds more."),
             Option("why-not", "Explain where this record stands for the query.", "ID"),
@@ -99,6 +102,7 @@ VERBS = (
         _remember,
         (
             *_ATOM,
+            Option("task", "The task that it belongs to.", "NAME"),
             Option("correct", "Replace the key's value instead of contesting it."),
             Option("supersedes", "Replace this atom.", "ID", many=True),
         ),

@@ -24,6 +24,8 @@ _OUR_COLUMNS = {
     "plans": "code action",
     "plan_notes": "code kind",
     "receipts": "code hash",
+    "recall_log": "via settings hits",
+    "proposals": "action",
     "written": "kind stamp",
     "counters": "name",
     "spaces": "name",
@@ -61,7 +63,10 @@ def _words_of_others(table: str, column: str, value: str) -> str:
         if column == "details":
             details = {n: v for n, v in json.loads(value).items() if n not in _OUR_DETAILS}
             return "\0".join(_leaves(details))
-        if column == "body" and table in ("plans", "receipts"):
+        if (table, column) == ("recall_log", "labels"):
+            labels = _leaves(json.loads(value))
+            return "\0".join(_words_of_others(table, "scope", label) for label in labels)
+        if column == "body" and table in ("plans", "receipts", "proposals"):
             return "\0".join(v for v in _leaves(json.loads(value)) if not _OUR_WORD.fullmatch(v))
     except (ValueError, AttributeError):
         pass

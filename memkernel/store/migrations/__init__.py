@@ -14,6 +14,7 @@ from memkernel.store.migrations.m004_exports import m004_exports
 from memkernel.store.migrations.m005_audits import m005_audits
 from memkernel.store.migrations.m006_batches import m006_batches
 from memkernel.store.migrations.m007_receipts import m007_receipts
+from memkernel.store.migrations.m008_agents import m008_agents
 
 migrations = Migrations("memkernel")
 for _step in (
@@ -24,6 +25,7 @@ for _step in (
     m005_audits,
     m006_batches,
     m007_receipts,
+    m008_agents,
 ):
     migrations()(_step)
 

@@ -1,0 +1,136 @@
+"""A recall as an agent has it: its task first, and a line in the log."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from memkernel.memory.access import Access
+from memkernel.memory.scribe import Note
+from memkernel.model import limits
+from memkernel.model.errors import BadInput
+from memkernel.model.records import LIVE, Record
+from memkernel.search.hits import Hit, Hits
+from memkernel.search.recall import Searcher
+from memkernel.search.request import SETTINGS, Request
+from memkernel.store.recall_log import Entry, Found
+from memkernel.text.folding import fold
+
+LOGGED_QUERY_CHARACTERS = 4_000
+_LOGGED_HITS = 100
+_TASK_CHARACTERS = 200
+# Every record of a task is some way like the query. Those far behind its best are no answer.
+_SHARE_OF_BEST = 0.5
+
+# Gives the ids of the hits that the agent does not get, each with one of our words for why.
+Delivery = Callable[[Hits], Mapping[str, str]]
+
+
+def task_tag(task: object) -> str:
+    name = limits.checked_text(task, "task", _TASK_CHARACTERS).strip()
+    if "," in name:
+        raise BadInput("A task's name has no commas. Remove them.")
+    return f"task:{name}"
+
+
+def in_task(record: Record, task: str) -> bool:
+    return fold(task_tag(task)) in map(fold, record.tags)
+
+
+class TaskHits(Hits):
+    """The task's own hits, then those from outside it, whose ids are in `wider`."""
+
+    frame_columns = (*Hits.frame_columns, "wider")
+
+    def __init__(self, hits: Iterable[Hit], task: str, of: Hits) -> None:
+        hits = list(hits)
+        for rank, hit in enumerate(hits, 1):
+            hit.rank = rank
+        self.wider = [hit.id for hit in hits if not in_task(hit, task)]
+        notes = [f"From outside the task: {', '.join(self.wider)}."] if self.wider else []
+        super().__init__(hits, searched=of._searched, mode=of.mode, notes=[*notes, *of._notes])
+
+    def _row(self, item: Hit) -> dict[str, Any]:
+        return item.data() | {"wider": item.id in self.wider}
+
+
+def request_of(access: Access, query: str, k: int, options: Any) -> Request:
+    settings = {name: options.pop(name) for name in SETTINGS if name in options}
+    return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
+
+
+def search(searcher: Searcher, request: Request, task: str | None) -> Hits:
+    if task is None:
+        return searcher.recall(request)
+    if request.wanted.tags:
+        raise BadInput("A task is a tag that is searched first. Give the task or tags, not both.")
+    narrow = replace(request.wanted, tags=frozenset([fold(task_tag(task))]))
+    own, wide = searcher.recall(replace(request, wanted=narrow)), searcher.recall(request)
+    first = [] if own.weak else [h for h in own if h.score >= _SHARE_OF_BEST * abs(own[0].score)]
+    taken = {hit.id for hit in first}
+    return TaskHits(
+        [*first, *(hit for hit in wide if hit.id not in taken)][: request.k], task, wide
+    )
+
+
+def recall(
+    access: Access,
+    searcher: Searcher,
+    request: Request,
+    task: str | None,
+    deliver: Delivery | None = None,
+) -> Hits:
+    if not access.watched:
+        return search(searcher, request, task)
+    with access.store.read() as tx:
+        epoch = tx.state.epoch
+    hits = search(searcher, request, task)
+    at = access.clock.instant(access.clock.now(), "now")
+    withheld = deliver(hits) if deliver else {}
+    entry = None
+    if access.log_days:
+        entry = Entry(
+            at,
+            at + timedelta(days=access.log_days),
+            access.agent,
+            access.via,
+            _settings(request) | {"weak": hits.weak},
+            _labels(access, request, task),
+            request.text if len(request.text) <= LOGGED_QUERY_CHARACTERS else None,
+            [
+                Found(hit.id, hit.revision, dict(hit.parts), withheld.get(hit.id, ""))
+                for hit in hits[:_LOGGED_HITS]
+            ],
+        )
+    served = [hit.number for hit in hits if hit.id not in withheld]
+    access.scribe.note(Note(access.agent, at, served, entry, epoch))
+    return hits
+
+
+def _settings(request: Request) -> dict[str, Any]:
+    wanted = request.wanted
+    settings = {
+        "k": request.k,
+        "type": sorted(wanted.types),
+        "kind": sorted(wanted.kinds),
+        "status": wanted.statuses != frozenset(LIVE) and sorted(wanted.statuses),
+        "since": wanted.since and wanted.since.isoformat(),
+        "until": wanted.until and wanted.until.isoformat(),
+        "mode": request.mode != "hybrid" and request.mode,
+        "deep": bool(request.deep),
+        "exact": bool(request.exact),
+        "weights": dict(request.weights),
+    }
+    return {name: value for name, value in settings.items() if value}
+
+
+def _labels(access: Access, request: Request, task: str | None) -> dict[str, list[str]]:
+    wanted = request.wanted
+    labels = {
+        "scope": [scope for scope in access.bound if scope in wanted.scopes],
+        "task": [task.strip()] if task else [],
+        "tag": sorted(wanted.tags),
+        "speaker": sorted(wanted.speakers),
+        "source": sorted(wanted.sources),
+    }
+    return {name: values for name, values in labels.items() if values}

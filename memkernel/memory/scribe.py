@@ -1,0 +1,116 @@
+"""Writing down what agents were given, after they have their answer."""
+
+import atexit
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+from memkernel.memory import guard
+from memkernel.memory.redaction import pseudonym
+from memkernel.model.errors import StoreError
+from memkernel.store import recall_log, standing, tombstones
+from memkernel.store.recall_log import Entry
+from memkernel.store.store import Store, Transaction
+from memkernel.text.phrases import Matcher
+from memkernel.text.secrets import mask_secrets
+
+# The reply is on its way by then, and a burst of recalls shares one transaction.
+_DELAY_SECONDS = 0.05
+_RETRY_SECONDS = 2.0
+# While the store cannot be written, notes past this many are dropped.
+_MOST_WAITING = 10_000
+
+
+class Note(NamedTuple):
+    agent: str
+    at: datetime
+    served: Sequence[int]
+    recall: Entry | None = None
+    # The store's epoch before the recall. A forget changes it.
+    epoch: int = 0
+
+
+class Scribe:
+    """With `background` a thread writes the notes. Either way, no answer fails for want of one."""
+
+    def __init__(self, store: Store, *, background: bool) -> None:
+        self._store, self._background = store, background
+        self._waiting: list[Note] = []
+        self._state, self._writing = threading.RLock(), threading.RLock()
+        self._timer: threading.Timer | None = None
+
+    def note(self, note: Note) -> None:
+        if len(self._waiting) < _MOST_WAITING:
+            self._waiting.append(note)
+        if self._background:
+            self._write_in(_DELAY_SECONDS)
+        else:
+            self.try_flush()
+
+    def flush(self) -> None:
+        """Write all that waits. A note goes on waiting until it is committed."""
+        if not self._waiting:
+            return
+        with self._writing:
+            if notes := list(self._waiting):
+                with self._store.write("") as tx:
+                    _write(tx, notes)
+                del self._waiting[: len(notes)]
+
+    def try_flush(self) -> None:
+        with suppress(StoreError):
+            self.flush()
+
+    def _write_in(self, seconds: float) -> None:
+        with self._state:
+            if not (self._timer and self._timer.is_alive()):
+                self._timer = threading.Timer(seconds, self._work)
+                self._timer.daemon = True
+                atexit.register(self.try_flush)
+                self._timer.start()
+
+    def _work(self) -> None:
+        pause = _DELAY_SECONDS
+        try:
+            self.flush()
+        except StoreError:
+            pause = _RETRY_SECONDS
+        with self._state:
+            self._timer = None
+            atexit.unregister(self.try_flush)
+        if self._waiting and not self._store.closed:
+            self._write_in(pause)
+
+
+def _write(tx: Transaction, notes: list[Note]) -> None:
+    ring = tombstones.key_ring(tx)
+    forgotten = guard.phrase_matcher(ring, tombstones.phrases(tx))
+
+    @cache
+    def name(agent: str) -> str:
+        return pseudonym(ring[0], agent) if forgotten.found_in(agent) else mask_secrets(agent)
+
+    entries = []
+    for note in notes:
+        standing.note_served(tx, name(note.agent), note.served, note.at)
+        if note.recall:
+            entry = note.recall._replace(agent=name(note.agent))
+            # A forget that overtook the recall may have left no tombstone to check against.
+            overtaken = note.epoch != tx.state.epoch
+            wordless = entry._replace(query=None, labels=None)
+            entries.append(wordless if overtaken else _screened(tx, entry, forgotten))
+    if entries:
+        recall_log.add(tx, entries)
+
+
+def _screened(tx: Transaction, entry: Entry, forgotten: Matcher) -> Entry:
+    labels = {name: list(map(mask_secrets, own)) for name, own in (entry.labels or {}).items()}
+    if any(forgotten.found_in(label) for own in labels.values() for label in own):
+        return entry._replace(query=None, labels=None)
+    query = entry.query and mask_secrets(entry.query)
+    if query and (forgotten.found_in(query) or guard.repeats_forgotten_text(tx, query)):
+        query = None
+    return entry._replace(query=query, labels=labels)
