@@ -90,10 +90,10 @@ def _title(file: Source) -> str | None:
     return next((titles[kind] for kind in _TITLES if kind in titles), None)
 
 
-def read(file: Source, reading: Reading) -> Iterator[Item]:
+def read(file: Source, reading: Reading, *, titled: bool = True) -> Iterator[Item]:
     # Claude Code clears out old transcripts, which is no decision about what they said.
     yield Partial()
-    transcript = _Transcript(file, reading)
+    transcript = _Transcript(file, reading, _title(file) if titled else None)
     yield from each(file.log_rows(), file.path, transcript.take)
     yield from (turn for _, turn in transcript.open)
 
@@ -129,10 +129,10 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
 
 
 class _Transcript:
-    def __init__(self, file: Source, reading: Reading) -> None:
+    def __init__(self, file: Source, reading: Reading, title: str | None) -> None:
         self._file, self._reading = str(file.path), reading
         self._stem = self._session = file.path.stem
-        self._title, self._at = _title(file), file.modified
+        self._title, self._at = title, file.modified
         folder = starting_folder(file)
         self._scope = reading.project_of(folder) if folder else NAME
         self._seen: set[int] = set()
