@@ -120,7 +120,6 @@ def started_lab(folder, *, demo=False, **environment):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium())
             lab = Lab(Path(folder), home, browser, ADDRESS.search(log.read_text()).groups())
-            lab.configure("apputils-extension/notification", fetchNews="false")
             lab.configure("notebook-extension/tracker", windowingMode="none")
             yield lab
     finally:

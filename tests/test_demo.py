@@ -23,7 +23,8 @@ def keywords_only(monkeypatch):
 def started(monkeypatch):
     """The command lines that would have become JupyterLab."""
     commands = []
-    monkeypatch.setenv("MEMKERNEL_STORE", "")
+    for name in ("MEMKERNEL_STORE", "JUPYTER_CONFIG_PATH"):
+        monkeypatch.setenv(name, "")
     monkeypatch.setattr(jupyterlab.os, "execv", lambda _, line: commands.append(line))
     return commands
 
@@ -136,6 +137,7 @@ def test_the_tour_in_a_browser(tmp_path):
         command(page, "notebook:run-all-cells")
         confirm = page.locator(".jp-Notebook .mk-command", has_text="%forget").inner_text()
         page.locator(".jp-Notebook canvas[data-settled=true]").wait_for()
+        assert not page.get_by_text("Jupyter news").count()
         assert "piling" in page.locator(".jp-Notebook .mk mark").all_inner_texts()
 
         assert b"is 4471" in store_bytes(store)

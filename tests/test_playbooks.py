@@ -69,10 +69,8 @@ def run(name, **parameters):
     return " ".join(" ".join(shown).split())
 
 
-def confirmed(name):
-    """Preview a plan, and then give its code in two runs."""
-    code = re.search(r"Plan (\w{6}):", run(name))[1]
-    return [run(name, confirm=code) for _ in range(2)]
+def previewed(name):
+    return re.search(r"Plan (\w{6}):", run(name))[1]
 
 
 def state(memory):
@@ -115,24 +113,27 @@ def test_an_empty_store_gets_advice(name, mem):
 
 def test_the_audits_plan_is_applied_once(demo):
     before = len(demo.records())
-    confirmed("weekly-audit")
+    code = previewed("weekly-audit")
+    for _ in range(2):
+        assert f"Batch {code}" in run("weekly-audit", confirm=code)
     assert len(demo.records()) == before - 22
     assert not demo.audit(rule=["exact copies", "paraphrases", "log-like templates"])
 
 
 def test_the_stale_fact_gives_way(demo):
-    _, again = confirmed("why-that-recall")
-    assert "Order batteries" not in again and "was returned" in again
+    shown = run("why-that-recall", confirm=previewed("why-that-recall"))
+    afterwards = shown.partition("Batch")[2]
+    assert "Order batteries" not in afterwards and "Brightwell Cells" in afterwards
 
 
 def test_the_bad_run_is_taken_back(demo):
-    confirmed("last-month")
+    run("last-month", confirm=previewed("last-month"))
     assert "Priya is on call for the surge alert." in texts(demo.records())
     assert not demo.records(source="nightly-summary-17")
 
 
 def test_a_person_is_erased_and_no_copy_is_made(demo, tmp_path):
-    code = re.search(r"Plan (\w{6}):", run("erase-a-person"))[1]
+    code = previewed("erase-a-person")
     assert not PERSON.search((tmp_path / "ran.ipynb").read_text())
     for _ in range(2):
         shown = run("erase-a-person", confirm=code)

@@ -9,6 +9,9 @@ from typing import NoReturn
 
 Settings = Mapping[str, object]
 
+# JupyterLab offers its news even when it has no address for it, and no option stops that.
+_CONFIG = Path(__file__).parent / "config"
+
 NO_REQUESTS: Settings = {
     "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     "LabApp.news_url": None,
@@ -32,6 +35,8 @@ def start(store: str, settings: Settings, arguments: Sequence[str]) -> NoReturn:
     ours = [f"--{name}={value}" for name, value in settings.items() if f"--{name}" not in given]
     command = [sys.executable, "-P", "-m", "jupyterlab", *arguments, *ours]
     os.environ["MEMKERNEL_STORE"] = store
+    folders = filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(_CONFIG)])
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(folders)
     if sys.platform == "win32":  # There, exec gives the prompt back while the server still runs.
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
