@@ -1,6 +1,8 @@
 """The commands that start JupyterLab."""
 
 import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,17 +59,19 @@ def demo(fresh: bool, no_open: bool, arguments: tuple[str, ...]) -> None:
             click.echo(f"Built the demo in {folder}.")
         else:
             click.echo(f"The demo in {folder} is as you left it. --fresh starts again.")
-        _embed(store, download=no_open)
-    if not no_open:
-        jupyterlab.start(str(store), jupyterlab.demo_settings(folder), arguments)
+        if no_open:
+            return _embed(store)
+        memkernel.open(store, background=False).close()  # A damaged store fails here, in one line.
+    # The model is fetched and run while JupyterLab starts, so that the tour waits for neither.
+    finish = [sys.executable, "-P", "-m", "memkernel", "demo", str(folder), "--no-open"]
+    subprocess.Popen(finish, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    jupyterlab.start(str(store), jupyterlab.demo_settings(folder), arguments)
 
 
-def _embed(store: Path, *, download: bool) -> None:
-    """The tour does not wait for a download: its first recall starts one in the background."""
+def _embed(store: Path) -> None:
     with memkernel.open(store, background=False) as memory:
         try:
-            if download or not memory.status().obstacle:
-                memory.index(progress=False, adopt=False)
+            memory.index(progress=False, adopt=False)
         except EmbedderError as error:
             click.echo(f"{error} Until then, recall ranks by keyword.", err=True)
 
