@@ -62,7 +62,8 @@ def demo(built, tmp_path, monkeypatch, open_store):
 def run(name, **parameters):
     """The plain text of a playbook's outputs. The notebook is saved as ran.ipynb."""
     source = NOTEBOOKS / f"{name}.ipynb"
-    ran = papermill.execute_notebook(source, "ran.ipynb", parameters, progress_bar=False)
+    quick = {"progress_bar": False, "request_save_on_cell_execute": False}
+    ran = papermill.execute_notebook(source, "ran.ipynb", parameters, **quick)
     outputs = [output for cell in ran.cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.output_type == "error"]
     shown = (output.get("text") or output.data.get("text/plain", "") for output in outputs)
