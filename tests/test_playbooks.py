@@ -33,7 +33,7 @@ PLAYBOOKS = {
     ),
     "erase-a-person": (["erase 10 records, cut sentences from 3", "Not clean"], "Nobody was named"),
     "why-that-recall": (
-        ["is hit 1", "Order batteries from Norvik", "was not returned", "supersede 1 record"],
+        ["2 recalls by 2 agents", "it has rank 2 with k=1", "1 new, 1 gone", "supersede 1 record"],
         "Set `question`",
     ),
     "last-month": (["reads 4 cm high", "reads 11 cm high", "revert 5 records"], "Set `question`"),
@@ -70,8 +70,8 @@ def run(name, **parameters):
     return " ".join(" ".join(shown).split())
 
 
-def previewed(name):
-    return re.search(r"Plan (\w{6}):", run(name))[1]
+def previewed(name, **parameters):
+    return re.search(r"Plan (\w{6}):", run(name, **parameters))[1]
 
 
 def state(memory):
@@ -122,9 +122,11 @@ def test_the_audits_plan_is_applied_once(demo):
 
 
 def test_the_stale_fact_gives_way(demo):
-    shown = run("why-that-recall", confirm=previewed("why-that-recall"))
-    afterwards = shown.partition("Batch")[2]
-    assert "Order batteries" not in afterwards and "Brightwell Cells" in afterwards
+    # With no logged call, as when the log has expired.
+    code = previewed("why-that-recall", question="who do we order batteries from?")
+    run("why-that-recall", confirm=code)
+    found = " ".join(texts(demo.recall("where do we order batteries from?", 3)))
+    assert "Order batteries" not in found and "Brightwell Cells" in found
 
 
 def test_the_bad_run_is_taken_back(demo):

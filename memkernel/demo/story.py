@@ -74,7 +74,8 @@ class _Player:
             "done": memory.commitments.done,
             "cancel": memory.commitments.cancel,
             "import": self._import,
-            "ask": lambda query: self._agent().recall(query),
+            # By keyword, so that a replay ranks as this store does, which has no vectors yet.
+            "ask": lambda query, k=3: self._agent().recall(query, k, mode="keyword"),
             "status": lambda text: self._agent().project.status(text),
             "journal": lambda text: self._agent().project.journal(text),
             "handoff": lambda text, **rest: self._agent().project.handoff(text, **rest),

@@ -1,4 +1,4 @@
-# What the audit is there to find. The other playbooks' faults are part of the conversations.
+# Faults for the playbooks to find, beside those that are part of the conversations.
 
 # An earlier memory tool's export, which repeats what is already known.
 - days_ago: 45
@@ -70,3 +70,14 @@
     key: on call
     correct: true
   - fact: The team is thinking of painting the stilling well.
+
+# Recalls that were given the old supplier.
+- days_ago: 7
+  agent: wren
+  script:
+  - ask: who sells us batteries?
+- days_ago: 1
+  agent: quill
+  script:
+  - ask: where do we order batteries from?
+    k: 1

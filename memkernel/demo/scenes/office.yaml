@@ -100,7 +100,7 @@
   - event: Two packs from Norvik Marine arrived with a swollen cell.
   - assistant: I've asked them for a refund. Brightwell Cells has the same size in stock, with a test certificate for each pack.
   - Ines: Go with Brightwell from now on, for anything that holds a charge. Norvik can keep the rest.
-  - decision: Brightwell Cells has replaced Norvik as our battery supplier.
+  - decision: Brightwell Cells has replaced Norvik for all our battery orders.
     why: Two of Norvik's packs arrived swollen.
     name: new_supplier
   - assistant: It comes to 640 pounds, so it needs your approval. They deliver in two days.
