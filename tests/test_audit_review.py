@@ -33,7 +33,7 @@ def test_select_all_and_untick_two(mem):
     assert shown(panel, page=50)["group"]["outcome"] == "Retire 498 records"
     code = ask(panel, "plan", action="apply")["code"]
     (late,) = fill(mem, ["heartbeat ok 500"])
-    assert "retired 498 records" in ask(panel, "confirm", code=code)
+    assert "retired 498 records" in ask(panel, "confirm", code=code)["html"]
     assert [record.id for record in mem.records()] == [ids[3], ids[400], late]
 
 

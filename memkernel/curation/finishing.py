@@ -5,7 +5,7 @@ so whichever process next opens the store finishes a forget that was stopped.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
-from memkernel.curation.notebooks import folders
+from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
 from memkernel.curation.traces import Traces, all_words
@@ -57,7 +57,9 @@ def apply(
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
     _search_exports(doubtful, found, traces, outcome)
-    skipped = _clean_notebooks(access, pending, outcome)
+    open_tabs = tabs.find(access.store.driver.location, found.paths) if found.paths else tabs.Tabs()
+    skipped = _clean_notebooks(access, pending, outcome, tabs.paths_of(open_tabs, found.notebooks))
+    skipped |= _clean_tabs(open_tabs, found, traces, outcome)
     try:
         left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)
     except StoreError:
@@ -169,13 +171,26 @@ def _pending_edits(tx: Transaction, found: Findings, names: Matcher) -> list[lis
     ]
 
 
-def _clean_notebooks(access: Access, pending: list[list[object]], outcome: Outcome) -> Left:
+def _clean_tabs(open_tabs: tabs.Tabs, found: Findings, traces: Traces, outcome: Outcome) -> Left:
+    outcome.tabs, outcome.silent_windows = len(open_tabs.open), open_tabs.silent
+    if not tabs.paths_of(open_tabs, found.notebooks):
+        return {}
+    cleaned, left = tabs.clean(open_tabs, found.notebooks, traces.sought)
+    outcome.cleaned += cleaned
+    if (kernel := hosts.host()) and kernel.id in {tab.kernel for tab in open_tabs.open} - {None}:
+        outcome.tab = False
+    return left
+
+
+def _clean_notebooks(
+    access: Access, pending: list[list[object]], outcome: Outcome, besides: Container[Path] = ()
+) -> Left:
     with access.store.read() as tx:
         places = copies.places(tx)
     left = {}
     for saved in pending:
         for notebook in findings.notebooks_of([saved], places):
-            if not copies.exists(notebook.path):
+            if notebook.path in besides or not copies.exists(notebook.path):
                 continue
             if not all(match.ticked for match in notebook.matches):
                 left[notebook.path] = "unticked"

@@ -19,7 +19,7 @@ from memkernel.curation import (
 )
 from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
-from memkernel.curation.notebooks import folders
+from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.publishing import checked_path
 from memkernel.curation.traces import Traces, all_words, unheld
 from memkernel.memory import guard
@@ -58,7 +58,7 @@ def preview(
     found.searched = {copy.version: copy.holds(traces.names) for copy in files}
     found.paths = places
     walk = folders.walk(places)
-    _search_notebooks(found, traces, walk)
+    _search_notebooks(access, found, traces, walk)
     if only_here:
         found.holders = _holders(access, traces, walk, only_here)
     with access.write() as tx:
@@ -80,23 +80,33 @@ def _holders(
     return held | {path: kind for path, kind in kinds.items() if verdicts[path]}
 
 
-def _search_notebooks(found: Findings, traces: Traces, walk: folders.Walk) -> None:
+def _search_notebooks(access: Access, found: Findings, traces: Traces, walk: folders.Walk) -> None:
     """Matches that were in the plan before keep their ticks."""
-    ticks = {(m.path, *m.match.place): m.ticked for m in file_matches(found)}
+    ticks = {(m.path, m.match.mark): m.ticked for m in file_matches(found)}
     started = time.time()
     searched = [read for path in walk.notebooks if (read := folders.search(path, traces.sought))]
-    found.notebooks = [notebook for notebook in searched if notebook.matches]
-    found.notebooks_searched = len(searched)
     found.notebooks_read_at = started if len(searched) == len(walk.notebooks) else 0
+    searched += tabs.search(tabs.find(access.store.driver.location, found.paths), traces.sought)
+    latest = {notebook.path: notebook for notebook in searched}
+    found.notebooks = [notebook for notebook in latest.values() if notebook.matches]
+    found.notebooks_searched = len(latest)
     for own in file_matches(found):
-        own.match.ticked = ticks.get((own.path, *own.match.place), own.ticked)
+        own.match.ticked = ticks.get((own.path, own.match.mark), own.ticked)
 
 
 def reopen(access: Access, code: str) -> tuple[str, Findings]:
     with access.store.read() as tx:
         code, found = findings.load(tx, code)
+    unsaved = {notebook.path: notebook for notebook in found.notebooks if not notebook.digest}
     for notebook in found.notebooks:
         folders.read_texts(notebook)
+    if unsaved:
+        with access.store.read() as tx:
+            sought = Traces(tx, found).sought
+        for now in tabs.search(tabs.find(access.store.driver.location, found.paths), sought):
+            texts = {match.mark: match.text for match in now.matches}
+            for match in unsaved[now.path].matches if now.path in unsaved else ():
+                match.text = texts.get(match.mark, "")
     return code, found
 
 
@@ -132,7 +142,7 @@ def decide(
         traces = Traces(tx, found)
         found.queries = logged.count(tx, found, traces)
     if records:
-        _search_notebooks(found, traces, folders.walk(found.paths))
+        _search_notebooks(access, found, traces, folders.walk(found.paths))
     with access.write() as tx:
         plans.withdraw(tx, code)
         return findings.save(tx, found, traces.names), found

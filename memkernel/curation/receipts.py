@@ -32,6 +32,7 @@ _ABOUT_FILES = {
     "changed": "{} changed after the preview, and was skipped. Forget it again, as a phrase.",
     "appeared": "{} came to hold it after the preview. Forget it again, as a phrase.",
     "missed": "{} holds it in a form that a forget cannot clean. Edit it yourself.",
+    "open": "{} is open in a tab that could not be cleaned and saved. Edit it there, and verify.",
     "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
 }
 
@@ -66,7 +67,10 @@ class Outcome:
     unfinished: int = 0
     sources_left: int = 0
     kernel: dict[str, Any] = field(default_factory=dict)
+    # This kernel's notebook is open where no extension reaches it.
     tab: bool = False
+    tabs: int = 0
+    silent_windows: int = 0
     by_phrase: bool = True
     check_failed: bool = False
     # What the independent search found in the store, if it was made.
@@ -109,16 +113,18 @@ class Receipt(Shown):
         own = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
         return {"complete": self.complete} | own
 
-    def view(self) -> View:
+    def summary(self) -> str:
         done = [
             f"erased {counted(len(self.erased), 'record')}" if self.erased else "",
             f"cut sentences from {counted(len(self.redacted), 'record')}" if self.redacted else "",
             f"replaced labels of {counted(self.relabelled, 'record')}" if self.relabelled else "",
         ]
+        return ", ".join(filter(None, done)) or "nothing to erase"
+
+    def view(self) -> View:
         state = "complete" if self.complete else "incomplete"
         if self.store_clean and not self.complete:
             state = "store clean, incomplete elsewhere"
-        what = ", ".join(filter(None, done)) or "nothing to erase"
         reasons = {
             reason: [i for i, own in self.kept.items() if own == reason]
             for reason in self.kept.values()
@@ -133,7 +139,7 @@ class Receipt(Shown):
             ("hash", self.hash),
         ]
         rows: Cells = [[name, Passage(fact)] for name, fact in facts if fact]
-        return View(f"Receipt {self.code} ({state}): {what}", ["", ""], rows)
+        return View(f"Receipt {self.code} ({state}): {self.summary()}", ["", ""], rows)
 
 
 class Receipts(Listing[Receipt]):
@@ -266,6 +272,11 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
             "This notebook's tab may still show it, and would save it back. Delete those cells "
             "and outputs, save, and verify."
         )
+    if outcome.silent_windows:
+        yield (
+            "A JupyterLab window did not answer, and its tabs could save it back. Close or reload "
+            "that window, and verify."
+        )
     if outcome.server:
         yield "It came from a server, which may still hold it. Run: %memory delete-upstream URL"
 
@@ -280,6 +291,8 @@ def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
     if outcome.notebooks:
         cleaned = f" ({outcome.cleaned:,} cleaned)" if outcome.cleaned else ""
         yield counted(outcome.notebooks, "notebook") + cleaned
+    if outcome.tabs:
+        yield counted(outcome.tabs, "open tab")
     yield "exports, backups and reports"
     if outcome.searched:
         yield counted(outcome.searched, "other file")

@@ -43,6 +43,12 @@ class Kernel:
         return Path(name) if name.endswith(".ipynb") else None
 
     @property
+    def id(self) -> str | None:
+        """What its Jupyter server calls it. Unlike the notebook's name, this never changes."""
+        file = self._shell.config.get("IPKernelApp", {}).get("connection_file")
+        return Path(file).stem.removeprefix("kernel-") if isinstance(file, str) else None
+
+    @property
     def history_file(self) -> Path | None:
         file = Path(self._history.hist_file)
         return file if self._history.enabled and file.is_file() else None

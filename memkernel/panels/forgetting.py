@@ -1,6 +1,6 @@
 """Deciding a forget's items one by one, and confirming it."""
 
-from typing import Any
+from typing import Any, Self
 
 from memkernel.curation.forget_plans import Plan
 from memkernel.front import Memory
@@ -19,6 +19,11 @@ class ForgetPanel(Panel):
         self._plan = plan
         with self.access.store.read() as tx:
             self._epoch = tx.state.epoch
+
+    @classmethod
+    def previewing(cls, memory: Memory, **selector: Any) -> Self:
+        """Of a new plan, given as for `mem.forget`."""
+        return cls(memory, memory.forget(**selector))
 
     @offered
     def show(self, pages: dict[str, int]) -> Json:

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import replace
 
+from memkernel.front import Memory
 from memkernel.graph.communities import NO_STORE
 from memkernel.graph.network import MemoryGraph
 from memkernel.model.errors import BadInput
@@ -82,3 +83,14 @@ class GraphPanel(RecordPanel):
         origin = self._graph.origin
         with self.access.store.read() as tx:
             return bool(origin and (origin.extent, origin.change) == (extent, tx.last_change))
+
+
+class StoreGraphPanel(GraphPanel):
+    """Of a whole store. Its graph is its own, and is in no notebook."""
+
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory.graph(limit=NODES))
+
+    def erased(self) -> None:
+        super().erased()
+        self._graph.clear()

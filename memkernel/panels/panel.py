@@ -6,8 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from memkernel.curation.batches import Batch
+from memkernel.curation.plans import Preview
 from memkernel.front import Memory
-from memkernel.model.errors import BadInput, MemkernelError
+from memkernel.memory.intake import Report
+from memkernel.model.errors import MemkernelError
 from memkernel.model.records import Record
 from memkernel.model.views import Passage, Shown, printable
 
@@ -24,28 +27,54 @@ def offered(method: Method) -> Method:
     return method
 
 
+def answered(call: Callable[[], Any], label: str) -> Json:
+    """The call's `result`, or its `error` and the `kind` of that."""
+    try:
+        return {"result": call()}
+    except MemkernelError as error:
+        return {"error": str(error), "kind": type(error).__name__}
+    except Exception as error:
+        # Its message could hold memory text.
+        kind = type(error).__name__
+        log.error("%s failed with %s", label, kind)
+        return {"error": f"memkernel failed with {kind}. Please report this.", "kind": kind}
+
+
 class Panel:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.access = memory._access
 
     def answer(self, name: object, arguments: Mapping[str, Any]) -> Json:
-        """The call's `result`, or its `error` and the `kind` of that."""
-        try:
-            method = getattr(self, str(name), None)
-            if not (method and getattr(method, "offered", False)):
-                raise BadInput("This view has no such action. Run its cell again.")
-            return {"result": method(**arguments)}
-        except MemkernelError as error:
-            return {"error": str(error), "kind": type(error).__name__}
-        except Exception as error:
-            # Its message could hold memory text.
-            kind = type(error).__name__
-            log.error("%s.%s failed with %s", type(self).__name__, name, kind)
-            return {"error": f"memkernel failed with {kind}. Please report this.", "kind": kind}
+        method = getattr(self, str(name), None)
+        if not (method and getattr(method, "offered", False)):
+            return {"error": "This view has no such action. Open it again.", "kind": "BadInput"}
+        return answered(lambda: method(**arguments), f"{type(self).__name__}.{name}")
 
     def erased(self) -> None:
         """Something was forgotten: drop whatever text is held here."""
+
+
+class PlanPanel(Panel):
+    """A view whose changes are plans."""
+
+    @offered
+    def confirm(self, code: str) -> Json:
+        return outcome_json(self.memory.confirm(code))
+
+    @offered
+    def undo(self, code: str) -> Json:
+        return {"html": shown_html(self.memory.undo(code))}
+
+
+def plan_json(plan: Preview[Any, Any]) -> Json:
+    return {"code": plan.code if len(plan) else None, "html": shown_html(plan)}
+
+
+def outcome_json(done: Shown) -> Json:
+    """What a change did, and the code of the batch that a button can undo."""
+    undoable = isinstance(done, Batch | Report)
+    return {"html": shown_html(done), "batch": done.data()["code"] if undoable else None}
 
 
 def passage_json(passage: Passage) -> Json:

@@ -3,19 +3,20 @@
 from typing import Any
 
 from memkernel.front import Memory
-from memkernel.model.records import KINDS, STATUSES, TYPES
+from memkernel.model.records import KINDS, STATUSES, TYPES, Record
 from memkernel.model.scopes import short_scope
-from memkernel.model.views import Message, Shown, counted
-from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
+from memkernel.model.views import Message, Passage, Shown, counted
+from memkernel.panels.panel import Json, offered, page_of, passage_json
 from memkernel.panels.records import RecordPanel
 from memkernel.search.request import SETTINGS
 from memkernel.search.signals import DESCRIPTIONS
 from memkernel.store import overviews, revisions
+from memkernel.store.store import Transaction
 
 NO_QUERY = Message("Searching as you type needs a running kernel. Run this cell again.")
 
 _PAGE = 10
-_SCOPES_OFFERED = 200
+CHOICES_OFFERED = 200
 
 
 class RecallPanel(RecordPanel):
@@ -34,7 +35,7 @@ class RecallPanel(RecordPanel):
     @offered
     def start(self) -> Json:
         with self.access.store.read() as tx:
-            scopes = sorted({scope for _, _, scope in revisions.census(tx)})[:_SCOPES_OFFERED]
+            scopes = sorted({scope for _, _, scope in revisions.census(tx)})[:CHOICES_OFFERED]
         choices = {
             "type": [(name, name) for name in TYPES],
             "kind": [(name, name) for name in KINDS],
@@ -65,9 +66,8 @@ class RecallPanel(RecordPanel):
             "best": max((hit.score for hit in hits), default=0),
             "paging": paging | {"open": len(hits) > (page + 1) * self._size},
             "rows": [
-                row_json(hit)
+                self._row(hit, hit.highlighted())
                 | {
-                    "passage": passage_json(hit.highlighted()),
                     "score": hit.score,
                     "parts": [
                         (name, part, DESCRIPTIONS[name])
@@ -80,14 +80,19 @@ class RecallPanel(RecordPanel):
 
     def _newest(self, filters: Any, page: int) -> Json:
         with self.access.store.read() as tx:
-            wanted = self.access.filter(filters)
-            passing = overviews.newest(tx, wanted).values()
+            passing = self._passing(tx, filters).values()
             numbers = sorted((number for own in passing for number in own), reverse=True)
             shown, paging = page_of(numbers, page, self._size)
-            found = revisions.latest(tx.at(wanted.known_at), shown)
+            found = revisions.latest(tx.at(self.access.filter(filters).known_at), shown)
         summary = f"{counted(len(numbers), 'record')}, newest first"
-        rows = [row_json(found[number]) for number in shown]
+        rows = [self._row(found[number], found[number].passage()) for number in shown]
         return {"summary": summary, "notes": [], "paging": paging, "rows": rows}
+
+    def _passing(self, tx: Transaction, filters: Any) -> dict[str, list[int]]:
+        return overviews.newest(tx, self.access.filter(filters))
+
+    def _row(self, record: Record, passage: Passage) -> Json:
+        return {"id": record.id, "type": record.type, "passage": passage_json(passage)}
 
 
 def _spelled(value: object) -> str:

@@ -3,7 +3,7 @@
 from memkernel.memory.wiki.reading import Reader
 from memkernel.model.records import LIVE, Record
 from memkernel.model.views import local_time, printable
-from memkernel.panels.panel import Json, Panel, offered, row_json, shown_html
+from memkernel.panels.panel import Json, PlanPanel, offered, plan_json, row_json
 from memkernel.store import overviews, revisions, standing
 
 _TURNS_BESIDE = 2
@@ -12,7 +12,7 @@ _TEXT_CHARACTERS = 20_000
 _PROVENANCE = ("scope", "speaker", "session", "why", "quote", "stated_by", "source", "source_id")
 
 
-class RecordPanel(Panel):
+class RecordPanel(PlanPanel):
     @offered
     def record(self, id: str) -> Json:
         """A record in full, with where it came from, its neighbouring turns and its history."""
@@ -40,6 +40,11 @@ class RecordPanel(Panel):
         }
 
     @offered
+    def prepare(self) -> None:
+        """A search is about to be typed."""
+        self.memory._searcher.prepare()
+
+    @offered
     def vote(self, id: str, direction: str) -> str:
         return self.memory.vote(id, direction).view().headline
 
@@ -56,13 +61,12 @@ class RecordPanel(Panel):
         self.memory.restore(id)
 
     @offered
-    def plan(self, action: str, ids: list[str]) -> Json:
-        plan = self.memory.forget(ids) if action == "forget" else self.memory.plan_retire(ids)
-        return {"code": plan.code, "html": shown_html(plan)}
-
-    @offered
-    def confirm(self, code: str) -> str:
-        return self.memory.confirm(code)._repr_html_()
+    def plan(self, action: str, ids: list[str], to: str | None = None) -> Json:
+        if action == "forget":
+            return plan_json(self.memory.forget(ids))
+        if action == "rescope":
+            return plan_json(self.memory.plan_rescope(ids, to=to))
+        return plan_json(self.memory.plan_retire(ids))
 
 
 def _facts(record: Record) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from memkernel.model.errors import Stale
 from memkernel.model.records import Record
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import counted, printable
-from memkernel.panels.panel import Json, Panel, offered, page_of, passage_json, shown_html
+from memkernel.panels.panel import Json, PlanPanel, offered, page_of, passage_json, plan_json
 from memkernel.store.audits import FIX, KEEP
 
 _PAGE = 8
@@ -24,20 +24,24 @@ _OUTCOMES = {
 }
 
 
-class ReviewPanel(Panel):
+class ReviewPanel(PlanPanel):
     """A finding is named by its rule and first record, since a forget can shift its place."""
 
     def __init__(self, review: Review) -> None:
         super().__init__(review.curator.memory)
         self._review = review
 
+    @property
+    def review(self) -> Review:
+        return self._review
+
     def erased(self) -> None:
-        self._review.drop()
+        self.review.drop()
 
     @offered
     def finding(self, place: int | None, page: int) -> Json:
         """The finding at this place, or else the first undecided one."""
-        findings = self._review.findings()
+        findings = self.review.findings()
         waiting = [n for n, finding in enumerate(findings) if not is_decided(finding)]
         ticked = Counter[bool]()
         for finding in findings:
@@ -59,20 +63,20 @@ class ReviewPanel(Panel):
 
     @offered
     def tick(self, key: str, id: str, on: bool) -> None:
-        self._review.decide(self._named(key), {id: FIX if on else KEEP})
+        self.review.decide(self._named(key), {id: FIX if on else KEEP})
 
     @offered
     def decide(self, key: str, how: str) -> None:
         """Take the ticks as they are shown, tick all, tick none, or go back to undecided."""
         finding = self._named(key)
         if how == "undecided":
-            return self._review.undecide(finding)
+            return self.review.undecide(finding)
         verdicts = {
             "shown": ticks(finding),
             "all": all_ticked(finding),
             "none": dict.fromkeys(finding.ids, KEEP),
         }
-        return self._review.decide(finding, verdicts[how])
+        return self.review.decide(finding, verdicts[how])
 
     @offered
     def only(self, key: str, id: str) -> None:
@@ -80,7 +84,7 @@ class ReviewPanel(Panel):
         finding = self._named(key)
         side = finding.sides.get(id, id)
         sides = {own: finding.sides.get(own, own) for own in finding.ids}
-        self._review.decide(finding, {i: KEEP if s == side else FIX for i, s in sides.items()})
+        self.review.decide(finding, {i: KEEP if s == side else FIX for i, s in sides.items()})
 
     @offered
     def wording(self, id: str) -> str:
@@ -89,22 +93,27 @@ class ReviewPanel(Panel):
     @offered
     def rewrite(self, id: str, text: str) -> str:
         batch = self.memory.plan_correct(id, text).apply()
-        self._review.drop()
+        self.review.drop()
         return f"{batch.view().headline}. To take it back: %memory undo {batch.code}"
 
     @offered
     def plan(self, action: str) -> Json:
-        plan = self._review.plan(forget=action == "forget")
-        return {"code": plan.code if len(plan) else None, "html": shown_html(plan)}
+        return plan_json(self.review.plan(forget=action == "forget"))
 
     @offered
-    def confirm(self, code: str) -> str:
-        done = self.memory.confirm(code)
-        self._review.drop()
-        return done._repr_html_()
+    def confirm(self, code: str) -> Json:
+        done = super().confirm(code)
+        self.erased()
+        return done
+
+    @offered
+    def undo(self, code: str) -> Json:
+        done = super().undo(code)
+        self.erased()
+        return done
 
     def _named(self, key: str) -> Finding:
-        if found := next((f for f in self._review.findings() if _key(f) == key), None):
+        if found := next((f for f in self.review.findings() if _key(f) == key), None):
             return found
         raise Stale("That finding has changed. Look at it again.")
 

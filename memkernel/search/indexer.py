@@ -215,6 +215,11 @@ class Indexer:
         if self._background and not self._gave_up:
             self._background.wake()
 
+    def resume(self) -> None:
+        """As `wake`, also after the embedder has failed."""
+        self._gave_up = False
+        self.wake()
+
     def settle(self) -> bool:
         """Wait for the vectors of recent small writes. False if none was waiting."""
         if waiting := bool(self._background and self._background.owes):

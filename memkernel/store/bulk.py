@@ -27,7 +27,7 @@ def insert_rows(tx: Transaction, table: str, columns: Sequence[str], rows: Itera
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """Records form no cycles, and searching them for some takes a tenth of the time of bulk work."""
+    """Records form no cycles, and searching them for some takes a tenth of bulk work's time."""
     before = gc.get_threshold()
     # It may be off, or another thread may have raised it and will put it back.
     raising = 0 < before[0] < _OBJECTS_BETWEEN_COLLECTIONS

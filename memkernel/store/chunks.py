@@ -108,6 +108,10 @@ def waiting(tx: Transaction, model: int, after: int, limit: int) -> list[Waiting
     return list(map(Waiting._make, rows))
 
 
+def count(tx: Transaction) -> int:
+    return int(tx.one("SELECT count(*) FROM chunks WHERE space_id = ?", [tx.space])[0])
+
+
 def count_waiting(tx: Transaction, model: int | None, after: int = 0) -> int:
     return int(tx.one(f"SELECT count(*) {_WAITING}", [tx.space, after, model])[0])
 

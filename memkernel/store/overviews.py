@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Collection, Generator, Iterable
-from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, date, datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from memkernel.model.clock import from_micros, to_micros
@@ -13,6 +13,7 @@ from memkernel.store import revisions
 from memkernel.store.store import Transaction, placeholders
 
 _LIVE = "known_until IS NULL AND status IN ('current', 'contested')"
+_MICROSECOND = timedelta(microseconds=1)
 
 
 class PageHead(NamedTuple):
@@ -96,25 +97,36 @@ def mentioning(tx: Transaction, words: str) -> Generator[int, None, None]:
 def newest(tx: Transaction, wanted: Filter) -> dict[str, list[int]]:
     """The numbers of the records that pass a filter, by type, newest first."""
     found: dict[str, list[int]] = {t: [] for t in TYPES if not wanted.types or t in wanted.types}
-    by_index = Filter(types=wanted.types, scopes=wanted.scopes, statuses=wanted.statuses)
-    if wanted != replace(by_index, expired=wanted.expired):
+    labels = {"status": wanted.statuses, "scope": wanted.scopes}
+    labels |= {"kind": wanted.kinds, "source": wanted.sources}
+    times = (wanted.since, wanted.until, wanted.known_at, wanted.valid_at)
+    if wanted.tags or wanted.speakers or any(times):
         for record in revisions.select(tx, wanted):
             found[record.type].append(record.number)
         return {type_: sorted(numbers, reverse=True) for type_, numbers in found.items()}
-    sql = (
-        "SELECT record_id FROM revisions WHERE space_id = ? AND type = ? AND known_until IS NULL "
-        f"AND status IN ({placeholders(len(wanted.statuses))})"
-    )
-    if wanted.scopes:
-        sql += f" AND scope IN ({placeholders(len(wanted.scopes))})"
+    sql = "SELECT json_group_array(record_id) FROM revisions WHERE space_id = ? AND type = ?"
+    sql += " AND known_until IS NULL"
+    sql += "".join(f" AND {n} IN ({placeholders(len(own))})" for n, own in labels.items() if own)
     for type_ in found:
-        values: list[object] = [tx.space, type_, *wanted.statuses, *wanted.scopes]
+        values: list[object] = [tx.space, type_, *chain(*labels.values())]
         # Only atoms expire, and without this test the index alone answers.
         expiring = type_ == "atom" and not wanted.expired
         unexpired = " AND (expires IS NULL OR expires > ?)" * expiring
-        rows = tx.rows(sql + unexpired, values + [to_micros(tx.now)] * expiring)
-        found[type_] = sorted((number for (number,) in rows), reverse=True)
+        (numbers,) = tx.one(sql + unexpired, values + [to_micros(tx.now)] * expiring)
+        found[type_] = sorted(json.loads(numbers), reverse=True)
     return found
+
+
+def by_day(tx: Transaction, offset: timedelta) -> list[tuple[date, str, str | None, int]]:
+    """How many live records have each day, type and source. `offset` is the zone's from UTC."""
+    # Days are counted from the first of all, since SQL rounds a negative quotient up.
+    start = offset // _MICROSECOND - to_micros(datetime.min.replace(tzinfo=UTC))
+    rows = tx.rows(
+        "SELECT (valid_from + ?) / ?, type, source, count(*) FROM revisions "
+        f"WHERE +space_id = ? AND {_LIVE} GROUP BY 1, 2, 3",
+        [start, timedelta(days=1) // _MICROSECOND, tx.space],
+    )
+    return [(date.fromordinal(day + 1), type_, source, n) for day, type_, source, n in rows]
 
 
 def has_changed(tx: Transaction, since: int) -> bool:

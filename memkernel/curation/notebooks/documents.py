@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from zlib import crc32
 
 from memkernel.curation.escapes import shows
 from memkernel.curation.notebooks.cells import (
@@ -39,14 +41,12 @@ class Match:
     pointer: Pointer
     spans: list[tuple[int, int, str]]
     ticked: bool
+    # Tells it from the notebook's other matches, also once cells have been added or moved.
+    mark: int = 0
     text: str = field(default="", compare=False)
 
-    @property
-    def place(self) -> tuple[object, ...]:
-        return tuple(self.pointer), *(tuple(span[:2]) for span in self.spans)
-
     def saved(self) -> list[Any]:
-        return [self.part, self.cell, self.pointer, self.spans, self.ticked]
+        return [self.part, self.cell, self.pointer, self.spans, self.ticked, self.mark]
 
 
 def _joined(value: Any) -> str:
@@ -67,7 +67,18 @@ def _members(value: Any) -> Iterator[tuple[int, Any, Any]]:
     return ((position, name, item) for position, (name, item) in enumerate(items))
 
 
-def matches_in(notebook: dict[str, Any], sought: Sought) -> Iterator[Match]:
+def found_in(notebook: dict[str, Any], sought: Sought) -> list[Match]:
+    """The matches, each with its text and its mark."""
+    matches, earlier = list(_matches_in(notebook, sought)), Counter[str]()
+    for match in matches:
+        cell = None if match.cell is None else notebook["cells"][match.cell].get("id", match.cell)
+        earlier[place := ascii((cell, match.part))] += 1
+        match.mark = crc32(f"{place} {earlier[place]}".encode())
+        match.text = text_of(match, notebook)
+    return matches
+
+
+def _matches_in(notebook: dict[str, Any], sought: Sought) -> Iterator[Match]:
     for place, name, value in _members(notebook):
         if name == "cells":
             for number, cell in enumerate(value):

@@ -11,7 +11,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from memkernel.curation.notebooks.cells import Sought
-from memkernel.curation.notebooks.documents import Match, matches_in, rewritten, text_of
+from memkernel.curation.notebooks.documents import Match, found_in, rewritten, text_of
 
 NOTEBOOK_BYTES = 256 * 2**20
 ENTRIES_WALKED = 200_000
@@ -72,6 +72,10 @@ class Notebook:
     matches: list[Match]
 
 
+def checkpoint(path: Path) -> Path:
+    return path.parent / _CHECKPOINTS / f"{path.stem}-checkpoint{path.suffix}"
+
+
 def _digest(content: bytes) -> str:
     return blake2b(content, digest_size=16).hexdigest()
 
@@ -85,10 +89,7 @@ def search(path: Path, sought: Sought) -> Notebook | None:
         document = json.loads(content.decode("utf-8-sig"))
         if not isinstance(document["cells"], list):
             return None
-        matches = list(matches_in(document, sought))
-        for match in matches:
-            match.text = text_of(match, document)
-        return Notebook(path, _digest(content), matches)
+        return Notebook(path, _digest(content), found_in(document, sought))
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
 

@@ -1,5 +1,6 @@
 /** Commitments in columns, overdue first. */
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import { useTick } from "../shared/clock";
 import {
   arrowsAmong,
   NoticeBar,
@@ -14,7 +15,7 @@ import { type Actions, useActions, useErased, useQuery } from "../shared/store";
 import { NO_TIMING, type Timing, TimingFields, TimingReading } from "./Timing";
 import "./board.css";
 
-interface CardData {
+export interface CardData {
   id: string;
   text: string;
   state: string;
@@ -36,16 +37,11 @@ const COLUMNS = {
   later: ["Later", "Nothing else is open."],
   closed: ["Closed", "Nothing is closed yet."],
 };
-const MINUTE = 60_000;
 
 export function Board() {
   const [pages, setPages] = useState<Record<string, number>>({});
   // The passing of time alone makes a commitment overdue.
-  const [minutes, setMinutes] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setMinutes((passed) => passed + 1), MINUTE);
-    return () => clearInterval(timer);
-  }, []);
+  const minutes = useTick(60);
   const answer = useQuery<BoardData>("board", { pages: { ...pages, minutes } });
   const actions = useActions();
   const board = answer.data;

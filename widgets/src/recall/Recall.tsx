@@ -17,19 +17,19 @@ import "./recall.css";
 
 type Part = [name: string, value: number, meaning: string];
 
-interface Start {
+export interface Start {
   query: string;
   choices: Record<string, [value: string, label: string][]>;
   fixed: string[];
 }
 
-interface Found {
+export interface Found<Extra = object> {
   summary: string;
   weak?: boolean;
   notes: string[];
   best?: number;
   paging: Paging;
-  rows: (Row & { score?: number; parts?: Part[] })[];
+  rows: (Row & Extra & { score?: number; parts?: Part[] })[];
 }
 
 export function Recall() {
@@ -58,18 +58,7 @@ export function Recall() {
           value={query}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
-        {Object.entries(start.data?.choices ?? {}).map(([name, values]) => (
-          <select
-            aria-label={name}
-            value={filters[name] ?? ""}
-            onChange={(event) => setFilters({ ...filters, [name]: event.currentTarget.value })}
-          >
-            <option value="">{name === "status" ? "Live" : `Any ${name}`}</option>
-            {values.map(([value, label]) => (
-              <option value={value}>{label}</option>
-            ))}
-          </select>
-        ))}
+        <Filters choices={start.data?.choices} filters={filters} change={setFilters} />
       </div>
       <NoticeBar actions={actions} />
       {!found && <Pending answer={start.error ? start : answer} />}
@@ -128,6 +117,26 @@ export function Recall() {
   );
 }
 
+export function Filters(props: {
+  choices?: Start["choices"];
+  filters: Record<string, string>;
+  change: (filters: Record<string, string>) => void;
+}) {
+  const { choices = {}, filters, change } = props;
+  return Object.entries(choices).map(([name, values]) => (
+    <select
+      aria-label={name}
+      value={filters[name] ?? ""}
+      onChange={(event) => change({ ...filters, [name]: event.currentTarget.value })}
+    >
+      <option value="">{name === "status" ? "Live" : `Any ${name}`}</option>
+      {values.map(([value, label]) => (
+        <option value={value}>{label}</option>
+      ))}
+    </select>
+  ));
+}
+
 function Bar({ value, scale }: { value: number; scale: number }) {
   const width = scale > 0 ? Math.min(Math.abs(value) / scale, 1) * 100 : 0;
   return (
@@ -140,7 +149,7 @@ function Bar({ value, scale }: { value: number; scale: number }) {
   );
 }
 
-function Parts({ parts }: { parts: Part[] }) {
+export function Parts({ parts }: { parts: Part[] }) {
   const scale = Math.max(...parts.map(([, value]) => Math.abs(value)));
   return (
     <section>

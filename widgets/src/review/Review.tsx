@@ -19,8 +19,10 @@ const HINTS = [
   ["P", "preview"],
 ];
 
-export function Review() {
+/** `audit` changes when the findings are those of another audit. */
+export function Review({ audit }: { audit?: number }) {
   const session = useSession();
+  useEffect(() => session.refresh(), [audit]);
   const actions = useActions();
   const [dialog, setDialog] = useState<Dialog>();
   const frame = useRef<HTMLDivElement>(null);

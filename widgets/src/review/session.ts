@@ -135,7 +135,6 @@ export function useSession(): Session {
   const session = useRef<Session>(null);
   const own = (session.current ??= new Session(store, () => setPaints((n) => n + 1)));
   useEffect(() => {
-    own.refresh();
     return store.listen((erased) => {
       if (!erased) return;
       own.erase();

@@ -1,6 +1,7 @@
 /** One record: its text, provenance, neighbouring turns and history, and what can be done to it. */
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { useHost } from "./host";
 import {
   count,
   Escaped,
@@ -37,6 +38,7 @@ interface Props {
 
 export function Detail({ id, actions, propose, shown, children }: Props) {
   const answer = useQuery<RecordData>("record", { id });
+  const host = useHost();
   const [correcting, setCorrecting] = useState(false);
   useErased(() => setCorrecting(false));
   const record = answer.data;
@@ -69,6 +71,7 @@ export function Detail({ id, actions, propose, shown, children }: Props) {
           <button onClick={() => act("restore", { id })}>Restore</button>
         )}
         <button onClick={() => propose({ action: "forget", ids: [id] })}>Forget…</button>
+        {host && <button onClick={() => host.insert(id)}>Insert as a cell</button>}
       </div>
       <div class="mkw-blocks">
         {children}

@@ -1,24 +1,51 @@
 /** The preview of a plan, with the button that applies it. */
 import { useLayoutEffect, useState } from "preact/hooks";
+import { useHost } from "./host";
 import { Empty, Escaped, onEscape, useFocus } from "./parts";
 import { useErased, useStore } from "./store";
 
 export interface Proposal {
-  /** "apply" is a review's mixture of remedies, all of which can be undone. */
-  action: "retire" | "forget" | "apply";
+  /** "apply" is what a review has ticked, and "remedy" the usual remedy of every finding. */
+  action: "retire" | "rescope" | "forget" | "apply" | "remedy";
   /** A review has none: its ticks are in the store. */
   ids?: string[];
+  to?: string;
 }
 
-const BUTTONS = { retire: "Retire them", forget: "Erase for good", apply: "Apply" };
+const BUTTONS: Record<string, string> = {
+  retire: "Retire them",
+  rescope: "Move them",
+  forget: "Erase for good",
+};
 
-interface Step {
+export interface Step {
   html?: string;
   code?: string | null;
+  /** The batch that undoes what was just done. */
+  batch?: string | null;
   error?: string;
 }
 
-export function Plan({ proposal, close }: { proposal: Proposal; close: () => void }) {
+interface Props {
+  proposal: Proposal;
+  close: () => void;
+  applied?: () => void;
+}
+
+export function Plan(props: Props) {
+  const { proposal, close } = props;
+  const host = useHost();
+  // The workspace has room for deciding a forget item by item.
+  const ids = proposal.action === "forget" && host && proposal.ids;
+  useLayoutEffect(() => {
+    if (!ids) return;
+    close();
+    host.forget({ ids });
+  }, [proposal]);
+  return ids ? null : <Dialog {...props} />;
+}
+
+function Dialog({ proposal, close, applied }: Props) {
   const store = useStore();
   const [step, setStep] = useState<Step>({});
   const cancel = useFocus<HTMLButtonElement>();
@@ -31,10 +58,10 @@ export function Plan({ proposal, close }: { proposal: Proposal; close: () => voi
     return () => void (current = false);
   }, [proposal]);
   useErased(() => step.code && close());
-  const confirm = () => {
+  const run = (method: string, code: unknown) => {
     setStep({});
     cancel.current?.focus();
-    store.call<string>("confirm", { code: step.code }).then((html) => setStep({ html }), fail);
+    store.call<Step>(method, { code }).then((done) => (setStep(done), applied?.()), fail);
   };
   const forgets = proposal.action === "forget";
   return (
@@ -44,13 +71,17 @@ export function Plan({ proposal, close }: { proposal: Proposal; close: () => voi
       </div>
       <div class="mkw-bar">
         {step.code && (
-          <button class={forgets ? "mkw-danger" : "mkw-primary"} onClick={confirm}>
-            {BUTTONS[proposal.action]}
+          <button
+            class={forgets ? "mkw-danger" : "mkw-primary"}
+            onClick={() => run("confirm", step.code)}
+          >
+            {BUTTONS[proposal.action] ?? "Apply"}
           </button>
         )}
         <button ref={cancel} onClick={close}>
           {step.code ? "Cancel" : "Close"}
         </button>
+        {step.batch && <button onClick={() => run("undo", step.batch)}>Undo</button>}
         {step.code && (
           <span class="mkw-quiet">
             Nothing has changed yet. {forgets ? "This cannot be undone." : "This can be undone."}

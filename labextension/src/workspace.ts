@@ -1,0 +1,133 @@
+/** The state that the sidebar, the console and the status bar share, and the store that they show. */
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import { PageConfig } from "@jupyterlab/coreutils";
+import { Signal } from "@lumino/signaling";
+import {
+  connect,
+  type Host,
+  type HostState,
+  type Section,
+  type Selector,
+  showForget,
+} from "../../widgets/src/workspace";
+import type { Socket } from "./socket";
+
+export const COMMANDS = {
+  console: "memkernel:console",
+  chooseStore: "memkernel:choose-store",
+  openFile: "memkernel:open-file",
+  insert: "memkernel:insert",
+  remember: "memkernel:remember",
+  recall: "memkernel:recall",
+  playbook: "memkernel:playbook",
+};
+
+/** What the server was started with. Nothing, if its half of the extension is not running. */
+export const SERVER: { store: string; showSidebar: boolean } | null = JSON.parse(
+  PageConfig.getOption("memkernel") || "null",
+);
+
+// A choice lasts for this browser tab, and only while the server is on the same store and folder.
+const CHOICE = `memkernel:${PageConfig.getBaseUrl()}:${PageConfig.getOption("serverRoot")}:${SERVER?.store}`;
+const NO_SERVER =
+  "memkernel is not running in this Jupyter server. Restart the server, or run: " +
+  "jupyter server extension enable memkernel.server";
+
+interface Opened {
+  path: string;
+  name: string;
+  stylesheet: string;
+}
+
+export class Workspace implements Host {
+  state: HostState = { section: "Overview", query: "", recent: 10 };
+  /** The calls that are no view's. */
+  readonly own;
+  private changed = new Signal<this, void>(this);
+  private settings = { store: "", embedder: "default" };
+  private connected = false;
+  private style = document.head.appendChild(document.createElement("style"));
+
+  constructor(
+    private app: JupyterFrontEnd,
+    private socket: Socket,
+  ) {
+    this.own = connect(socket.channel());
+    if (!SERVER) this.update({ problem: NO_SERVER, lost: true });
+    socket.opened.connect(async () => {
+      this.connected = true;
+      const again = !!this.state.store;
+      await this.reopen();
+      // Something may have been forgotten meanwhile.
+      if (again) socket.tell({ changed: true, erased: true });
+    });
+    socket.closed.connect(() => {
+      this.connected = false;
+      this.update({
+        lost: true,
+        problem: "The Jupyter server is out of reach, or refused access.",
+      });
+    });
+  }
+
+  /** Whether the store is another than the one that a kernel opens unasked. */
+  get isElsewhere() {
+    return this.wanted !== SERVER?.store;
+  }
+
+  private get wanted() {
+    return sessionStorage.getItem(CHOICE) ?? (SERVER?.store || this.settings.store);
+  }
+
+  configure({ store, embedder, recent }: typeof this.settings & { recent: number }) {
+    const differs = store !== this.settings.store || embedder !== this.settings.embedder;
+    if (store !== this.settings.store && this.connected) sessionStorage.removeItem(CHOICE);
+    this.settings = { store, embedder };
+    this.update({ recent });
+    if (!differs || !this.connected) return;
+    // The views' panels belong to the store as it was opened.
+    this.update({ store: undefined, problem: undefined });
+    this.reopen();
+  }
+
+  /** Rejects with the reason, and leaves the present store open, if this one cannot be. */
+  async choose(path: string, create: boolean) {
+    await this.open(path, create);
+    sessionStorage.setItem(CHOICE, this.state.store!.path);
+    this.update({ query: "" });
+  }
+
+  private reopen() {
+    return this.open(this.wanted, false).catch((error: Error) =>
+      this.update({ store: undefined, problem: error.message, lost: !this.connected }),
+    );
+  }
+
+  private async open(path: string, create: boolean) {
+    const { embedder } = this.settings;
+    const { stylesheet, ...store } = await this.own.call<Opened>("open", {
+      path,
+      create,
+      embedder,
+    });
+    this.style.textContent = stylesheet;
+    this.update({ store, problem: undefined, lost: false });
+  }
+
+  subscribe(listener: () => void) {
+    this.changed.connect(listener);
+    return () => void this.changed.disconnect(listener);
+  }
+
+  update(changes: Partial<HostState>) {
+    this.state = { ...this.state, ...changes };
+    this.changed.emit();
+  }
+
+  channel = (kind: string, options?: object) => this.socket.channel(kind, options);
+  forget = (selector: Selector) => showForget(selector, this);
+  show = (section: Section) => void this.app.commands.execute(COMMANDS.console, { section });
+  insert = (id: string) => void this.app.commands.execute(COMMANDS.insert, { id });
+  chooseStore = () => void this.app.commands.execute(COMMANDS.chooseStore);
+  openTour = () => void this.app.commands.execute(COMMANDS.playbook, { name: "tour" });
+}

@@ -1,0 +1,128 @@
+"""The store at a glance: the sidebar, the status bar and the overview."""
+
+from collections import Counter
+from datetime import date, timedelta
+from itertools import accumulate
+
+from memkernel.memory.commitments.keeping import is_pressing
+from memkernel.model.filters import Filter
+from memkernel.model.records import LIVE, TYPES
+from memkernel.model.scopes import short_scope
+from memkernel.model.views import counted, printable
+from memkernel.panels.board import BoardPanel, card_json
+from memkernel.panels.panel import Json, offered, passage_json, row_json
+from memkernel.panels.records import RecordPanel
+from memkernel.store import chunks, overviews, revisions
+
+_DUE_SHOWN = 5
+_HITS = 20
+_COLUMNS = 48
+_NAMES_RANKED = 8
+# So few of the oldest records may have a wrong date, and are drawn in the first column.
+_STRAY_SHARE = 0.005
+
+
+class SummaryPanel(BoardPanel, RecordPanel):
+    @offered
+    def standing(self, tick: int = 0) -> Json:
+        """Counts and health. `tick` makes the front end ask again."""
+        embedder = self.access.indexer.embedder
+        with self.access.store.read() as tx:
+            census, models = revisions.census(tx), chunks.models(tx)
+            # Asking the indexer would load its model, and tie a new store to it.
+            model = self.access.indexer.known_model or (models[-1].id if models else None)
+            passages = chunks.count(tx)
+            waiting = chunks.count_waiting(tx, model) if embedder else 0
+            pending = tx.state.erasure_pending
+        types, statuses, scopes = Counter[str](), Counter[str](), Counter[str]()
+        for (type_, status, scope), count in census.items():
+            statuses[status] += count
+            types[type_] += count * (status in LIVE)
+            scopes[short_scope(scope)] += count * (status in LIVE)
+        concerns = {
+            "A forget is waiting for another program to let go of the store": pending,
+            f"{counted(statuses['contested'], 'atom')} in conflict": statuses["contested"],
+            f"{counted(statuses['quarantined'], 'record')} in quarantine": statuses["quarantined"],
+        }
+        return {
+            "types": {name: types[name] for name in TYPES},
+            "statuses": {name: n for name, n in statuses.items() if n and name != "current"},
+            "scopes": _ranked(+scopes),
+            "concerns": [concern for concern, applies in concerns.items() if applies],
+            "size": self.access.store.driver.size(),
+            "index": {"model": embedder and embedder.name, "all": passages, "waiting": waiting},
+        }
+
+    @offered
+    def due(self, tick: int = 0) -> Json:
+        pressing = list(filter(is_pressing, self.memory.commitments()))
+        return {
+            "total": len(pressing),
+            "overdue": sum(item.overdue for item in pressing),
+            "cards": [card_json(c) | {"overdue": c.overdue} for c in pressing[:_DUE_SHOWN]],
+        }
+
+    @offered
+    def recent(self, count: int) -> list[Json]:
+        """The newest atoms, or in a store that has none, the newest of anything."""
+        with self.access.store.read() as tx:
+            numbers = overviews.newest(tx, Filter(types=frozenset(["atom"])))["atom"]
+            others = [] if numbers else overviews.newest(tx, Filter()).values()
+            numbers = (numbers or sorted((n for own in others for n in own), reverse=True))[:count]
+            found = revisions.latest(tx, numbers)
+        return [row_json(found[number]) for number in numbers]
+
+    @offered
+    def search(self, query: str) -> Json:
+        hits = self.memory.recall(query, _HITS)
+        rows = [row_json(hit) | {"passage": passage_json(hit.highlighted())} for hit in hits]
+        return {"rows": rows, "weak": bool(hits) and hits.weak}
+
+    @offered
+    def remember(self, text: str) -> str:
+        """The reply names the atom and none of its text, since JupyterLab keeps notifications."""
+        return self.memory.remember(text).view().headline
+
+    @offered
+    def index(self) -> str:
+        """Start embedding what waits, which goes on in the background."""
+        indexer = self.access.indexer
+        if indexer.embedder:
+            indexer.embedder.fetch()
+        indexer.resume()
+        return indexer.obstacle() or "Embedding has started."
+
+    @offered
+    def growth(self) -> Json:
+        """Live records by when they were said, added up over time, and by their source."""
+        now = self.access.clock.now().astimezone(self.access.clock.zone)
+        with self.access.store.read() as tx:
+            rows = overviews.by_day(tx, now.utcoffset() or timedelta())
+        sources, days = Counter[str](), Counter[date]()
+        for day, _, source, count in rows:
+            sources[source or "written here"] += count
+            days[day] += count
+        ordered = sorted(days)
+        totals = zip(ordered, accumulate(map(days.__getitem__, ordered)), strict=True)
+        first = next((day for day, n in totals if n > _STRAY_SHARE * days.total()), now.date())
+        span = max((now.date() - first).days + 1, 14)
+        step = -(-span // _COLUMNS)
+        count_of_columns = -(-span // step)
+        added = {name: [0] * count_of_columns for name in TYPES}
+        for day, type_, _, count in rows:
+            back = min(max((now.date() - day).days, 0) // step, count_of_columns - 1)
+            added[type_][-1 - back] += count
+        ends = (now.date() - timedelta(step * back) for back in reversed(range(count_of_columns)))
+        return {
+            "days": [f"{day.day} {day:%b %Y}" for day in ends],
+            "totals": {name: list(accumulate(own)) for name, own in added.items()},
+            "sources": _ranked(sources),
+        }
+
+
+def _ranked(counts: Counter[str]) -> list[tuple[str, int]]:
+    ranked = [(printable(name), count) for name, count in counts.most_common()]
+    if len(ranked) > _NAMES_RANKED:
+        rest = ranked[_NAMES_RANKED - 1 :]
+        ranked[_NAMES_RANKED - 1 :] = [(counted(len(rest), "other"), sum(n for _, n in rest))]
+    return ranked

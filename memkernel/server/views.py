@@ -1,0 +1,26 @@
+"""The panel behind each of the workspace's views. Each is imported when it is first shown."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from memkernel.front import Memory
+from memkernel.model import limits
+from memkernel.panels.panel import Panel
+
+_PANELS = {
+    "summary": "console.summary:SummaryPanel",
+    "memories": "console.memories:MemoriesPanel",
+    "graph": "graph:StoreGraphPanel",
+    "wiki": "wiki:WikiPanel",
+    "board": "board:BoardPanel",
+    "audit": "console.auditing:AuditPanel",
+    "import": "console.importing:ImportPanel",
+    "receipts": "console.receipts:ReceiptsPanel",
+    "forget": "forgetting:ForgetPanel.previewing",
+}
+
+
+def panel_for(memory: Memory, kind: object, options: dict[str, Any]) -> Panel:
+    name = _PANELS[limits.checked_choice(kind, "The view", _PANELS)]
+    panel: Panel = resolve_name(f"memkernel.panels.{name}")(memory, **options)
+    return panel

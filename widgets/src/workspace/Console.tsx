@@ -1,0 +1,66 @@
+/** The console's sections. One that has been visited stays, with its filters and drafts. */
+import type { ComponentType } from "preact";
+import { useRef } from "preact/hooks";
+import { Board } from "../board/Board";
+import { Graph } from "../graph/Graph";
+import type { Section } from "../shared/host";
+import { arrowsAmong } from "../shared/parts";
+import { Wiki } from "../wiki/Wiki";
+import { Audit } from "./Audit";
+import { Pane, StoreButton, useWorkspace, WhenOpen } from "./frame";
+import { Icon } from "./Icon";
+import { Import } from "./Import";
+import { Memories } from "./Memories";
+import { Overview } from "./Overview";
+import { Receipts } from "./Receipts";
+
+const VIEWS: Record<Section, [kind: string, View: ComponentType]> = {
+  Overview: ["summary", Overview],
+  Memories: ["memories", Memories],
+  Graph: ["graph", Graph],
+  Wiki: ["wiki", Wiki],
+  Commitments: ["board", Board],
+  Audit: ["audit", Audit],
+  Import: ["import", Import],
+  Receipts: ["receipts", Receipts],
+};
+export const SECTIONS = Object.keys(VIEWS) as Section[];
+
+export function Console() {
+  const host = useWorkspace();
+  return (
+    <div class="mkw mkw-fill mkw-console">
+      <div class="mkw-top">
+        <nav aria-label="Sections" onKeyDown={arrowsAmong("button")}>
+          {SECTIONS.map((section) => (
+            <button
+              title={section}
+              aria-current={section === host.state.section}
+              onClick={() => host.update({ section })}
+            >
+              <Icon name={section} />
+              <span>{section}</span>
+            </button>
+          ))}
+        </nav>
+        <StoreButton />
+      </div>
+      <WhenOpen>
+        <Sections />
+      </WhenOpen>
+    </div>
+  );
+}
+
+function Sections() {
+  const { section } = useWorkspace().state;
+  const visited = useRef(new Set<Section>()).current.add(section);
+  return [...visited].map((name) => {
+    const [kind, View] = VIEWS[name];
+    return (
+      <Pane key={name} kind={kind} hidden={name !== section}>
+        <View />
+      </Pane>
+    );
+  });
+}

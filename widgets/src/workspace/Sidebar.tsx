@@ -1,0 +1,212 @@
+/** Counts, search, what is due and what is new, beside whatever one is working on. */
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { CardData } from "../board/Board";
+import { useTick } from "../shared/clock";
+import { Detail } from "../shared/Detail";
+import type { Section } from "../shared/host";
+import { arrowsAmong, Empty, NoticeBar, Passage, Pending, type Row } from "../shared/parts";
+import { type Actions, useActions, useErased, useQuery, useStore } from "../shared/store";
+import { Blank, Pane, StoreButton, useWorkspace, WhenOpen } from "./frame";
+import { Icon } from "./Icon";
+import { figure, Health, Indexing, isEmpty, useStanding } from "./standing";
+
+export interface Due {
+  total: number;
+  overdue: number;
+  cards: (CardData & { overdue: boolean })[];
+}
+
+const COUNTS: [type: string, label: string, section: Section][] = [
+  ["turn", "turns", "Memories"],
+  ["atom", "atoms", "Memories"],
+  ["page", "pages", "Wiki"],
+  ["commitment", "commitments", "Commitments"],
+];
+
+export function Sidebar() {
+  const host = useWorkspace();
+  return (
+    <div class="mkw mkw-fill mkw-sidebar">
+      <div class="mkw-top">
+        <h2>Memory</h2>
+        <StoreButton />
+        <Tool
+          icon="open"
+          label="Open the Memory console"
+          run={() => host.show(host.state.section)}
+        />
+      </div>
+      <WhenOpen>
+        <Pane kind="summary">
+          <Contents />
+        </Pane>
+      </WhenOpen>
+    </div>
+  );
+}
+
+function Contents() {
+  const host = useWorkspace();
+  const store = useStore();
+  const actions = useActions();
+  const answer = useStanding();
+  const { query } = host.state;
+  const box = useRef<HTMLInputElement>(null);
+  // What was typed may be the very thing that was forgotten.
+  useErased(() => host.update({ query: "" }));
+  useEffect(() => void (query && box.current?.focus()), [query]);
+  const standing = answer.data;
+  return (
+    <div class="mkw-column" onKeyDown={arrowsAmong("input[type=search], .mkw-row > .mkw-item")}>
+      <input
+        ref={box}
+        type="search"
+        aria-label="Search memory"
+        placeholder="Search memory"
+        value={query}
+        onFocus={() => store.call("prepare").catch(() => {})}
+        onInput={(event) => host.update({ query: event.currentTarget.value })}
+      />
+      <NoticeBar actions={actions} />
+      <div class="mkw-body">
+        {query.trim() ? (
+          <Hits query={query} actions={actions} />
+        ) : !standing ? (
+          <Pending answer={answer} />
+        ) : isEmpty(standing) ? (
+          <Blank
+            icon="store"
+            title="Nothing is stored yet"
+            text="Bring in what your agents remember."
+          >
+            <button class="mkw-primary" onClick={() => host.show("Import")}>
+              Import…
+            </button>
+          </Blank>
+        ) : (
+          <>
+            <div class="mkw-counts">
+              {COUNTS.map(([type, label, section]) => (
+                <button class="mkw-flat" onClick={() => host.show(section)}>
+                  <b>{figure(standing.types[type])}</b> {label}
+                </button>
+              ))}
+            </div>
+            <Health standing={standing} />
+            {standing.index.waiting > 0 && <Indexing standing={standing} actions={actions} />}
+            <DueList actions={actions} />
+            <Recent actions={actions} />
+          </>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Hits({ query, actions }: { query: string; actions: Actions }) {
+  const answer = useQuery<{ rows: Row[]; weak: boolean }>("search", { query });
+  if (!answer.data) return <Pending answer={answer} />;
+  const { rows, weak } = answer.data;
+  return (
+    <section aria-label="Hits" aria-busy={answer.behind}>
+      {weak && <p class="mkw-notice">Nothing looks like an answer. These come closest.</p>}
+      {rows.length ? <Rows rows={rows} actions={actions} /> : <Empty>No match.</Empty>}
+    </section>
+  );
+}
+
+function Recent({ actions }: { actions: Actions }) {
+  const answer = useQuery<Row[]>("recent", { count: useWorkspace().state.recent });
+  return (
+    <section aria-label="Recent">
+      <h4>Recent</h4>
+      {answer.data ? <Rows rows={answer.data} actions={actions} /> : <Pending answer={answer} />}
+    </section>
+  );
+}
+
+function Rows({ rows, actions }: { rows: Row[]; actions: Actions }) {
+  const host = useWorkspace();
+  const [open, setOpen] = useState<string>();
+  const forget = (id: string) => host.forget({ ids: [id] });
+  return rows.map(({ id, passage }) => (
+    <div key={id} class="mkw-row" data-id={id}>
+      <button
+        class="mkw-item"
+        aria-expanded={open === id}
+        onClick={() => setOpen(open === id ? undefined : id)}
+      >
+        <Passage passage={passage} />
+      </button>
+      {open === id ? (
+        <Detail
+          id={id}
+          actions={actions}
+          propose={() => forget(id)}
+          shown={passage.pieces.join("")}
+        />
+      ) : (
+        <span class="mkw-tools">
+          <Tool icon="insert" label="Insert as a cell" run={() => host.insert(id)} />
+          <Tool icon="forget" label="Forget…" run={() => forget(id)} />
+        </span>
+      )}
+    </div>
+  ));
+}
+
+function DueList({ actions }: { actions: Actions }) {
+  const host = useWorkspace();
+  const answer = useQuery<Due>("due", { tick: useTick(60) });
+  const due = answer.data;
+  const done = ({ id, text }: CardData) => {
+    const undo = () => actions.act("close", { id, how: "reopen" });
+    actions.act("close", { id, how: "done" }, { text: `Done: ${text}`, undo });
+  };
+  return (
+    <section aria-label="Due">
+      <h4>Due {due && due.total > 0 && <span class="mkw-count">{figure(due.total)}</span>}</h4>
+      {!due && <Pending answer={answer} />}
+      {due?.total === 0 && <p class="mkw-quiet">Nothing is due in the next two working days.</p>}
+      {due?.cards.map((card) => (
+        <div key={card.id} class={`mkw-row mkw-due ${card.overdue ? "mkw-late" : ""}`}>
+          <button
+            class="mkw-tick"
+            title="Mark done"
+            aria-label={`Mark done: ${card.text}`}
+            onClick={() => done(card)}
+          >
+            ✓
+          </button>
+          <span class="mkw-passage">
+            <span class="mkw-text">{card.text}</span>
+            <span class="mkw-quiet">
+              {card.overdue && <b>⚠ Overdue</b>} {card.when} · {card.owner}
+            </span>
+          </span>
+          <span class="mkw-tools">
+            <Tool icon="insert" label="Insert as a cell" run={() => host.insert(card.id)} />
+          </span>
+        </div>
+      ))}
+      {due && due.total > due.cards.length && (
+        <button class="mkw-flat mkw-more" onClick={() => host.show("Commitments")}>
+          {figure(due.total - due.cards.length)} more…
+        </button>
+      )}
+    </section>
+  );
+}
+
+function Tool(props: { icon: "insert" | "forget" | "open"; label: string; run: () => void }) {
+  return (
+    <button
+      class="mkw-flat mkw-tool"
+      title={props.label}
+      aria-label={props.label}
+      onClick={props.run}
+    >
+      <Icon name={props.icon} />
+    </button>
+  );
+}
