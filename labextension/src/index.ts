@@ -22,24 +22,25 @@ import { COMMANDS, SERVER, Workspace } from "./workspace";
 const ID = "jupyter-memkernel:plugin";
 
 function addConsole(app: JupyterFrontEnd, workspace: Workspace, restorer: ILayoutRestorer | null) {
-  const tracker = new WidgetTracker({ namespace: "memkernel" });
+  const tracker = new WidgetTracker<MainAreaWidget>({ namespace: "memkernel" });
   app.commands.addCommand(COMMANDS.console, {
     label: ({ section }) => (section ? `Memory Console: ${section}` : "Memory Console"),
     caption: "Browse, audit, import and forget, with no code and no kernel",
     icon: memoryIcon,
     execute({ section }) {
       if (section) workspace.update({ section: section as Section });
-      let console = tracker.find(() => true);
-      if (!console) {
-        console = new MainAreaWidget({ content: new View("console", workspace) });
-        console.id = "memkernel-console";
-        Object.assign(console.title, { label: "Memory", icon: memoryIcon });
-        tracker.add(console);
+      let main = tracker.find(() => true);
+      if (!main) {
+        main = new MainAreaWidget({ content: new View("console", workspace) });
+        main.toolbar.hide();
+        main.id = "memkernel-console";
+        Object.assign(main.title, { label: "Memory", icon: memoryIcon });
+        tracker.add(main);
         // Notebook 7 has room for one document in its main area.
-        app.shell.add(console, app.name === "Jupyter Notebook" ? "right" : "main");
+        app.shell.add(main, app.name === "Jupyter Notebook" ? "right" : "main");
       }
-      app.shell.activateById(console.id);
-      return console;
+      app.shell.activateById(main.id);
+      return main;
     },
   });
   restorer?.restore(tracker, { command: COMMANDS.console, name: () => "console" });

@@ -61,6 +61,9 @@ export function Audit() {
           <Blank icon="Commitments" title="No findings" text="No rule found anything to raise." />
         ) : (
           <>
+            <section class="mkw-tile mkw-flush">
+              <Review audit={audit.run} />
+            </section>
             {audit.findings > 1 && (
               <section class="mkw-tile" aria-label="Findings by rule">
                 <Escaped html={audit.html} />
@@ -74,9 +77,6 @@ export function Audit() {
                 </div>
               </section>
             )}
-            <section class="mkw-tile mkw-flush">
-              <Review audit={audit.run} />
-            </section>
           </>
         )}
         <Batches imports={false} actions={actions} />

@@ -55,7 +55,7 @@ export function Import() {
           </div>
           <div class="mkw-bar">
             <select aria-label="Format" {...field("format")}>
-              <option value="">Recognise the format</option>
+              <option value="">Any format</option>
               {formats.map((name) => (
                 <option>{name}</option>
               ))}

@@ -58,14 +58,6 @@ export function Overview() {
             <h4>Growth</h4>
             {growth.data ? <Chart growth={growth.data} /> : <Pending answer={growth} />}
           </section>
-          <section class="mkw-tile mkw-half" aria-label="Sources">
-            <h4>Sources</h4>
-            <Ranking entries={growth.data?.sources ?? []} />
-          </section>
-          <section class="mkw-tile mkw-half" aria-label="Scopes">
-            <h4>Scopes</h4>
-            <Ranking entries={standing.scopes} />
-          </section>
           <section class="mkw-tile mkw-half" aria-label="Health">
             <h4>Health</h4>
             <Health standing={standing} />
@@ -78,6 +70,14 @@ export function Overview() {
             <h4>Index</h4>
             <Indexing standing={standing} actions={actions} />
             <span class="mkw-quiet">{standing.index.model}</span>
+          </section>
+          <section class="mkw-tile mkw-half" aria-label="Sources">
+            <h4>Sources</h4>
+            <Ranking entries={growth.data?.sources ?? []} />
+          </section>
+          <section class="mkw-tile mkw-half" aria-label="Scopes">
+            <h4>Scopes</h4>
+            <Ranking entries={standing.scopes} />
           </section>
         </div>
       </div>
