@@ -15,7 +15,7 @@ import pytest
 
 from tests.support import ROOT, eventually
 
-ADDRESS = re.compile(r"(http://127.0.0.1:[1-9]\d*)\S*?(\?token=\w+)")
+ADDRESS = re.compile(r"(http://127.0.0.1:[1-9]\d*(?:/user/\w+)?)\S*?(\?token=\w+)")
 
 
 def chromium():
@@ -31,7 +31,7 @@ needs_chromium = pytest.mark.skipif(
 class Lab:
     def __init__(self, folder, home, browser, address):
         self.folder, self._home, self.browser = folder, home, browser
-        self._host, self._token = address
+        self.host, self.token = address
 
     def configure(self, name, **values):
         file = self._home / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
@@ -39,7 +39,7 @@ class Lab:
         file.write_text(json.dumps(values))
 
     @contextmanager
-    def page(self, notebook, theme="Light", **options):
+    def page(self, notebook="", theme="Light", **options):
         self.configure("apputils-extension/themes", theme=f"JupyterLab {theme}")
         page = self.browser.new_page(**{"viewport": {"width": 1280, "height": 1000}} | options)
         page.set_default_timeout(45_000)
@@ -49,8 +49,11 @@ class Lab:
             lambda route: (outside.append(route.request.url), route.abort()),
         )
         try:
-            page.goto(f"{self._host}/lab/tree/{notebook}{self._token}&reset")
-            page.get_by_text("memkernel | Idle").wait_for()
+            page.goto(f"{self.host}/lab{notebook and f'/tree/{notebook}'}{self.token}&reset")
+            ready = (
+                page.get_by_text("memkernel | Idle") if notebook else page.locator(".jp-Launcher")
+            )
+            ready.wait_for()
             yield page
             assert not outside
         finally:
@@ -58,8 +61,8 @@ class Lab:
             page.close()
 
     def stop_kernels(self, page):
-        for session in page.request.get(f"{self._host}/api/sessions{self._token}").json():
-            page.request.delete(f"{self._host}/api/sessions/{session['id']}{self._token}")
+        for session in page.request.get(f"{self.host}/api/sessions{self.token}").json():
+            page.request.delete(f"{self.host}/api/sessions/{session['id']}{self.token}")
 
     @contextmanager
     def notebook(self, name, *cells, **options):
@@ -74,8 +77,21 @@ class Lab:
             yield page
 
 
-def command(page, name):
-    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+def command(page, name, **arguments):
+    run = "([name, given]) => jupyterapp.commands.execute(name, given).then(() => null)"
+    page.evaluate(run, [name, arguments])
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=isinstance(name, str))
+
+
+def choose_store(page, path, *, create=False):
+    page.evaluate("void jupyterapp.commands.execute('memkernel:choose-store')")
+    dialog = page.locator(".jp-Dialog")
+    dialog.get_by_label("A path").fill(str(path))
+    dialog.get_by_label("Make a new store").set_checked(create)
+    button(dialog, "Open").click()
 
 
 def run_cell(page, code, *, wait=True):
@@ -97,7 +113,7 @@ def run_cell(page, code, *, wait=True):
 
 
 @contextmanager
-def started_lab(folder, *, demo=False, **environment):
+def started_lab(folder, *, demo=False, python=sys.executable, settings=(), **environment):
     """`memkernel lab` or `make demo` on a folder, with its own settings, and a browser."""
     from playwright.sync_api import sync_playwright
 
@@ -106,7 +122,8 @@ def started_lab(folder, *, demo=False, **environment):
     environment = os.environ | dict.fromkeys(places, str(home)) | environment
     options = "--no-browser --ip=127.0.0.1 --port=0 --expose-app-in-browser"
     folder.mkdir(parents=True, exist_ok=True)
-    start = [sys.executable, "-m", "memkernel", "lab", folder, "--allow-root", *options.split()]
+    start = [python, "-P", "-m", "memkernel", "lab", folder, "--allow-root"]
+    start += [*options.split(), *settings]
     if demo:
         start = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
         start += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
@@ -120,6 +137,7 @@ def started_lab(folder, *, demo=False, **environment):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium())
             lab = Lab(Path(folder), home, browser, ADDRESS.search(log.read_text()).groups())
+            lab.environment = environment
             lab.configure("notebook-extension/tracker", windowingMode="none")
             yield lab
     finally:

@@ -7,6 +7,7 @@ from hypothesis import settings
 import memkernel
 from memkernel.search.embedders import DEFAULT_MODEL, OnnxEmbedder
 from tests.browser import started_lab
+from tests.installing import built_wheel, installed
 from tests.support import Kernel
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -93,7 +94,20 @@ def kernel(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def lab(tmp_path_factory, model):
-    settings = {"MEMKERNEL_ZONE": "UTC", "MEMKERNEL_STORE": "", "MEMKERNEL_EMBEDDER": ""}
-    with started_lab(tmp_path_factory.mktemp("lab") / "demo", **settings) as started:
+def wheel(tmp_path_factory):
+    return built_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, model, wheel):
+    """JupyterLab from the installed wheel, under a base URL as JupyterHub has them."""
+    folder = tmp_path_factory.mktemp("lab")
+    unset = ("MEMKERNEL_STORE", "MEMKERNEL_EMBEDDER", "PYTHONPATH", "JUPYTER_PATH")
+    with started_lab(
+        folder / "work",
+        python=installed(wheel, folder / "environment"),
+        settings=["--ServerApp.base_url=/user/ana/"],
+        MEMKERNEL_ZONE="UTC",
+        **dict.fromkeys((*unset, "JUPYTER_CONFIG_PATH"), ""),
+    ) as started:
         yield started

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 import zipfile
 
 import memkernel
@@ -9,10 +7,7 @@ from memkernel.verbs import VERBS
 from tests.support import ROOT, TRANSCRIPTS
 
 
-def test_the_wheel_holds_the_package_and_the_kernelspec(tmp_path):
-    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT]
-    subprocess.run(command, check=True, capture_output=True)
-    (wheel,) = tmp_path.glob("jupyter_memkernel-*-py3-none-any.whl")
+def test_the_wheel_holds_the_package_and_the_kernelspec(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         (spec,) = [name for name in names if name.endswith("kernels/memkernel/kernel.json")]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import memkernel
 from docs.screenshots import STATEMENTS
-from tests.browser import command, needs_chromium, run_cell
+from tests.browser import button, command, needs_chromium, run_cell
 from tests.support import eventually, store_bytes
 from tests.test_forget_notebooks import write
 
@@ -40,7 +40,7 @@ def shown(lab, store, request):
         errors = []
         page.on("pageerror", lambda error: errors.append(error.stack))
         request.addfinalizer(lambda: assert_inert(page, errors))
-        return page, page.locator(".mkw").first
+        return page, page.locator(".jp-Notebook .mkw").first
 
     return open_
 
@@ -49,10 +49,6 @@ def assert_inert(page, errors):
     assert page.evaluate("window.ran") is None
     assert not page.locator(".mk :is(img, script, mjx-container, [href^=javascript])").count()
     assert not [error for error in errors if "blob:" in error]
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=isinstance(name, str))
 
 
 def test_board(shown, store):

@@ -36,6 +36,8 @@ function addConsole(app: JupyterFrontEnd, workspace: Workspace, restorer: ILayou
         main.id = "memkernel-console";
         Object.assign(main.title, { label: "Memory", icon: memoryIcon });
         tracker.add(main);
+        // After the first section has had its answer.
+        setTimeout(() => workspace.own.call("preload").catch(() => {}), 500);
         // Notebook 7 has room for one document in its main area.
         app.shell.add(main, app.name === "Jupyter Notebook" ? "right" : "main");
       }
@@ -77,7 +79,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     addStoreCommands(app, workspace, browser);
     addInsertCommand(app, workspace, notebooks);
     addSelectionCommands(app, workspace, notebooks, showSidebar);
-    launcher?.add({ command: COMMANDS.console, category: "Memory", rank: 0 });
+    launcher?.add({ command: COMMANDS.console, category: "Memory", categoryRank: 10, rank: 0 });
     for (const command of [
       COMMANDS.console,
       COMMANDS.chooseStore,

@@ -22,7 +22,7 @@ from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
 
 # A limited graph is chosen from at least this many records.
-_POOL = 600
+_POOL = 450
 _PER_ENTITY = 100
 _ENTITIES_FOLLOWED = 3
 _OPENED_AT_ONCE = 25

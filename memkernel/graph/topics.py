@@ -26,11 +26,13 @@ def _stem(word: str) -> str:
     return analyse(word)[0][0]
 
 
+_GENERAL_STEMS = frozenset(map(_stem, GENERAL_WORDS))
+
+
 class _Survey:
     """The terms of each text, and what all the texts say of each term."""
 
     def __init__(self, skipped: Collection[str]) -> None:
-        self._general = {_stem(word) for word in GENERAL_WORDS}
         self._skipped = skipped
         self._term = cache(self._term_of)
         self.spellings: dict[str, list[str]] = defaultdict(list)
@@ -39,7 +41,7 @@ class _Survey:
     def _term_of(self, word: str) -> str:
         if len(word) < _SHORTEST or word in self._skipped or not word[0].isalpha():
             return ""
-        return "" if (stem := _stem(word)) in self._general or word.endswith("ly") else stem
+        return "" if (stem := _stem(word)) in _GENERAL_STEMS or word.endswith("ly") else stem
 
     def terms(self, text: str) -> set[str]:
         words = tokens(text)

@@ -42,7 +42,7 @@ class RecordPanel(PlanPanel):
     @offered
     def prepare(self) -> None:
         """A search is about to be typed."""
-        self.memory._searcher.prepare()
+        self.memory._searcher.prepare(asked=True)
 
     @offered
     def vote(self, id: str, direction: str) -> str:

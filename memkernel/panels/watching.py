@@ -7,7 +7,7 @@ from typing import Protocol
 from weakref import WeakKeyDictionary, WeakSet
 
 from memkernel.model.errors import StoreError
-from memkernel.store import overviews
+from memkernel.store import overviews, receipts
 from memkernel.store.store import Store
 
 _POLL_SECONDS = 0.2
@@ -26,7 +26,7 @@ def watch(store: Store, listener: Listener) -> None:
     with _lock:
         if store not in _listeners:
             with store.read() as tx:
-                seen = (store, tx.last_change, tx.state.epoch)
+                seen = (store, tx.last_change, tx.state.epoch, receipts.count(tx))
             _listeners[store] = WeakSet()
             threading.Thread(target=_poll, args=seen, name="memkernel-watch", daemon=True).start()
         _listeners[store].add(listener)
@@ -37,7 +37,7 @@ def unwatch(store: Store, listener: Listener) -> None:
         _listeners.get(store, WeakSet()).discard(listener)
 
 
-def _poll(store: Store, change: int, epoch: int) -> None:
+def _poll(store: Store, change: int, epoch: int, sealed: int) -> None:
     while True:
         time.sleep(_POLL_SECONDS)
         with _lock:
@@ -48,6 +48,8 @@ def _poll(store: Store, change: int, epoch: int) -> None:
             with store.read() as tx:
                 erased = tx.state.epoch != epoch
                 changed = tx.last_change != change and overviews.has_changed(tx, change)
+                # A receipt is sealed some time after its erasure, and is not in the change log.
+                changed |= sealed != (sealed := receipts.count(tx))
                 change, epoch = tx.last_change, tx.state.epoch
             if erased or changed:
                 _tell(store, erased=erased)

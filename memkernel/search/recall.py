@@ -130,19 +130,19 @@ class Searcher:
         else:
             self._indexes.clear()
 
-    def prepare(self) -> None:
-        """Load the index on another thread, if the next recall would have to."""
+    def prepare(self, *, asked: bool = False) -> None:
+        """Load the index on another thread. `asked`: someone is about to search."""
         if self._loaded is None and self._preparing.acquire(blocking=False):
-            threading.Thread(target=self._load, name="memkernel-load").start()
+            threading.Thread(target=self._load, args=[asked], name="memkernel-load").start()
 
-    def _load(self) -> None:
+    def _load(self, asked: bool) -> None:
         try:
             # The next recall meets the same obstacle, and reports it.
             with suppress(MemkernelError):
                 with self._store.read() as tx:
                     embedded = bool(chunks.models(tx))
                 # Unasked, it must neither tie a new store to a model nor call an endpoint.
-                if embedded and self._indexer.is_local:
+                if asked or (embedded and self._indexer.is_local):
                     self._indexer.model()
                 with self._lock, self._store.read() as tx:
                     self._caught_up(tx, self._indexer.known_model)

@@ -20,6 +20,12 @@ _PANELS = {
 }
 
 
+def preload() -> None:
+    """The console has opened, so its sections are about to be wanted."""
+    for name in _PANELS.values():
+        resolve_name(f"memkernel.panels.{name}")
+
+
 def panel_for(memory: Memory, kind: object, options: dict[str, Any]) -> Panel:
     name = _PANELS[limits.checked_choice(kind, "The view", _PANELS)]
     panel: Panel = resolve_name(f"memkernel.panels.{name}")(memory, **options)

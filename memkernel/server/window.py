@@ -14,8 +14,7 @@ from memkernel.model.errors import BadInput
 from memkernel.model.stylesheet import STYLESHEET
 from memkernel.panels import watching
 from memkernel.panels.panel import Json, Panel, answered
-from memkernel.server import templates
-from memkernel.server.views import panel_for
+from memkernel.server import templates, views
 
 _MOST_VIEWS = 100
 
@@ -53,7 +52,9 @@ class _View:
         def start() -> None:
             if memory is None:
                 raise BadInput("No store is open. Choose one.")
-            self.panel = self.panel or panel_for(memory, call["kind"], call.get("options", {}))
+            self.panel = self.panel or views.panel_for(
+                memory, call["kind"], call.get("options", {})
+            )
 
         started = answered(start, "Opening a view")
         if self.panel is None:
@@ -96,6 +97,7 @@ class Window:
     def _answer(self, call: Json) -> Json:
         methods: dict[str, Callable[..., Any]] = {
             "open": self._open,
+            "preload": views.preload,
             "playbooks": templates.listing,
             "playbook": templates.filled,
         }

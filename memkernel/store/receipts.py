@@ -37,6 +37,10 @@ def chain(tx: Transaction, code: str | None = None) -> list[Sealed]:
     return list(map(Sealed._make, rows))
 
 
+def count(tx: Transaction) -> int:
+    return int(tx.one("SELECT count(*) FROM receipts WHERE space_id = ?", [tx.space])[0])
+
+
 def seal(tx: Transaction, code: str, outcome: dict[str, Any]) -> None:
     sql = "SELECT number, hash FROM receipts WHERE space_id = ? ORDER BY number DESC LIMIT 1"
     last, previous = next(iter(tx.rows(sql, [tx.space])), (0, ""))

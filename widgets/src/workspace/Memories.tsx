@@ -16,12 +16,12 @@ const FIRST = { query: "", filters: {} as Record<string, string>, page: 0 };
 export function Memories() {
   const store = useStore();
   const actions = useActions();
-  const start = useQuery<Start>("start");
   const [asked, setAsked] = useState(FIRST);
   const [chosen, setChosen] = useState(new Set<string>());
   const [open, setOpen] = useState<string>();
   const [proposal, propose] = useState<Proposal>();
   const answer = useQuery<Table>("search", asked);
+  const start = useQuery<Start>("start");
   // What a filter hides is not selected, so that no plan reaches what cannot be seen.
   const narrow = (changes: Partial<typeof FIRST>) => {
     setAsked({ ...asked, ...changes, page: 0 });

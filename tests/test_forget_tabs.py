@@ -1,0 +1,112 @@
+"""A forget cleans the notebooks that are open, so that no tab can save the text back."""
+
+import os
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+import memkernel
+from tests.browser import button, choose_store, command, needs_chromium, run_cell
+from tests.support import store_bytes
+
+pytestmark = needs_chromium
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def name(lab, request):
+    """A notebook's name and its store's, and a word that no other test's files hold."""
+    own = f"zq{request.node.name.removeprefix('test_')[:12].replace('_', '')}"
+    memkernel.open(lab.folder / f"{own[2:]}.db", create=True).close()
+    return own
+
+
+def opened(lab, name, *cells):
+    first = f"%config MemoryMagics.embedder = 'none'\nmem = %memory open {name[2:]}.db"
+    return lab.notebook(name[2:], first, f"%remember The locker code is {name}", *cells)
+
+
+def holders(lab, name):
+    """The notebooks, checkpoints and store files that have the word."""
+    files = [file for file in lab.folder.rglob("*.ipynb") if name in file.read_text()]
+    stored = name.encode() in store_bytes(lab.folder / f"{name[2:]}.db")
+    return sorted(file.name for file in files) + ["the store"] * stored
+
+
+def in_tab(page):
+    return page.evaluate("JSON.stringify(jupyterapp.shell.currentWidget.context.model.toJSON())")
+
+
+def test_cell_confirms_and_the_tab_cannot_write_it_back(lab, name):
+    printing = "print('Found:'); print(mem.get('a1').text); print('Done.')"
+    with opened(lab, name, printing, "%recall locker", "x = 1  # stays") as page:
+        page.locator(".mkw-hit, .mk mark").first.wait_for()
+        run_cell(page, "x")
+        command(page, "docmanager:save")
+        assert len(holders(lab, name)) == 3
+        # These are in the tab alone, and the rename outdates the name that the kernel knows.
+        code = re.search(r"--confirm (\w+)", run_cell(page, f"%forget {name}"))[1]
+        page.evaluate("jupyterapp.shell.currentWidget.context.rename('renamed.ipynb')")
+        command(page, "docmanager:save")
+        run_cell(page, "mem.records()")
+
+        receipt = run_cell(page, f"%forget --confirm {code}")
+        assert "(complete)" in receipt and "1 open tab" in receipt
+        assert holders(lab, name) == [] and name not in in_tab(page)
+        assert name not in page.locator(".jp-Notebook").inner_text()
+        for _ in range(5):
+            command(page, "notebook:undo-cell-action")
+            command(page, "editmenu:undo")
+        command(page, "docmanager:save")
+        assert holders(lab, name) == []
+        cells = nbformat.read(lab.folder / "renamed.ipynb", 4).cells
+        assert cells[2].outputs[0].text == "Found:\n[forgotten]\nDone.\n"
+        assert cells[4].source == "x = 1  # stays"
+
+
+def test_sidebar_confirms_and_unticked_matches_stay(lab, name):
+    spared = f"%recall {name}"
+    with opened(lab, name, f"word = '{name} is mine'", "%remember Tea is at four") as page:
+        run_cell(page, spared)
+        choose_store(page, f"{name[2:]}.db")
+        command(page, "memkernel:console", section="Receipts")
+        page.get_by_label("Phrases").fill(name)
+        button(page, "Preview the forget…").click()
+        dialog = page.get_by_role("dialog", name="Forget")
+        match = dialog.get_by_label("In notebooks").locator("label", has_text=spared)
+        match.get_by_role("checkbox").click()
+        expect(dialog).to_contain_text("nor its output: 2")
+        button(dialog, "Erase for good").click()
+        expect(dialog).to_contain_text("has matches that were not ticked")
+
+        saved = nbformat.read(lab.folder / f"{name[2:]}.ipynb", 4).cells
+        left = [cell.source for cell in saved if name in str(cell)]
+        assert left == [f"word = '{name} is mine'", spared] and not saved[4].outputs[0].data.get(
+            "text/html"
+        )
+        assert name.encode() not in store_bytes(lab.folder / f"{name[2:]}.db")
+
+
+def test_command_line_confirms_while_two_windows_have_it_open(lab, name):
+    with opened(lab, name) as page:
+        run_cell(page, "mem.records()")
+        command(page, "docmanager:save")
+        with lab.page(f"{name[2:]}.ipynb") as second:
+            forget = (
+                "import memkernel, sys; print(memkernel.open(sys.argv[1]).forget('a1').apply())"
+            )
+            receipt = subprocess.run(
+                [sys.executable, "-c", forget, f"{name[2:]}.db"],
+                cwd=lab.folder,
+                env=lab.environment | {"PYTHONPATH": os.environ.get("PYTHONPATH", "")},
+                capture_output=True,
+                text=True,
+                check=True,
+            ).stdout
+            assert "2 open tabs" in receipt and holders(lab, name) == []
+            for window in (page, second):
+                assert name not in in_tab(window) and not window.locator(".jp-Dialog").count()
