@@ -5,8 +5,9 @@ DEMO ?= .demo
 WORK ?= .benchmarks
 # Even an editable install holds copies of these. The folder stands for a notebook that was removed.
 SHARED_DATA := kernelspec/kernel.json notebooks $(wildcard notebooks/*.ipynb)
+SHARED_DATA += labextension/server.json labextension/built/sources.sha256
 
-.PHONY: demo test lint widgets benchmarks
+.PHONY: demo test lint widgets labextension benchmarks
 
 demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/memkernel" demo "$(DEMO)" --allow-root $(LAB_OPTIONS)
@@ -23,8 +24,11 @@ lint: $(VENV)/installed-test
 widgets: widgets/node_modules
 	cd widgets && npm run --silent check && npm run --silent build
 
-widgets/node_modules: widgets/package-lock.json
-	cd widgets && npm ci --silent
+labextension: widgets labextension/node_modules | $(VENV)/installed
+	cd labextension && PATH="$(abspath $(BIN)):$$PATH" npm run --silent build && npm run --silent check
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --silent
 	touch "$@"
 
 benchmarks: $(VENV)/installed
