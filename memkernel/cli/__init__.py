@@ -1,9 +1,9 @@
 """The `memkernel` command. It only parses, calls and prints."""
 
-from memkernel.cli import workspace
+from memkernel.cli import agents, workspace
 from memkernel.cli.commands import main
 
 __all__ = ["main"]
 
-for _command in workspace.COMMANDS:
+for _command in (*workspace.COMMANDS, *agents.COMMANDS):
     main.add_command(_command)

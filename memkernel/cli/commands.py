@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -18,10 +20,10 @@ from memkernel.verbs import VERBS, Option, Verb, verbs_of
 if TYPE_CHECKING:
     from memkernel.front import Memory
 
-_SETTINGS = ("store", "create", "embedder", "json")
+SETTINGS = ("store", "create", "embedder", "json")
 
 
-def _settings() -> list[click.Parameter]:
+def store_options() -> list[click.Parameter]:
     """Options that may stand before the verb or after it."""
     return [
         click.Option(["--store"], metavar="PATH", help="Default: MEMKERNEL_STORE, else your own."),
@@ -31,7 +33,7 @@ def _settings() -> list[click.Parameter]:
     ]
 
 
-@click.group(params=_settings(), context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(params=store_options(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(memkernel.__version__, prog_name="memkernel")
 def main(**settings: Any) -> None:
     """Remember, recall and forget. Give - in place of a text to read it from standard input."""
@@ -50,9 +52,9 @@ def _parameter(option: Option) -> click.Option:
 def _command(verb: Verb) -> click.Command:
     def run(words: tuple[str, ...] = (), no_index: bool = False, **given: Any) -> None:
         outer = click.get_current_context().find_root().params
-        settings = {name: given.pop(name) or outer[name] for name in _SETTINGS}
+        settings = {name: given.pop(name) or outer[name] for name in SETTINGS}
         options = {name: v for name, v in given.items() if v not in (None, False, ())}
-        try:
+        with reporting_errors(settings):
             text = _standard_input() if words == ("-",) else " ".join(words)
             if words and not text.strip():
                 raise click.ClickException("The text is empty. Give some.")
@@ -67,20 +69,26 @@ def _command(verb: Verb) -> click.Command:
                 background=False,
             ) as memory:
                 result = verb.run(memory, text, options)
-                _print(result, settings)
+                print_result(result, settings)
                 result = _follow_up(verb, memory, result, settings, index=not no_index)
             sys.exit(verb.exit_status(result, options))
-        except MemkernelError as error:
-            if settings["json"]:
-                click.echo(json.dumps({"error": type(error).__name__, "message": str(error)}))
-            raise click.ClickException(_for_shell(str(error))) from None
 
-    parameters: list[click.Parameter] = [*map(_parameter, verb.options), *_settings()]
+    parameters: list[click.Parameter] = [*map(_parameter, verb.options), *store_options()]
     if verb.operand:
         parameters.append(click.Argument(["words"], nargs=-1, metavar=verb.operand))
     if verb.name == "import":
         parameters.append(click.Option(["--no-index"], is_flag=True, help="Do not embed it now."))
     return click.Command(verb.name.split()[-1], callback=run, params=parameters, help=verb.summary)
+
+
+@contextmanager
+def reporting_errors(settings: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except MemkernelError as error:
+        if settings["json"]:
+            click.echo(json.dumps({"error": type(error).__name__, "message": str(error)}))
+        raise click.ClickException(_for_shell(str(error))) from None
 
 
 def _standard_input() -> str:
@@ -99,7 +107,7 @@ def _in_json(moment: date) -> str:
     return moment.isoformat()
 
 
-def _print(result: Shown, settings: dict[str, Any]) -> None:
+def print_result(result: Shown, settings: dict[str, Any]) -> None:
     if settings["json"]:
         click.echo(json.dumps(result.data(), default=_in_json, indent=2))
         return
@@ -124,7 +132,7 @@ def _follow_up(
     """Returns the result, or what came of it if it was a plan and was applied."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not settings["json"]
     if at_terminal and isinstance(result, _Offer) and (q := result.question) and click.confirm(q):
-        _print(result := result.apply(), settings)
+        print_result(result := result.apply(), settings)
     # A command has no background in which to embed later.
     if verb.name == "import" and index:
         try:

@@ -133,6 +133,19 @@ def _place(
     return placed
 
 
+def replace_text(path: Path, text: str) -> None:
+    """Rewrite a user's file in one step. It keeps its mode and its links; a new one is private."""
+    path = path.resolve()
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".memkernel-partial-", dir=path.parent) as staging:
+            draft = Path(staging, "draft")
+            draft.write_bytes(text.encode())
+            flush(draft)
+            draft.chmod(path.stat().st_mode if path.exists() else 0o600)
+            draft.replace(path)
+
+
 def flush(file: Path) -> None:
     with file.open("rb+") as opened:
         os.fsync(opened.fileno())

@@ -3,10 +3,9 @@
 import csv
 import io
 import json
-import tempfile
 from pathlib import Path
 
-from memkernel.curation.publishing import checked_path, flush, writing_to
+from memkernel.curation.publishing import checked_path, replace_text, writing_to
 from memkernel.evaluation.questions import SCOPE_SEPARATOR, column_named
 from memkernel.memory import register
 from memkernel.memory.access import Access
@@ -52,7 +51,7 @@ def save(
         )
         register.places(tx, [path], Matcher.of())
         if new != old:
-            _replace(path, new)
+            replace_text(path, new)
     return Message(f"{'Added the case to' if new != old else 'The case is already in'} {path}.")
 
 
@@ -102,15 +101,3 @@ def _with_row(path: Path, text: str, case: dict[str, str]) -> str:
         own and own + [""] * (len(header) - len(own)) for own in (*rows, row)
     )
     return text[: len(text) - len(body)] + written.getvalue()
-
-
-def _replace(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".memkernel-partial-", dir=path.parent) as staging:
-        draft = Path(staging, "draft")
-        draft.touch(mode=0o600)
-        draft.write_bytes(text.encode())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        flush(draft)
-        draft.replace(path)

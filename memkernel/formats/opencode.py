@@ -114,7 +114,17 @@ def _export(file: Source, reading: Reading) -> Iterator[Item]:
     )
 
 
-def _database(file: Source, reading: Reading) -> Iterator[Item]:
+def finished_since(file: Source, reading: Reading, seconds: float) -> Iterator[Item]:
+    """The sessions of a database that have changed since then, less replies still being written."""
+    return _database(file, reading, int(seconds * 1000))
+
+
+def _is_unfinished(message: Json) -> bool:
+    ended = message["time"].get("completed") or message.get("finish") or message.get("error")
+    return message["role"] == "assistant" and not ended
+
+
+def _database(file: Source, reading: Reading, since: int | None = None) -> Iterator[Item]:
     # Upgrading copies the old rows and leaves them in place.
     upgraded = "session_v2" in file.tables
     with databases.opened(file.path) as db:
@@ -123,11 +133,13 @@ def _database(file: Source, reading: Reading) -> Iterator[Item]:
             for _, row in db.table("session_v2" if upgraded else "session")
         }
         parts: dict[str, list[Json]] = defaultdict(list)
-        if upgraded:
-            messages = db.table("session_message", "session_id, seq")
-        else:
-            yield from _text_parts(db, file, parts)
-            messages = db.table("message", "session_id, time_created, id")
+        table, order = ("session_message", "seq") if upgraded else ("message", "time_created, id")
+        changed = f"SELECT session_id FROM {table} WHERE time_updated >= {since}"
+        where = "1 = 1" if since is None else f"session_id IN ({changed})"
+        if not upgraded:
+            yield from _text_parts(db, file, parts, where)
+        sql = f"SELECT rowid AS line, * FROM {table} WHERE {where} ORDER BY session_id, {order}"
+        messages = ((row["line"], row) for row in db.rows(sql))
 
         def turn(line: int | None, row: Json) -> Iterator[Item]:
             message: Json = {"time": {"created": row["time_created"]}, "role": row.get("type")}
@@ -135,6 +147,8 @@ def _database(file: Source, reading: Reading) -> Iterator[Item]:
             own = parts.pop(row["id"], [])
             if upgraded:
                 own = message.get("content") or [{"type": "text", "text": message.get("text")}]
+            if since is not None and _is_unfinished(message):
+                return iter([Skip("still being written")])
             if row["session_id"] in sessions:
                 return _turn(file, reading, line, sessions[row["session_id"]], message, own)
             return iter([Skip("its session was deleted")])
@@ -143,7 +157,7 @@ def _database(file: Source, reading: Reading) -> Iterator[Item]:
 
 
 def _text_parts(
-    db: databases.Database, file: Source, parts: dict[str, list[Json]]
+    db: databases.Database, file: Source, parts: dict[str, list[Json]], where: str
 ) -> Iterator[Item]:
     """Fill `parts`, and yield the faults. Tools' output, which is most of the file, is left."""
 
@@ -152,8 +166,8 @@ def _text_parts(
             parts[row["message_id"]].append(part)
         return ()
 
-    sql = "SELECT rowid AS line, message_id, data FROM part WHERE instr(data, ?) ORDER BY id"
-    rows = db.rows(sql, ['"text"'])
+    sql = f"SELECT rowid AS line, message_id, data FROM part WHERE {where} AND instr(data, ?)"
+    rows = db.rows(f"{sql} ORDER BY id", ['"text"'])
     return each(((row["line"], row) for row in rows), file.path, keep)
 
 

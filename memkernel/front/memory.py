@@ -40,7 +40,24 @@ if TYPE_CHECKING:
     from memkernel.evaluation.results import Evaluation
     from memkernel.evaluation.running import Config
 
-_LONGEST_LOG_DAYS = 3_650
+
+def is_default(location: object) -> bool:
+    return location is None and not os.environ.get("MEMKERNEL_STORE")
+
+
+def store_path(location: object) -> Path:
+    """The file that `open` would use."""
+    if is_default(location):
+        from platformdirs import user_data_path
+
+        location = user_data_path("memkernel", appauthor=False) / "memory.db"
+    elif location is None:
+        location = os.environ["MEMKERNEL_STORE"]
+    if not isinstance(location, str | os.PathLike) or not str(location).strip():
+        raise BadInput("Give the path of a store file, or nothing for the default store.")
+    if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
+        raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
+    return Path(location).expanduser().resolve()
 
 
 def open(
@@ -60,20 +77,11 @@ def open(
     the model and embeds large writes; without it, `index()` does. The project, and so the default
     scope, is that of `folder`. A write waits `lock_wait` seconds for another writer.
     """
-    if location is None:
-        location = os.environ.get("MEMKERNEL_STORE") or None
-    if location is None:
-        from platformdirs import user_data_path
-
-        location, create = user_data_path("memkernel", appauthor=False) / "memory.db", True
-    if not isinstance(location, str | os.PathLike) or not str(location).strip():
-        raise BadInput("Give the path of a store file, or nothing for the default store.")
-    if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
-        raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
+    path = store_path(location)
+    create = create or is_default(location)
     chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
     if lock_wait is not None and not (isinstance(lock_wait, Real) and 0 <= lock_wait <= 3600):
         raise BadInput("lock_wait is a number of seconds, from 0 to 3600.")
-    path = Path(location).expanduser().resolve()
     store = Store(SqliteDriver(path, create=create, lock_wait=lock_wait), time)
     place = Place(Path(folder).expanduser().resolve())
     memory = _assemble(store, chosen, place=place, background=background)
@@ -133,8 +141,9 @@ class Memory(Importing, Exporting, Auditing, Graphing, Curating, Overseeing):
 
         Its recalls stay in the log for `log_days`. With 0 they are not logged.
         """
-        if type(log_days) is not int or not 0 <= log_days <= _LONGEST_LOG_DAYS:
-            raise BadInput(f"log_days is a whole number from 0 to {_LONGEST_LOG_DAYS:,}.")
+        longest = limits.LONGEST_RECALL_LOG_DAYS
+        if type(log_days) is not int or not 0 <= log_days <= longest:
+            raise BadInput(f"log_days is a whole number from 0 to {longest:,}.")
         actor = f"agent:{limits.checked_text(name, 'The name', 200).strip()}"
         return Agent(replace(self._bound(scopes), actor=actor, log_days=log_days), self._searcher)
 

@@ -1,0 +1,1 @@
+"""Live agents: the MCP server, hosts' hooks and files, and setting hosts up."""

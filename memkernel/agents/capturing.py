@@ -1,0 +1,38 @@
+"""Storing the turns that a host's reader yields. An import of the same file then adds nothing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from memkernel.agents import privacy
+from memkernel.agents.echoes import cut_echoes
+from memkernel.agents.framing import FRAME
+from memkernel.agents.settings import Settings
+from memkernel.formats.reading import Deleted, Item
+from memkernel.formats.storing import Storing
+from memkernel.memory.access import Access
+from memkernel.memory.intake import Report
+from memkernel.model.records import IMPORT, Record
+
+
+def capture(
+    access: Access, settings: Settings, items: Iterable[Item], since: datetime | None = None
+) -> Report:
+    """`access` is the agent's. Turns keep their session's project, unless scopes were given."""
+    items = list(items)
+    turns = [item for item in items if isinstance(item, Record)]
+    # As deletions in the source, they retire what is stored, and a later import obeys them.
+    deleted = [Deleted(identity, was_read=True) for identity in privacy.left_out(turns)]
+    deleted += [item for item in items if isinstance(item, Deleted)]
+    turns = [turn for turn in turns if since is None or turn.at >= since]
+    for turn in turns:
+        turn.text = privacy.without_private(FRAME.sub("", turn.text)).strip()
+        # A host words its title after the first messages, whatever they asked.
+        turn.title = None
+    cut_echoes(access, turns)
+    report = Report("Captured")
+    scope = access.bound[0] if settings.scope else None
+    storing = Storing(replace(access, actor=IMPORT, bound=()), report, scope)
+    storing.add([*deleted, *(turn for turn in turns if turn.text)], None)
+    storing.finish()
+    return report

@@ -1,0 +1,1 @@
+"""Putting memkernel into a host's configuration, and taking it out."""
