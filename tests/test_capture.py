@@ -229,10 +229,10 @@ def test_the_server_follows_codex(mem, path, tmp_path):
             "one", tmp_path, "Which format?", "We store gauge readings as Parquet.\nIt is small."
         )
     assert turns(mem)[2:] == ["Which format?", "It is small."]
-    rollout("old", tmp_path, "Resumed while no server ran")
+    rollout("old", tmp_path, "Resumed while no server ran", "Welcome back", "Unanswered")
     assert (
         data("hook", "codex", "--store", path, "--embedder", "none")["message"]
-        == "Captured 1 turn."
+        == "Captured 2 turns."
     )
 
 
@@ -264,14 +264,15 @@ def test_opencode_is_read_from_its_database(mem, path, tmp_path, version):
         db.execute("PRAGMA journal_mode=WAL")
         db.execute(f"UPDATE session{'_v2' * (version == 'v2')} SET directory = ?", [str(tmp_path)])
         write("msg_a", "user", "New request")
-        write("msg_ab", "assistant", "Half a")
+        write("msg_aa", "assistant", "Looking", finish="tool-calls")
+        write("msg_abc", "assistant", "Half a")
         with closing(sqlite3.connect(path)) as writer:
             writer.execute("BEGIN IMMEDIATE")
             hasty = memkernel.open(path, embedder=None, background=False, lock_wait=0)
             with hasty, pytest.raises(StoreBusy):
                 sweep(hasty.agent("opencode")._access, Settings(), "opencode")
         data(*command)
-        assert turns(mem) == ["New request"]
-        write("msg_ab", "assistant", "Half a reply, and the rest", finish="stop")
+        assert turns(mem) == ["New request", "Looking"]
+        write("msg_abc", "assistant", "Half a reply, and the rest", finish="stop")
         data(*command)
-    assert turns(mem) == ["New request", "Half a reply, and the rest"]
+    assert turns(mem) == ["New request", "Looking", "Half a reply, and the rest"]

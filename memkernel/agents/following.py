@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from memkernel.agents.capturing import capture
+from memkernel.agents.privacy import wish
 from memkernel.agents.settings import Settings
 from memkernel.agents.state import State
 from memkernel.formats import codex, opencode
@@ -23,7 +24,8 @@ _MARK = "mark"
 _EVERY_SECONDS = 3.0
 # Looking takes at most a twentieth of the time, however large the host's files are.
 _REST_PER_SECOND = 20
-# A host can write a session's first message before it starts the server.
+# Without setup, capture begins with the first server. A host can write a session's first
+# message before it starts that.
 _HEAD_START_SECONDS = 60
 # File systems round times.
 _OVERLAP_SECONDS = 2
@@ -44,6 +46,15 @@ def _opencode(reading: Reading, project: str, since: float) -> Iterator[Iterable
             yield (item for item in items if isinstance(item, Record) and item.scope == project)
 
 
+def _answered(items: Iterable[Item]) -> Iterator[Item]:
+    """A message waits for its reply, or the agent would recall the very question that it has."""
+    items = list(items)
+    last = {item.session: item for item in items if isinstance(item, Record)}
+    asking = [turn for turn in last.values() if turn.speaker == "user" and not wish(turn.text)]
+    unanswered = set(map(id, asking))
+    return (item for item in items if id(item) not in unanswered)
+
+
 def _changed(path: Path, since: float) -> bool:
     try:
         return path.stat().st_mtime >= since
@@ -62,20 +73,19 @@ def sweep(access: Access, settings: Settings, host: str) -> int:
     """Capture what this project's sessions have gained. What fails is read again the next time."""
     state, project = State(Path(access.store.driver.location)), access.place.scope("project")
     name, now = (host, project), time.time()
-    if not (began := state.number(_MARK, name, "began", 0)):
-        state.write(_MARK, name, began=(began := now - _HEAD_START_SECONDS))
-    since = state.number(_MARK, name, "read", began) - _OVERLAP_SECONDS
+    began = state.begin(host, now - _HEAD_START_SECONDS)
+    since = max(state.number(_MARK, name, "read", 0), began) - _OVERLAP_SECONDS
     reading = reading_for(access, subagents=settings.subagents)
     first = datetime.fromtimestamp(began, UTC)
     stored, unreadable = 0, None
     for items in FOLLOWED[host](reading, project, since):
         try:
-            stored += capture(access, settings, items, first).imported
+            stored += capture(access, settings, _answered(items), first).imported
         except (BadInput, OSError) as error:
             unreadable = error
     if unreadable:
         raise unreadable
-    state.write(_MARK, name, began=began, read=now)
+    state.write(_MARK, name, read=now)
     state.drop("failure", host)
     return stored
 

@@ -67,5 +67,14 @@ class State:
                 if file.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                     file.unlink()
 
+    def begin(self, host: str, at: float) -> float:
+        """Note from when a host's turns are captured, unless that is known. Returns the time."""
+        if not (began := self.number("began", host, "at", 0)):
+            self.write("began", host, at=at)
+        return began or at
+
+    def end(self, host: str) -> None:
+        self.drop("began", host)
+
     def note_failure(self, host: str, error: BaseException) -> None:
         self.write("failure", host, at=time.time(), error=type(error).__name__)

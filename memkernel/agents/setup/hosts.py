@@ -20,7 +20,7 @@ _PROGRAM = [sys.executable, "-P", "-m", "memkernel"]
 # Codex passes on only the variables that it is told to.
 _VARIABLES = (
     *("CODEX_HOME", "HF_HOME", "HF_HUB_CACHE", "MEMKERNEL_EMBEDDER_KEY", "MEMKERNEL_ZONE"),
-    *("XDG_CACHE_HOME", "XDG_STATE_HOME"),
+    *("PYTHONPATH", "XDG_CACHE_HOME", "XDG_STATE_HOME"),
 )
 
 

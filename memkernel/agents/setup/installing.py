@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from memkernel.agents.settings import Settings
 from memkernel.agents.setup.hosts import HOSTS, Wanted
 from memkernel.agents.setup.parts import Part
+from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
 from memkernel.front.memory import is_default, store_path
 from memkernel.memory import register
@@ -73,6 +74,11 @@ class Change(Shown):
             with settings.open(background=False) as memory:
                 settings.agent(memory, self.wanted.host, "mcp")
         backups = _write_all(self.edits)
+        state = State(store_path(settings.store))
+        if self.wanted.capture and not self.removing:
+            state.begin(self.wanted.host, time.time())
+        else:
+            state.end(self.wanted.host)
         # A host may keep prompts in its configuration, so a forget must search these copies.
         with (
             suppress(MemkernelError),
