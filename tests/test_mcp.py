@@ -97,7 +97,9 @@ def test_standard_output_is_only_json_rpc_in_any_locale(mem, path, monkeypatch):
             server.stdin.flush()
             while (reply := json.loads(server.stdout.readline())).get("id") != id_:
                 assert "error" in reply
+        server.terminate()
         rest, noise = server.communicate()
+    assert [call.query for call in mem.recalls()] == ["tea"]
     assert said(reply["result"]["content"][0]["text"]) == ["杭州 🙂 tea"]
     assert (rest, server.returncode) == (b"", 0) and b"more noise" in noise and b"tea" not in noise
 

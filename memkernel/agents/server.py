@@ -1,10 +1,13 @@
 """The MCP server, on standard input and output."""
 
 import logging
+import os
 import secrets
+import signal
 import sys
+import threading
 from collections.abc import Callable
-from contextlib import nullcontext, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from typing import Any, TypeVar
 
 import anyio
@@ -192,14 +195,44 @@ def serve(settings: Settings, name: str | None, capture: str | None) -> None:
         agent = settings.agent(memory, name or capture or "mcp", "mcp")
         server = Service(memory, settings, name).server()
 
+        ending, once = ExitStack(), threading.Lock()
+
+        def finish() -> None:
+            with once:
+                ending.close()
+
         async def run() -> None:
             async with stdio_server() as (incoming, outgoing):
                 # What is printed must not wait in a buffer until the wire is standard output again.
-                with (
-                    redirect_stdout(sys.stderr),
-                    nullcontext() if settings.read_only else following(agent, settings, capture),
-                ):
-                    await server.run(incoming, outgoing, server.create_initialization_options())
-                    memory._access.indexer.stop()
+                with redirect_stdout(sys.stderr):
+                    ending.callback(memory.close)
+                    if not settings.read_only:
+                        ending.enter_context(following(agent, settings, capture))
+                    ending.callback(agent._access.scribe.try_flush)
+                    _end_when_terminated(finish)
+                    try:
+                        await server.run(incoming, outgoing, server.create_initialization_options())
+                    finally:
+                        finish()
 
         anyio.run(run)
+
+
+def _end_when_terminated(finish: Callable[[], None]) -> None:
+    """Hosts stop a server with a signal, which would lose its last log entries and turns."""
+
+    def end() -> None:
+        try:
+            finish()
+        finally:
+            # The thread that reads standard input cannot be interrupted.
+            os._exit(0)
+
+    def on_signal(*_: object) -> None:
+        # Not on this thread, which may be inside a transaction.
+        if not thread.ident:
+            thread.start()
+
+    thread = threading.Thread(target=end)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, on_signal)
