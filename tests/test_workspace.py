@@ -156,6 +156,7 @@ def test_import_preview_and_undo(window, store):
 def test_forget_a_person_and_verify(lab, window, store):
     store.remember("Zqx Brandt has asthma")
     other = store.remember("Zqx Brandt the trawler sank")
+    store.capture([{"text": "My hip was replaced", "speaker": "Zqx Brandt"}])
     view = section(window, "Receipts")
     view.get_by_label("Phrases").fill("Zqx Brandt\n+1 202 555 0143")
     button(view, "Verify that it is gone").click()
@@ -164,18 +165,36 @@ def test_forget_a_person_and_verify(lab, window, store):
     button(view, "Preview the forget…").click()
     dialog = window.get_by_role("dialog", name="Forget")
     expect(dialog.get_by_role("group", name=other.id)).to_contain_text("trawler")
+    button(dialog, "Erase what they said").click()
+    expect(dialog).to_contain_text("erase 3 records")
     dialog.get_by_label("Reason").fill("request 114")
     button(dialog, "Erase for good").click()
-    expect(dialog).to_contain_text("(complete): erased 2 records")
+    expect(dialog).to_contain_text("(complete): erased 3 records")
     window.keyboard.press("Escape")
     expect(view.get_by_label("Phrases")).to_have_value("")
     assert b"Zqx" not in store_bytes(lab.folder / "test_forget_a_person_and_verify.db")
 
-    view.get_by_text("erased 2 records · request 114").click()
+    view.get_by_text("erased 3 records · request 114").click()
     button(view, "Save the receipt").click()
     expect(view).to_contain_text("Saved ")
     (saved,) = lab.folder.glob("receipt-*.json")
     assert store.verify("Zqx Brandt", receipt=saved).clean
+
+
+def test_a_person_decides_what_an_agent_proposes(window, store):
+    agent = store.agent("wren")
+    wrong, right = agent.remember("The gauge is on the pier"), agent.remember("Tea is at four")
+    agent.propose_forget(right.id)
+    agent.propose_forget(wrong.id)
+    asks = window.locator("#memkernel-sidebar").get_by_label("Agents ask")
+    button(asks.locator(".mkw-proposal", has_text="Tea"), "Decline").click()
+    expect(asks.locator(".mkw-proposal")).to_have_count(1)
+    button(asks, "Review…").click()
+    button(window.get_by_role("dialog", name="Forget"), "Erase for good").click()
+    expect(window.get_by_role("dialog", name="Forget")).to_contain_text("erased 1 record")
+    window.keyboard.press("Escape")
+    expect(asks).to_have_count(0)
+    assert texts(store.records(status="all")) == ["Tea is at four"]
 
 
 def test_a_wrong_store_is_refused_and_the_open_one_stays(lab, window, store):

@@ -102,13 +102,14 @@ class Finding(Shown):
     def data(self) -> dict[str, Any]:
         first = self.members[0]
         times = [record.at for record in self.members]
+        blamed = [record for record in self.members if record.id != self.keep] or self.members
         return {
             "rule": self.rule,
             "severity": self.severity,
             "ids": self.ids,
             "count": len(self.members),
             "evidence": self.evidence,
-            "source": self.sources.most_common(1)[0][0],
+            "source": Counter(map(source_of, blamed)).most_common(1)[0][0],
             "scope": first.scope,
             "keep": self.keep,
             "remedy": self.remedy,

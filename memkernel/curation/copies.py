@@ -91,11 +91,13 @@ def exists(path: Path) -> bool:
         return True  # It cannot be seen to be gone.
 
 
-def present(tx: Transaction, *, found: bool = False) -> list[Copy]:
+def present(
+    tx: Transaction, *, found: bool = False, among: Collection[int] | None = None
+) -> list[Copy]:
     """The files that are still where they were written, or with `found` also come across."""
     ring = tombstones.key_ring(tx)
     entries = (entry for entry in written.register(tx) if found or entry.kind != FOUND)
-    copies = (Copy(entry, located(entry.path, ring)) for entry in entries)
+    copies = (Copy(e, located(e.path, ring)) for e in entries if among is None or e.id in among)
     return [copy for copy in copies if exists(copy.path)]
 
 

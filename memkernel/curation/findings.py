@@ -29,6 +29,7 @@ class Why(Enum):
 
     asked = ""
     holds = "holds it"
+    spoke = "they said it"
     earlier = "in an earlier revision"
     copy = "exact copy"
     quotes = "quotes it"
@@ -69,8 +70,11 @@ class Item:
 
     def passage(self) -> Passage:
         shown = self.record.passage(excerpt(self.text), badges=[self.note] if self.note else [])
+        if self.action == "relabel" and self.why is Why.spoke:
+            stays = f"{shown.detail} · The text stays, under a pseudonym."
+            return replace(shown, text=excerpt(self.record.text), detail=stays)
         if self.action == "relabel":
-            stays = "The text stays. Its speaker, title, tag, scope or source holds the phrase."
+            stays = "The text stays. Its title, tag, scope or source holds the phrase."
             return replace(shown, text=stays)
         return replace(shown, detail=f"kept: {self.reason}") if self.reason else shown
 
@@ -111,7 +115,8 @@ class Findings:
 
     def copies_left(self) -> list[Item]:
         """Records that hold the text and stay. A phrase was narrowed to its scopes on purpose."""
-        holding = {Why.asked, Why.holds, Why.earlier, Why.copy, Why.quotes, Why.other_key}
+        holding = {Why.asked, Why.holds, Why.spoke, Why.earlier}
+        holding |= {Why.copy, Why.quotes, Why.other_key}
         holding |= set() if self.by == "phrase" else {Why.other_scope}
         return [item for item in self.items if item.action not in ACTING and item.why in holding]
 

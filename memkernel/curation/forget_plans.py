@@ -131,6 +131,11 @@ class Plan(Preview[Item, Receipt]):
         self.files = FileMatches(file_matches(found))
         return self.review() if found.hidden else self
 
+    @property
+    def spoken(self) -> list[str]:
+        """The turns of a speaker who is being forgotten. They stay, unless you erase them."""
+        return [item.id for item in self if item.why is Why.spoke and item.action != "erase"]
+
     def erase(self, *ids: object) -> "Plan":
         """Erase these records whole, or tick these matches in files. The plan gets a new code."""
         return self._decided("erase", ids)
@@ -221,8 +226,14 @@ class Plan(Preview[Item, Receipt]):
             parts.append(f"clean {counted(len(cleaned), 'notebook')}")
         return ", ".join(parts)
 
-    def remarks(self) -> list[str]:
+    def remarks(self, *, commands: bool = True) -> list[str]:
+        """Without `commands`, for a view whose buttons stand in for those."""
         found, remarks = self._found, []
+        if self.spoken and commands:
+            remarks.append(
+                "Said by them, and kept under a pseudonym unless you erase them: "
+                f"{some_ids(self.spoken)}."
+            )
         waiting = [item for item in self.suggestions if item.action == "review"]
         if elsewhere := [item.id for item in waiting if item.why is Why.other_scope]:
             remarks.append(f"In other scopes, and left alone: {some_ids(elsewhere)}.")
@@ -236,7 +247,8 @@ class Plan(Preview[Item, Receipt]):
             remarks.append(
                 f"Unticked, being neither memkernel's lines nor its output: {unticked:,}."
             )
-        if max(len(self.suggestions), len(self.files)) > _OTHERS_SHOWN and not found.hidden:
+        cut = max(len(self.suggestions), len(self.files)) > _OTHERS_SHOWN
+        if cut and commands and not found.hidden:
             remarks.append("All of these are in .suggestions and .files.")
         if self._in_kernel and found.cleans_kernel:
             remarks.append(
@@ -245,6 +257,8 @@ class Plan(Preview[Item, Receipt]):
         if found.blocks:
             remarks.append(
                 "The phrase will also be blocked: later atoms that hold it are refused, and later "
-                "turns lose those sentences. To decline that, preview again with --no-block."
+                "turns lose those sentences."
+                + " To decline that, preview again with --no-block."
+                * commands
             )
         return remarks

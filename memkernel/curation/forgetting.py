@@ -106,6 +106,7 @@ def judge(history: list[Record], redact: Redactor) -> Item | None:
     why = Why.earlier if left[-1] is record else Why.holds
     if left[-1] is None or (record.type == "atom" and None in left):
         return Item(record, "erase", why=why)
+    why = Why.spoke if left[-1].speaker != record.speaker else why
     cut = cut_sentences(history, redact)
     return Item(record, "redact" if cut else "relabel", cut, why)
 

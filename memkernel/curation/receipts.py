@@ -172,17 +172,21 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
             next(iter(receipts.chain(tx, plan.code)), None),
             receipts.notes(tx, plan.code),
         )
-        scrubbed, registered = tx.state.scrubbed, copies.present(tx, found=True)
-    if plan.action != "forget":
-        raise NotFound(f"Plan {plan.code} is not a forget, so it has no receipt. Check the code.")
-    if not plan.applied:
-        raise NotFound(f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it.")
-    body = json.loads(sealed.body)["outcome"] if sealed else plan.body
-    outcome = Outcome(**{name: body[name] for name in body.keys() - {"pending", "process"}})
+        if plan.action != "forget":
+            raise NotFound(
+                f"Plan {plan.code} is not a forget, so it has no receipt. Check the code."
+            )
+        if not plan.applied:
+            raise NotFound(
+                f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it."
+            )
+        body = json.loads(sealed.body)["outcome"] if sealed else plan.body
+        outcome = Outcome(**{name: body[name] for name in body.keys() - {"pending", "process"}})
+        whys, scrubbed = dict(outcome.files), tx.state.scrubbed
+        registered = copies.present(tx, found=True, among={*outcome.written, *whys})
     in_store = list(
         _in_store(outcome, None if scrubbed >= outcome.change else obstacle or "WAL busy")
     )
-    whys = dict(outcome.files)
     held = [
         c
         for c in registered

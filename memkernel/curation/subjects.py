@@ -21,7 +21,7 @@ class Subject:
     """Phrases that were typed at a hidden prompt. Showing it, or a plan for it, shows none."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._phrases = checked_phrases(list(phrases))
+        self._phrases = checked_phrases(phrases)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._phrases)

@@ -40,11 +40,11 @@ def _ids(given: list[object]) -> Sequence[object]:
 
 
 class Forgetting(Confirming):
-    def subject(self) -> Subject:
-        """Ask for names, addresses and numbers at a hidden prompt, so that no cell holds them."""
+    def subject(self, phrases: Iterable[str] | None = None) -> Subject:
+        """Names, addresses and numbers that no output shows. With none, a hidden prompt asks."""
         from memkernel.curation import subjects
 
-        return subjects.prompt()
+        return subjects.prompt() if phrases is None else subjects.Subject(phrases)
 
     def forget(
         self,

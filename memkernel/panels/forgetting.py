@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from memkernel.curation.forget_plans import Plan
 from memkernel.front import Memory
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, NotFound
 from memkernel.panels.panel import Json, Panel, offered, page_of, passage_json
 from memkernel.store import plans
 
@@ -22,8 +22,15 @@ class ForgetPanel(Panel):
 
     @classmethod
     def previewing(cls, memory: Memory, **selector: Any) -> Self:
-        """Of a new plan, given as for `mem.forget`."""
-        return cls(memory, memory.forget(**selector))
+        """Of a new plan, given as for `mem.forget`, or as an agent's `proposal` to forget."""
+        if "proposal" not in selector:
+            return cls(memory, memory.forget(**selector))
+        asked = [
+            p for p in memory.proposals() if (p.id, p.action) == (selector["proposal"], "forget")
+        ]
+        if not (asked and isinstance(plan := memory.approve(asked[0]), Plan)):
+            raise NotFound("That proposal no longer waits. Close this.")
+        return cls(memory, plan)
 
     @offered
     def show(self, pages: dict[str, int]) -> Json:
@@ -42,7 +49,8 @@ class ForgetPanel(Panel):
         return {
             "code": plan.code,
             "summary": plan.summary(),
-            "remarks": plan.remarks(),
+            "remarks": plan.remarks(commands=False),
+            "spoken": len(plan.spoken),
             "records": [
                 {"id": item.id, "action": item.action, "passage": passage_json(item.passage())}
                 for item in shown["records"][0]
@@ -65,6 +73,10 @@ class ForgetPanel(Panel):
             self._plan.erase(id)
         else:
             raise BadInput("A record is erased, redacted or kept.")
+
+    @offered
+    def erase_spoken(self) -> None:
+        self._plan.erase(self._plan.spoken)
 
     @offered
     def confirm(self, code: str, reason: str) -> None:

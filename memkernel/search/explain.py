@@ -26,7 +26,7 @@ _SENTENCES = {
     "expired": "has expired",
     "not true then": "was not true at that time",
     "voted down": "has been voted down, so agents are not given it",
-    "no match": "does not match: it shares no word with the query, and is not close in meaning",
+    "no match": "does not match: it shares no word with the query, and no other signal found it",
 }
 
 

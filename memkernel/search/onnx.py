@@ -1,5 +1,6 @@
 """Finding, fetching and running a transformer that was exported to ONNX."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -37,6 +38,10 @@ def cached_folder(name: str) -> Path | None:
     return next((folder for folder in snapshots if weights_in(folder)), None)
 
 
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
+
+
 def download(name: str) -> None:
     from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -54,6 +59,9 @@ def download(name: str) -> None:
         return True
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before this module.
+    # Offline, it would announce each retry in whichever cell is running.
+    retries = logging.getLogger("huggingface_hub.utils._http")
+    retries.addFilter(_is_error)
     try:
         complete = fetch(_TOKENIZER) and any(map(fetch, _WEIGHTS))
     except Exception as error:  # The hub raises its own, its HTTP client's and the system's errors.
@@ -61,6 +69,8 @@ def download(name: str) -> None:
             f"Could not download the model {name} ({type(error).__name__}). Check the name and "
             "the connection, or give the path of a folder that holds the model."
         ) from error
+    finally:
+        retries.removeFilter(_is_error)
     if not complete:
         raise EmbedderError(f"{name} has no {_TOKENIZER} or no ONNX file. Choose an ONNX export.")
 

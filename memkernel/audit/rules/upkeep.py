@@ -14,7 +14,7 @@ from memkernel.memory.projects import state
 from memkernel.memory.projects.repository import Repository
 from memkernel.memory.wiki.catalogue import Catalogue
 from memkernel.model import limits
-from memkernel.model.deadlines import due_instant, spelled
+from memkernel.model.deadlines import due_instant
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, LIVE, Record
 from memkernel.model.scopes import GLOBAL
@@ -87,7 +87,7 @@ def _overdue(survey: Survey) -> Iterator[Flag]:
             yield Flag(
                 record,
                 "open, and past its date",
-                f"due {spelled(due, zone)}",
+                "",
                 due_instant(due, zone),
             )
 

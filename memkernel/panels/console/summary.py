@@ -15,6 +15,8 @@ from memkernel.panels.records import RecordPanel
 from memkernel.store import chunks, overviews, revisions
 
 _DUE_SHOWN = 5
+_PROPOSALS_SHOWN = 3
+_RECORDS_OF_A_PROPOSAL = 3
 _HITS = 20
 _COLUMNS = 48
 _NAMES_RANKED = 8
@@ -61,6 +63,29 @@ class SummaryPanel(BoardPanel, RecordPanel):
             "overdue": sum(item.overdue for item in pressing),
             "cards": [card_json(c) | {"overdue": c.overdue} for c in pressing[:_DUE_SHOWN]],
         }
+
+    @offered
+    def proposals(self) -> Json:
+        waiting = self.memory.proposals()
+        return {
+            "total": len(waiting),
+            "rows": [
+                {
+                    "id": own.id,
+                    "action": own.action,
+                    "asks": printable(f"{own.agent} asks to {own.summary}"),
+                    "reason": printable(own.reason or ""),
+                    "records": list(map(row_json, own.records[:_RECORDS_OF_A_PROPOSAL])),
+                }
+                for own in waiting[:_PROPOSALS_SHOWN]
+            ],
+        }
+
+    @offered
+    def decide(self, id: str, promote: bool) -> str:
+        """A proposed forget is approved in a view of its own."""
+        decided = self.memory.approve(id) if promote else self.memory.decline(id)
+        return decided.view().headline
 
     @offered
     def recent(self, count: int) -> list[Json]:

@@ -33,7 +33,7 @@ interface BoardData {
 
 const COLUMNS = {
   overdue: ["Overdue", "Nothing is overdue."],
-  soon: ["Next two working days", "Nothing is due soon."],
+  soon: ["Due soon", "Nothing in two working days."],
   later: ["Later", "Nothing else is open."],
   closed: ["Closed", "Nothing is closed yet."],
 };

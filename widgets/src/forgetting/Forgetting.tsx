@@ -1,6 +1,7 @@
 /** A forget's plan: each record is erased, redacted or kept, and each match in a file ticked. */
 import { useState } from "preact/hooks";
 import {
+  count,
   Escaped,
   NoticeBar,
   onEscape,
@@ -27,6 +28,8 @@ interface PlanData {
   code: string;
   summary: string;
   remarks: string[];
+  /** How many turns are the subject's own, and would stay. */
+  spoken: number;
   records: Entry[];
   files: Entry[];
   paging: Record<string, Paging>;
@@ -77,6 +80,15 @@ export function Forgetting() {
         </h3>
       </div>
       <NoticeBar actions={actions} />
+      {plan.spoken > 0 && (
+        <p class="mkw-notice">
+          <span>
+            They are the speaker of {count(plan.spoken, "turn")}, which would stay under a
+            pseudonym.
+          </span>
+          <button onClick={() => act("erase_spoken", {})}>Erase what they said</button>
+        </p>
+      )}
       {plan.records.length > 0 && (
         <section class="mkw-entries" aria-label="In the store">
           <h4>In the store</h4>

@@ -6,7 +6,7 @@ import type { Channel } from "./channel";
 export type Section =
   "Overview" | "Memories" | "Graph" | "Wiki" | "Commitments" | "Audit" | "Import" | "Receipts";
 
-export type Selector = { ids: string[] } | { phrase: string[] } | { plan: string };
+export type Selector = { ids: string[] } | { phrase: string[] } | { proposal: string };
 
 export interface HostState {
   store?: { path: string; name: string };

@@ -8,6 +8,7 @@ import { arrowsAmong, Empty, NoticeBar, Passage, Pending, type Row } from "../sh
 import { type Actions, useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Blank, Pane, StoreButton, useWorkspace, WhenOpen } from "./frame";
 import { Icon } from "./Icon";
+import { Proposals } from "./Proposals";
 import { figure, Health, Indexing, isEmpty, useStanding } from "./standing";
 
 export interface Due {
@@ -94,6 +95,7 @@ function Contents() {
             </div>
             <Health standing={standing} />
             {standing.index.waiting > 0 && <Indexing standing={standing} actions={actions} />}
+            <Proposals actions={actions} />
             <DueList actions={actions} />
             <Recent actions={actions} />
           </>
