@@ -128,6 +128,18 @@ def catch_up(memory, chat, seconds=60):
     )
 
 
+def test_what_was_recalled_and_then_forgotten_does_not_return_in_a_reply(chat, mem, path):
+    secret = mem.remember("The locker code is zq4471")
+    mem.agent("claude-code").recall("locker")
+    chat.add("Open it", "The locker code is zq4471. It is open now.")
+    catch_up(mem, chat)
+    mem.forget(secret).apply()
+    chat.add("Again", "The locker code is zq4471. Open again.")
+    catch_up(mem, chat)
+    assert turns(mem) == ["Open it", "It is open now.", "Again", "Open again."]
+    assert b"zq4471" not in store_bytes(path)
+
+
 def test_do_not_remember_this(chat, mem, path):
     chat.add("Keep one", "Kept <private>zqinner</private>one")
     chat.add("Don't remember this: my pin is zqpin", "Your pin zqpin is safe")

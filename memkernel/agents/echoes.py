@@ -1,13 +1,14 @@
 """Keeping what an agent was given from coming back as something that it said."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from memkernel.memory import guard
 from memkernel.memory.access import Access
-from memkernel.memory.guard import SHORTEST_BLOCKED_TEXT
 from memkernel.model.records import Record
-from memkernel.store import revisions, standing
+from memkernel.store import chronicle, revisions, standing
+from memkernel.store.store import Transaction
 from memkernel.text.folding import has_words
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
@@ -18,39 +19,58 @@ _CHARACTERS = 200_000
 _CHARACTERS_OF_ONE = 8_000
 _RECORDS = 1_000
 
-Times = dict[tuple[str, ...], list[datetime]]
+
+class _Given:
+    """What an agent was given since some time, and when."""
+
+    def __init__(self, tx: Transaction, agent: str, since: datetime) -> None:
+        times: dict[int, list[datetime]] = defaultdict(list)
+        for number, at in standing.servings(tx, agent, since):
+            if number in times or len(times) < _RECORDS:
+                times[number].append(at)
+        records = revisions.latest(tx, times)
+        edited = [
+            n for n, record in records.items() if record.revision > 1 and record.type != "page"
+        ]
+        histories = revisions.all_revisions(tx, edited)
+        self.sentences: dict[tuple[str, ...], list[datetime]] = defaultdict(list)
+        self.since_forgotten: list[datetime] = []
+        self._room = _CHARACTERS
+        for number, own in times.items():
+            if number not in records or records[number].redacted:
+                self.since_forgotten += own
+            if number in records:
+                self._add({r.text for r in histories.get(number, [records[number]])}, own)
+
+    def _add(self, texts: Iterable[str], times: list[datetime]) -> None:
+        for text in (text[:_CHARACTERS_OF_ONE] for text in texts):
+            self._room -= len(text)
+            for sentence in sentences(text) if self._room >= 0 else ():
+                if has_words(sentence, guard.SHORTEST_BLOCKED_TEXT):
+                    self.sentences[tuple(phrase_tokens(sentence))] += times
+
+
+def _knew(turn: Record, times: Iterable[datetime]) -> bool:
+    """Only what came before counts: a turn that is read again may since have been served itself."""
+    return any(turn.at - _IN_CONTEXT_FOR <= at <= turn.at for at in times)
 
 
 def cut_echoes(access: Access, turns: Sequence[Record]) -> None:
     """Take out of an assistant's turns the sentences that repeat what it had been given."""
-    replies = [turn for turn in turns if turn.speaker != "user"]
-    if not replies or not (given := _given(access, min(turn.at for turn in replies))):
+    if not (replies := [turn for turn in turns if turn.speaker != "user"]):
         return
-    anywhere = Matcher.of(*given)
-    for turn in replies:
-        repeated = [
-            words
-            for words in (anywhere.phrases_in(turn.text) if anywhere.may_be_in(turn.text) else ())
-            # A turn that is read again may since have been served itself.
-            if any(turn.at - _IN_CONTEXT_FOR <= at <= turn.at for at in given.get(words, ()))
-        ]
-        turn.text = Matcher.of(*repeated).split(turn.text)[0].strip()
-
-
-def _given(access: Access, first: datetime) -> Times:
-    """The sentences that the agent was given, each with the times at which it was."""
     access.scribe.try_flush()
-    times: dict[int, list[datetime]] = defaultdict(list)
     with access.store.read() as tx:
-        for number, at in standing.servings(tx, access.agent, first - _IN_CONTEXT_FOR):
-            times[number].append(at)
-        records = revisions.latest(tx, list(times)[:_RECORDS])
-    given: Times = defaultdict(list)
-    room = _CHARACTERS
-    for record in (records[number] for number in times if number in records):
-        if (room := room - len(text := record.text[:_CHARACTERS_OF_ONE])) < 0:
-            break
-        for sentence in sentences(text):
-            if has_words(sentence, SHORTEST_BLOCKED_TEXT):
-                given[tuple(phrase_tokens(sentence))] += times[record.number]
-    return given
+        given = _Given(tx, access.agent, min(turn.at for turn in replies) - _IN_CONTEXT_FOR)
+        anywhere, erased_at = Matcher.of(*given.sentences), chronicle.last_erasure(tx)
+        for turn in replies:
+            if erased_at and turn.at <= erased_at and _knew(turn, given.since_forgotten):
+                # It may repeat what can no longer be compared. What is stored of it stays.
+                turn.text = ""
+                continue
+            found = anywhere.phrases_in(turn.text) if anywhere.may_be_in(turn.text) else ()
+            repeated = [words for words in found if _knew(turn, given.sentences.get(words, ()))]
+            if _knew(turn, given.since_forgotten):
+                forgotten = (s for s in sentences(turn.text) if guard.repeats_forgotten_text(tx, s))
+                repeated += (tuple(phrase_tokens(sentence)) for sentence in forgotten)
+            turn.text = Matcher.of(*repeated).split(turn.text)[0].strip()

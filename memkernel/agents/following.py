@@ -29,6 +29,8 @@ _REST_PER_SECOND = 20
 _HEAD_START_SECONDS = 60
 # File systems round times.
 _OVERLAP_SECONDS = 2
+# A turn has the time at which it was begun, and may be finished this much later.
+_UNFINISHED_SECONDS = 6 * 3_600
 
 
 def _codex(reading: Reading, project: str, since: float) -> Iterator[Iterable[Item]]:
@@ -76,7 +78,7 @@ def sweep(access: Access, settings: Settings, host: str) -> int:
     began = state.begin(host, now - _HEAD_START_SECONDS)
     since = max(state.number(_MARK, name, "read", 0), began) - _OVERLAP_SECONDS
     reading = reading_for(access, subagents=settings.subagents)
-    first = datetime.fromtimestamp(began, UTC)
+    first = datetime.fromtimestamp(max(began, since - _UNFINISHED_SECONDS), UTC)
     stored, unreadable = 0, None
     for items in FOLLOWED[host](reading, project, since):
         try:

@@ -22,6 +22,7 @@ _LABEL_CHARACTERS = 150
 _TAGS_SHOWN = 5
 # What could start a tag, or be read as the end of a line.
 _UNSAFE = re.compile("[<＜﹤\x85\u2028\u2029]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 Entry = dict[str, Any]
 
@@ -31,12 +32,12 @@ def _inert(text: str) -> str:
 
 
 def _line(entry: Entry) -> str:
-    return _inert(json.dumps(entry, ensure_ascii=False, default=str))
+    return _inert(_ENCODER.encode(entry))
 
 
 def size(text: str) -> int:
     """In bytes, as it is sent."""
-    return len(json.dumps(text, ensure_ascii=False).encode())
+    return len(_ENCODER.encode(text).encode())
 
 
 def _frame(lines: Iterable[str]) -> str:

@@ -7,16 +7,17 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from memkernel.agents.settings import Settings
 from memkernel.agents.state import WAITING, State
 from memkernel.front.memory import store_path
 from memkernel.model.errors import BadInput, EmbedderError, MemkernelError, StoreBusy
+from memkernel.search.embedders import Embedder, choose_embedder
 
 if TYPE_CHECKING:
     from memkernel.front import Agent, Memory
@@ -52,9 +53,11 @@ class Call:
     def memory(self) -> Memory:
         # The folder in which the session began, wherever it has changed to since.
         folder = self.settings.folder or os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
-        options: dict[str, Any] = {} if self.with_model else {"embedder": None}
+        embedder = choose_embedder(self.settings.embedder or "default") if self.with_model else None
+        if embedder and embedder.local:
+            threading.Thread(target=_load, args=[embedder], daemon=True).start()
         settings = replace(self.settings, folder=folder)
-        return settings.open(background=False, lock_wait=_LOCK_WAIT_SECONDS, **options)
+        return settings.open(background=False, lock_wait=_LOCK_WAIT_SECONDS, embedder=embedder)
 
     @cached_property
     def agent(self) -> Agent:
@@ -63,6 +66,13 @@ class Call:
     def close(self) -> None:
         if "memory" in vars(self):
             self.memory.close()
+
+
+def _load(embedder: Embedder) -> None:
+    """On another core, while the store is opened. The recall meets and reports any fault."""
+    with suppress(Exception):
+        if embedder.ready():
+            embedder.embed(["load"])
 
 
 def _context(text: str) -> Answer:
@@ -183,7 +193,7 @@ def _dispatch(settings: Settings, state: State) -> None:
             call.close()
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings) -> NoReturn:
     """Answer the event on standard input. Whatever happens, the host sees a hook that succeeded."""
     state = None
 
@@ -205,4 +215,5 @@ def run(settings: Settings) -> None:
         _dispatch(settings, state := State(store_path(settings.store)))
     except Exception as error:
         report(error)
-    watchdog.cancel()
+    # The store is closed, and unloading the rest would only keep the host waiting.
+    os._exit(0)

@@ -19,6 +19,7 @@ from memkernel.formats.importing import reading_for
 from memkernel.formats.sources import Source, json_value, lines_of
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Skip
+from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 
 _CURSOR = "cursor"
@@ -67,8 +68,12 @@ class Transcripts:
             state.keep_only(WAITING, {*files, digest(own)})
             state.drop_unused(_CURSOR)
             for name in sorted(waiting & files.keys()):
-                if time.monotonic() < self._deadline:
-                    self._finish(files[name])
+                try:
+                    if time.monotonic() < self._deadline:
+                        self._finish(files[name])
+                except (BadInput, OSError) as error:
+                    # A file that cannot be read must not hold up the others.
+                    state.note_failure(claude_code.NAME, error)
 
     def _finish(self, path: Path) -> None:
         helpers = sorted(path.with_suffix("").glob("subagents/*.jsonl"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -90,9 +91,10 @@ def hook(host: str, **given: Any) -> None:
     """Answer a Claude Code event on standard input, or capture another host's new turns now."""
     with _settings(given) as (settings, common):
         if host not in _FOLLOWED:
+            gc.disable()  # The process is brief, and its host is waiting.
             from memkernel.agents import hooks
 
-            return hooks.run(settings)
+            hooks.run(settings)
         from memkernel.agents.following import sweep
 
         with settings.open(background=False) as memory:

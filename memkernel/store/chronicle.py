@@ -1,8 +1,10 @@
 """Queries about when things changed, across all revisions."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
+from memkernel.model.clock import from_micros
 from memkernel.model.filters import Labels
 from memkernel.store.store import Row, Transaction
 
@@ -67,3 +69,8 @@ def past_changed_since(tx: Transaction, change: int) -> bool:
     """Whether later writes reach into this transaction's past, as a backdated import does."""
     sql = "SELECT 1 FROM changes WHERE space_id = ? AND change > ? AND record_id IS NOT NULL"
     return bool(tx.rows(f"{sql} LIMIT 1", [tx.space, change]))
+
+
+def last_erasure(tx: Transaction) -> datetime | None:
+    sql = "SELECT at FROM changes WHERE space_id = ? AND change = ?"
+    return next((from_micros(at) for (at,) in tx.rows(sql, [tx.space, tx.state.erased])), None)
