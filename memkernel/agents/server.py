@@ -4,10 +4,9 @@ import logging
 import os
 import secrets
 import signal
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import anyio
@@ -188,34 +187,46 @@ def _explained(error: Exception) -> str:
     return f"memkernel failed ({type(error).__name__}). Ask the user to run: memkernel doctor"
 
 
+class _Wire(anyio.AsyncFile[str]):
+    """Standard output, taken for the protocol alone. Whatever is printed goes to standard error.
+
+    It is written directly, since the SDK's two trips to a thread take longer than the writing.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n"))
+        os.dup2(2, 1)
+
+    async def write(self, text: Any) -> int:
+        return self.wrapped.write(text)
+
+    async def flush(self) -> None:
+        self.wrapped.flush()
+
+
 def serve(settings: Settings, name: str | None, capture: str | None) -> None:
     """Answer until the host closes standard input. `capture` names a host whose files to follow."""
-    with settings.open() as memory:
+    wire, ending, once = _Wire(), ExitStack(), threading.Lock()
+
+    def finish() -> None:
+        with once:
+            ending.close()
+
+    async def run(server: Server[Any]) -> None:
+        async with stdio_server(stdout=wire) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    try:
+        memory = ending.enter_context(settings.open())
         # Settings that cannot work are reported now, where the host's log shows them.
         agent = settings.agent(memory, name or capture or "mcp", "mcp")
-        server = Service(memory, settings, name).server()
-
-        ending, once = ExitStack(), threading.Lock()
-
-        def finish() -> None:
-            with once:
-                ending.close()
-
-        async def run() -> None:
-            async with stdio_server() as (incoming, outgoing):
-                # What is printed must not wait in a buffer until the wire is standard output again.
-                with redirect_stdout(sys.stderr):
-                    ending.callback(memory.close)
-                    if not settings.read_only:
-                        ending.enter_context(following(agent, settings, capture))
-                    ending.callback(agent._access.scribe.try_flush)
-                    _end_when_terminated(finish)
-                    try:
-                        await server.run(incoming, outgoing, server.create_initialization_options())
-                    finally:
-                        finish()
-
-        anyio.run(run)
+        if not settings.read_only:
+            ending.enter_context(following(agent, settings, capture))
+        ending.callback(agent._access.scribe.try_flush)
+        _end_when_terminated(finish)
+        anyio.run(run, Service(memory, settings, name or capture).server())
+    finally:
+        finish()
 
 
 def _end_when_terminated(finish: Callable[[], None]) -> None:
