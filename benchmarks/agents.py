@@ -25,7 +25,7 @@ from benchmarks.report import table
 
 RECORDS = 10_000
 QUERIES = 400
-HOOK_RUNS = 9
+HOOK_RUNS = 15
 TOOL_OUTPUT = "x" * 20_000
 
 
@@ -120,6 +120,22 @@ def hooks(store: Path, corpus: Corpus) -> str:
     return table([row(name, own, 1, "{:.2f} s") for name, own in times.items()])
 
 
+def start_up() -> str:
+    """The agents' code is imported only by the commands that run it."""
+    commands = {
+        "python -c pass": ["-c", "pass"],
+        "import memkernel": ["-c", "import memkernel"],
+        "memkernel --version": ["-m", "memkernel", "--version"],
+    }
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(HOOK_RUNS):
+        for name, arguments in commands.items():
+            start = time.perf_counter()
+            subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
+            times[name].append(time.perf_counter() - start)
+    return table([row(name, own, 1000, "{:.0f} ms") for name, own in times.items()])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
@@ -134,6 +150,7 @@ def main() -> None:
         store = Path(shutil.copy(original, Path(folder, "copy.db")))
         print(anyio.run(through_mcp, store, corpus.queries(QUERIES)), end="\n\n")
         print(hooks(store, corpus), end="\n\n")
+    print(start_up(), end="\n\n")
     print(f"Load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 

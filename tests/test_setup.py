@@ -16,6 +16,7 @@ from memkernel.agents.setup import installing, jsonc
 from memkernel.agents.setup.hosts import HOSTS
 from memkernel.cli import agents, main
 from tests.agent_support import Transcript
+from tests.support import output_of
 
 FILES = {
     "claude-code": {
@@ -174,6 +175,11 @@ def test_a_forget_reports_a_backup_that_holds_a_prompt(mem, path):
     command("setup", "claude-code", "--store", path)
     mem.remember("Zqines has asthma")
     assert list(map(Path, mem.forget(phrase="Zqines").apply().files)) == backups()
+
+
+def test_other_commands_do_not_load_the_agents_code():
+    loaded = output_of("import sys, memkernel.cli; print(*sys.modules)").split()
+    assert not {"mcp", "tomlkit", "numpy", "memkernel.agents"} & set(loaded)
 
 
 def test_the_doctor(mem, path, tmp_path):

@@ -1,6 +1,5 @@
 """What a forget does to the recall log and to agents' proposals, and forgetting log entries."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,7 +14,6 @@ from memkernel.store import plans, proposals, recall_log
 from memkernel.store.store import RECALLS_PLAN, Transaction
 from memkernel.text.phrases import Matcher
 
-_PACKED_ID = re.compile(r'"([tapc]\d+)"')
 _READER_WAIT_SECONDS = 2.0
 
 
@@ -53,8 +51,7 @@ def _asking_after(tx: Transaction, found: Findings) -> set[int]:
     return {
         number
         for number, hits in (recall_log.hits_of_queries(tx) if erased else ())
-        if not erased.isdisjoint(_PACKED_ID.findall(hits))
-        and any(h.id in erased and h.parts.get("words") for h in recall_log.unpacked(hits))
+        if any(hit.parts.get("words") for hit in recall_log.among(hits, erased))
     }
 
 

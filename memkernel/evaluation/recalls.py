@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, TypedDict
 
 from memkernel.curation import logged
@@ -55,8 +56,7 @@ class Recall(Listing[Found]):
     frame_columns = ("rank", "id", "revision", "score", "delivered", "withheld", "parts")
 
     def __init__(self, entry: Entry, stage: Stage) -> None:
-        super().__init__(entry.hits)
-        self._stage = stage
+        self._hits, self._stage = entry.hits, stage
         self.id, self.agent, self.via = f"r{entry.number}", entry.agent, entry.via
         self.at: datetime = entry.at.astimezone(stage.access.clock.zone)
         self.query = entry.query
@@ -67,6 +67,10 @@ class Recall(Listing[Found]):
         self.weak: bool = settings.pop("weak")
         # The rest of recall's options, as far as they were given.
         self.options: dict[str, Any] = settings | labels
+
+    @cached_property
+    def _items(self) -> list[Found]:  # type: ignore[override]
+        return list(self._hits)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recall) and (self.id, self.at) == (other.id, other.at)
@@ -222,11 +226,11 @@ class _Wanted:
     def __call__(self, entry: Entry) -> bool:
         task = (entry.labels or {}).get("task", [""])[0]
         own = {"agent": entry.agent, "via": entry.via, "task": task}
-        given = (hit.id for hit in entry.hits if not hit.withheld)
+        found = recall_log.among(entry.hits, self.returned) if self.returned else []
         return (
             all(fold(own[name]) in wanted for name, wanted in self.names.items())
             and self.containing in fold(entry.query or "")
-            and not (self.returned and self.returned.isdisjoint(given))
+            and (not self.returned or any(not hit.withheld for hit in found))
         )
 
 

@@ -1,7 +1,9 @@
 """The log of agents' recalls."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -10,6 +12,7 @@ from memkernel.store.store import Row, Transaction
 
 ENTRIES_KEPT = 50_000
 _DECIMALS = 5
+_ID = re.compile(r'"([tapc]\d+)"')
 _COLUMNS = "at, expires, agent, via, settings, labels, query, hits, id"
 
 
@@ -36,7 +39,7 @@ class Entry(NamedTuple):
     settings: dict[str, Any]
     labels: dict[str, list[str]] | None
     query: str | None
-    hits: Sequence[Found]
+    hits: Iterable[Found]
     number: int = 0
 
 
@@ -57,19 +60,29 @@ def _packed(hits: Sequence[Found]) -> str:
     return json.dumps([signals, *rows], separators=(",", ":"))
 
 
-def unpacked(hits: str) -> list[Found]:
-    signals, *rows = json.loads(hits)
-    return [
-        Found(id_, revision, dict(zip(signals, parts, strict=True)), withheld)
-        for id_, revision, withheld, *parts in rows
-    ]
+@dataclass(frozen=True)
+class Packed:
+    """An entry's hits as they are stored. Most of a long log is never unpacked."""
+
+    text: str
+
+    def __iter__(self) -> Iterator[Found]:
+        signals, *rows = json.loads(self.text)
+        for id_, revision, withheld, *parts in rows:
+            yield Found(id_, revision, dict(zip(signals, parts, strict=True)), withheld)
+
+
+def among(hits: Iterable[Found], ids: Set[str]) -> list[Found]:
+    if isinstance(hits, Packed) and ids.isdisjoint(_ID.findall(hits.text)):
+        return []
+    return [hit for hit in hits if hit.id in ids]
 
 
 def _entry(row: Row) -> Entry:
     at, expires, agent, via, settings, labels, query, hits, number = row
     times = from_micros(at), from_micros(expires)
     options = json.loads(settings), labels and json.loads(labels)
-    return Entry(*times, agent, via, *options, query, unpacked(hits), number)
+    return Entry(*times, agent, via, *options, query, Packed(hits), number)
 
 
 def add(tx: Transaction, entries: Sequence[Entry]) -> None:
@@ -81,7 +94,7 @@ def add(tx: Transaction, entries: Sequence[Entry]) -> None:
                 *(tx.space, to_micros(e.at), to_micros(e.expires), e.agent, e.via),
                 json.dumps(e.settings),
                 e.labels and json.dumps(e.labels, ensure_ascii=False),
-                *(e.query, _packed(e.hits), number),
+                *(e.query, _packed(list(e.hits)), number),
             )
             for e, number in zip(entries, numbers, strict=True)
         ),
@@ -129,10 +142,10 @@ def words(tx: Transaction) -> list[Words]:
     return [Words(number, parsed[labels], query or "") for number, labels, query in rows]
 
 
-def hits_of_queries(tx: Transaction) -> list[Row]:
-    """The number and the packed hits of each entry that still has its query."""
+def hits_of_queries(tx: Transaction) -> list[tuple[int, Packed]]:
+    """The number and the hits of each entry that still has its query."""
     sql = "SELECT id, hits FROM recall_log WHERE space_id + 0 = ? AND query IS NOT NULL"
-    return tx.rows(sql, [tx.space])
+    return [(number, Packed(hits)) for number, hits in tx.rows(sql, [tx.space])]
 
 
 def erase_words(tx: Transaction, numbers: Iterable[int], *, labels: bool) -> None:
