@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkernel.front.auditing import Auditing
+from memkernel.front.coding import Coding
 from memkernel.front.curating import Curating
 from memkernel.front.exporting import Exporting
 from memkernel.front.graphing import Graphing
 from memkernel.front.importing import Importing
 from memkernel.front.overseeing import Overseeing
+from memkernel.front.reflecting import Reflecting
 from memkernel.front.workspace import Agent
 from memkernel.memory import atoms, lifecycle
 from memkernel.memory.access import Access
@@ -99,7 +101,7 @@ def _assemble(
     return Memory(Access(store, place, indexer, ring, scribe), Searcher(store, indexer))
 
 
-class Memory(Importing, Exporting, Auditing, Graphing, Curating, Overseeing):
+class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curating, Overseeing):
     """A store, as a person has it. Safe to share between threads."""
 
     def __enter__(self) -> Self:

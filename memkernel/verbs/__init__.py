@@ -5,6 +5,7 @@ Values are validated by the library, so that Python callers get the same errors.
 
 from memkernel.verbs import (
     auditing,
+    coding,
     commitments,
     curating,
     exporting,
@@ -14,6 +15,7 @@ from memkernel.verbs import (
     overseeing,
     projects,
     records,
+    reflecting,
     wiki,
 )
 from memkernel.verbs.spec import Option, Verb
@@ -34,6 +36,8 @@ VERBS: dict[str, Verb] = {
         auditing,
         curating,
         overseeing,
+        reflecting,
+        coding,
     )
     for verb in area.VERBS
 }

@@ -1,0 +1,7 @@
+"""Reflection."""
+
+from memkernel.front.handle import Handle
+
+
+class Reflecting(Handle):
+    pass

@@ -1,0 +1,5 @@
+"""Reflection."""
+
+from memkernel.verbs.spec import Verb
+
+VERBS: tuple[Verb, ...] = ()
