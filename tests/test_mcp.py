@@ -305,10 +305,11 @@ def test_an_edit_while_the_person_decides_stops_the_forget(mem, path):
     assert texts(mem.records()) == ["The gate is red"]
 
 
-def test_a_person_approves_a_promotion_over_the_wire(mem, path):
+@MODES
+def test_a_person_approves_a_promotion_over_the_wire(mem, path, mode):
     asked, answer = answering("accept", {"confirm": True})
     server = process("--store", path, "--scope", "user-9", "--embedder", "none", "--agent", "desk")
-    with connected(server, elicitation_callback=answer) as bot:
+    with connected(server, mode=mode, elicitation_callback=answer) as bot:
         bot("remember", text="Refunds take five days")
         assert "approved" in bot("promote", ids=["a1"], to="global", why="It is policy")
     assert "desk asks" in asked[0] and [r.scope for r in mem.records()] == ["user-9", "global"]

@@ -33,7 +33,24 @@ def store_options() -> list[click.Parameter]:
     ]
 
 
-@click.group(params=store_options(), context_settings={"help_option_names": ["-h", "--help"]})
+class _Program(click.Group):
+    """Only the verb that is run is made into a command."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *(name.split()[0] for name in VERBS)})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            known = self.list_commands(ctx)
+            # For a mistyped name all are made, so that click can suggest one.
+            for name in [cmd_name] if cmd_name in known else set(known) - set(self.commands):
+                self.add_command(_Family(name) if verbs_of(name) else _command(VERBS[name]))
+        return self.commands.get(cmd_name)
+
+
+@click.group(
+    cls=_Program, params=store_options(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(memkernel.__version__, prog_name="memkernel")
 def main(**settings: Any) -> None:
     """Remember, recall and forget. Give - in place of a text to read it from standard input."""
@@ -159,7 +176,3 @@ class _Family(click.Group):
         if self._plain and not (args and args[0] in self.commands):
             return self._plain.make_context(info_name, args, parent, **extra)
         return super().make_context(info_name, args, parent, **extra)
-
-
-for _name in dict.fromkeys(name.split()[0] for name in VERBS):
-    main.add_command(_Family(_name) if verbs_of(_name) else _command(VERBS[_name]))

@@ -100,7 +100,8 @@ class Access:
         return lambda r: not reach or (r.scope in reach and r.status != "quarantined")
 
     def _reach(self) -> frozenset[str]:
-        return frozenset(name for scope in self.bound for name in self._stored_names(scope))
+        keys = [*iter(self.ring)] if self.bound else []
+        return frozenset((*self.bound, *(scope_pseudonym(k, s) for k in keys for s in self.bound)))
 
     def _stored_names(self, name: str) -> list[str]:
         # A scope whose name held a forgotten phrase lives on under a pseudonym.

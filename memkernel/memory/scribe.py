@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -19,6 +20,7 @@ from memkernel.text.secrets import mask_secrets
 
 # The reply is on its way by then, and a burst of recalls shares one transaction.
 _DELAY_SECONDS = 0.05
+_LONGEST_DELAY_SECONDS = 0.5
 _RETRY_SECONDS = 2.0
 # While the store cannot be written, notes past this many are dropped.
 _MOST_WAITING = 10_000
@@ -41,10 +43,12 @@ class Scribe:
         self._waiting: list[Note] = []
         self._state, self._writing = threading.RLock(), threading.RLock()
         self._timer: threading.Timer | None = None
+        self._noted_at = 0.0
 
     def note(self, note: Note) -> None:
         if len(self._waiting) < _MOST_WAITING:
             self._waiting.append(note)
+        self._noted_at = time.monotonic()
         if self._background:
             self._write_in(_DELAY_SECONDS)
         else:
@@ -73,7 +77,10 @@ class Scribe:
                 self._timer.start()
 
     def _work(self) -> None:
-        pause = _DELAY_SECONDS
+        pause, deadline = _DELAY_SECONDS, time.monotonic() + _LONGEST_DELAY_SECONDS
+        # Writing in the middle of a burst would take the interpreter from its next recall.
+        while (now := time.monotonic()) < min(self._noted_at + _DELAY_SECONDS, deadline):
+            time.sleep(self._noted_at + _DELAY_SECONDS - now)
         try:
             self.flush()
         except StoreError:
