@@ -184,6 +184,7 @@ def _call(command: Sequence[str]) -> None:
 
 def _greet(command: Sequence[str]) -> None:
     import anyio
+    from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters, stdio_client
 
     async def greet() -> None:
@@ -195,4 +196,6 @@ def _greet(command: Sequence[str]) -> None:
                 if (await client.call_tool("status")).is_error:
                     raise MemkernelError
 
-    anyio.run(greet)
+    # On a thread of its own, since this one may be running an event loop.
+    with start_blocking_portal() as portal:
+        portal.call(greet)
