@@ -140,6 +140,14 @@ def test_what_was_recalled_and_then_forgotten_does_not_return_in_a_reply(chat, m
     assert b"zq4471" not in store_bytes(path)
 
 
+def test_an_import_does_not_restore_what_capture_left_out(chat, mem):
+    chat.add("Mine is <private>zqinner</private>safe", "Good")
+    chat.add("<private>zqwhole</private>", "Noted")
+    catch_up(mem, chat)
+    assert not mem.import_(chat.path, progress=False).imported
+    assert turns(mem) == ["Mine is safe", "Good", "Noted"]
+
+
 def test_do_not_remember_this(chat, mem, path):
     chat.add("Keep one", "Kept <private>zqinner</private>one")
     chat.add("Don't remember this: my pin is zqpin", "Your pin zqpin is safe")

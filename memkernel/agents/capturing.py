@@ -12,6 +12,7 @@ from memkernel.formats.reading import Deleted, Item
 from memkernel.formats.storing import Storing
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report
+from memkernel.memory.merging import TRIMMED
 from memkernel.model.records import IMPORT, Record
 
 
@@ -25,11 +26,17 @@ def capture(
     deleted = [Deleted(identity, was_read=True) for identity in privacy.left_out(turns)]
     deleted += [item for item in items if isinstance(item, Deleted)]
     turns = [turn for turn in turns if since is None or turn.at >= since]
+    written = [turn.text for turn in turns]
     for turn in turns:
         turn.text = privacy.without_private(FRAME.sub("", turn.text)).strip()
         # A host words its title after the first messages, whatever they asked.
         turn.title = None
+    wholly_private = (turn for turn in turns if turn.speaker == "user" and not turn.text)
+    deleted += [Deleted(turn.identity or b"", was_read=True) for turn in wholly_private]
     cut_echoes(access, turns)
+    for turn, whole in zip(turns, written, strict=True):
+        if turn.text != whole:
+            turn.extra = {**turn.extra, TRIMMED: True}
     report = Report("Captured")
     scope = access.bound[0] if settings.scope else None
     storing = Storing(replace(access, actor=IMPORT, bound=()), report, scope)

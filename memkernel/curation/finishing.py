@@ -133,6 +133,7 @@ def _outcome(tx: Transaction, found: Findings, traces: Traces) -> Outcome:
         kept=ids("keep"),
         copies=left,
         unreviewed=len(set(ids("review")) - set(left)),
+        queries=found.queries,
         late=_late_matches(tx, found, traces),
         notebooks=found.notebooks_searched,
         by_phrase=found.by == "phrase",

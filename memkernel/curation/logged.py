@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from memkernel.curation.findings import Findings
@@ -30,12 +31,13 @@ def reached(tx: Transaction, found: Findings, sought: Callable[[], Matcher]) -> 
     matcher = sought()
     whole = {item.record.scope for item in found.acting} if found.by == "scope" else set()
     holds = cache(matcher.found_in)
-    labels = {
-        entry.number
-        for entry in entries
-        if any(holds(label) for own in entry.labels.values() for label in own)
-        or not whole.isdisjoint(entry.labels.get("scope", ()))
+    # Entries with equal labels share one dictionary.
+    holding = {
+        key
+        for key, own in {id(entry.labels): entry.labels for entry in entries}.items()
+        if any(map(holds, chain(*own.values()))) or not whole.isdisjoint(own.get("scope", ()))
     }
+    labels = {entry.number for entry in entries if id(entry.labels) in holding}
     suspects = (entries[n] for n in matcher.may_be_among([entry.query for entry in entries]))
     queries = {entry.number for entry in suspects if holds(entry.query)}
     return Reached(queries | labels | _asking_after(tx, found), labels)
@@ -50,8 +52,8 @@ def _asking_after(tx: Transaction, found: Findings) -> set[int]:
     erased = {item.id for item in found.acting if item.action == "erase"}
     return {
         number
-        for number, hits in (recall_log.hits_of_queries(tx) if erased else ())
-        if any(hit.parts.get("words") for hit in recall_log.among(hits, erased))
+        for number, hits in (recall_log.hits_of_queries(tx, erased) if erased else ())
+        if any(hit.parts.get("words") for hit in hits if hit.id in erased)
     }
 
 

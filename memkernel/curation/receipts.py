@@ -56,6 +56,7 @@ class Outcome:
     change: int = 0
     kept: list[str] = field(default_factory=list)
     unreviewed: int = 0
+    queries: int = 0
     agents: int = 0
     # Entries of the register: exports that hold it, and other files with a key of _ABOUT_FILES.
     written: list[int] = field(default_factory=list)
@@ -290,6 +291,8 @@ def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
         yield "the store's tables, index and bytes have nothing of what was erased"
     elif clean:
         yield "the store's files were rewritten without it"
+    if outcome.queries:
+        yield f"the recall log ({outcome.queries:,} cleaned)"
     if "database" in outcome.kernel:
         yield "this kernel's history and results" + " (cleaned)" * outcome.kernel["held"]
     if outcome.notebooks:

@@ -18,6 +18,8 @@ _DESCRIPTION = ("title", "kind", "why", "quote", "tags", "details", "expires", "
 # These follow a change of text, and are no change by themselves.
 _WITH_TEXT = ("redacted", "at", "file", "line")
 _WITH_CAPTURED_TEXT = ("redacted", "speaker", "tags", "extra")
+# The extra field of a turn from which capture left something out.
+TRIMMED = "trimmed"
 
 
 def is_outdated(new: Record, old: Record) -> bool:
@@ -39,9 +41,12 @@ def differences(old: Record, new: Record, *, whole: bool, own: bool) -> dict[str
     if not own and old.status not in LIVE and new.status != "quarantined":
         found.pop("status", None)
         found.pop("valid_until", None)
+    if old.type == "turn" and old.extra.get(TRIMMED) and not new.extra.get(TRIMMED):
+        found.pop("text", None)
     if "text" in found:
         following = _WITH_TEXT if new.backdated else _WITH_CAPTURED_TEXT
         found |= {name: getattr(new, name) for name in following}
+        found |= {"extra": new.extra} if new.extra.get(TRIMMED) else {}
     return found
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.store.store import Row, Transaction
+from memkernel.text.clues import Clues
 
 ENTRIES_KEPT = 50_000
 _DECIMALS = 5
@@ -142,10 +143,12 @@ def words(tx: Transaction) -> list[Words]:
     return [Words(number, parsed[labels], query or "") for number, labels, query in rows]
 
 
-def hits_of_queries(tx: Transaction) -> list[tuple[int, Packed]]:
-    """The number and the hits of each entry that still has its query."""
+def hits_of_queries(tx: Transaction, ids: Set[str]) -> list[tuple[int, Packed]]:
+    """The number and the hits of each entry that still has its query, and found one of these."""
     sql = "SELECT id, hits FROM recall_log WHERE space_id + 0 = ? AND query IS NOT NULL"
-    return [(number, Packed(hits)) for number, hits in tx.rows(sql, [tx.space])]
+    found = Clues(f'"{id_}"' for id_ in ids).found
+    batches = tx.batches(sql, [tx.space])
+    return [(number, Packed(hits)) for rows in batches for number, hits in rows if found(hits)]
 
 
 def erase_words(tx: Transaction, numbers: Iterable[int], *, labels: bool) -> None:
