@@ -3,11 +3,9 @@
 import json
 import os
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import regex
@@ -15,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.search import onnx
+from memkernel.search.routes import Route
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -120,53 +119,20 @@ class FunctionEmbedder(Embedder):
 class Endpoint(Embedder):
     """An OpenAI-compatible server, such as Ollama. It is sent every memory and every query."""
 
-    _ATTEMPTS = 3
-    _RETRIED = (408, 429, 500, 502, 503, 504)
-
     def __init__(
         self, url: str, model: str, *, api_key: str | None = None, timeout: float = 60
     ) -> None:
-        if not url.startswith(("http://", "https://")):
-            raise BadInput("An endpoint's URL starts with http, as in http://localhost:11434/v1.")
         self.name = model
-        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._timeout = timeout
-        self._api_key = api_key or os.environ.get("MEMKERNEL_EMBEDDER_KEY")
+        key = api_key or os.environ.get("MEMKERNEL_EMBEDDER_KEY")
+        self._route = Route(url, "embeddings", model, key, timeout)
 
     def __repr__(self) -> str:
         return f"Endpoint(model={self.name!r})"
 
     def _embed(self, texts: list[str]) -> ArrayLike:
-        import httpx2
-
-        body = json.dumps({"model": self.name, "input": texts, "encoding_format": "float"})
-        headers = {"Content-Type": "application/json"}
-        if self._api_key:
-            headers["Authorization"] = f"Bearer {self._api_key}"
-        for attempt in range(self._ATTEMPTS):
-            time.sleep(0.5 * attempt**2)
-            try:
-                reply = self._client().post(self._url, content=body, headers=headers)
-            except httpx2.TransportError as error:
-                problem = f"could not be reached ({type(error).__name__})"
-                continue
-            if reply.is_success:
-                items = sorted(reply.json()["data"], key=lambda item: item.get("index", 0))
-                return [item["embedding"] for item in items]
-            # The reply's body is left out, because servers quote the input in it.
-            problem = f"answered with status {reply.status_code}"
-            if reply.status_code not in self._RETRIED:
-                break
-        raise EmbedderError(
-            f"The endpoint for {self.name} {problem}. Check its URL, model name and key."
-        )
-
-    def _client(self) -> Any:
-        import httpx2
-
-        if "_http" not in vars(self):
-            self._http = httpx2.Client(timeout=self._timeout)
-        return self._http
+        reply = json.loads(self._route.post(input=texts, encoding_format="float"))
+        items = sorted(reply["data"], key=lambda item: item.get("index", 0))
+        return [item["embedding"] for item in items]
 
 
 EmbedderChoice = Embedder | Callable[[list[str]], ArrayLike] | str | os.PathLike[str] | None

@@ -1,0 +1,49 @@
+"""Calling one route of an OpenAI-compatible server."""
+
+import json
+import time
+from functools import cached_property
+from typing import Any
+
+from memkernel.model.errors import BadInput, EmbedderError
+
+_ATTEMPTS = 3
+_RETRIED = (408, 429, 500, 502, 503, 504)
+
+
+class Route:
+    def __init__(self, url: str, path: str, model: str, key: str | None, timeout: float) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise BadInput("An endpoint's URL starts with http, as in http://localhost:11434/v1.")
+        self._url = f"{url.rstrip('/').removesuffix(f'/{path}')}/{path}"
+        self._model, self._timeout = model, timeout
+        self._headers = {"Content-Type": "application/json"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+
+    def post(self, **fields: Any) -> bytes:
+        import httpx2
+
+        body = json.dumps({"model": self._model, **fields})
+        for attempt in range(_ATTEMPTS):
+            time.sleep(0.5 * attempt**2)
+            try:
+                reply = self._client.post(self._url, content=body, headers=self._headers)
+            except (httpx2.RequestError, httpx2.InvalidURL, UnicodeError) as error:
+                problem = f"could not be reached ({type(error).__name__})"
+                continue
+            if reply.is_success:
+                return bytes(reply.content)
+            # The reply's body is left out, because servers quote the input in it.
+            problem = f"answered with status {reply.status_code}"
+            if reply.status_code not in _RETRIED:
+                break
+        raise EmbedderError(
+            f"The endpoint for {self._model} {problem}. Check its URL, model name and key."
+        )
+
+    @cached_property
+    def _client(self) -> Any:
+        import httpx2
+
+        return httpx2.Client(timeout=self._timeout)
