@@ -200,7 +200,7 @@ def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, serve
 
 
 def test_an_endpoint_that_is_down_loses_no_write(open_store, monkeypatch):
-    monkeypatch.setattr("memkernel.search.embedders.Endpoint._ATTEMPTS", 1)
+    monkeypatch.setattr("memkernel.search.routes._ATTEMPTS", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         memory = open_store(embedder=f"http://127.0.0.1:{unused.getsockname()[1]}/v1#tiny")
