@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import memkernel
-from tests.browser import started_lab
+from tests.browser import command, started_lab
 
 HERE = Path(__file__).parent
 
@@ -136,8 +136,25 @@ def main(out: Path, shots: list[str]) -> None:
                 page.evaluate("document.activeElement.blur()")
                 for n, view in enumerate(("graph", "board", "wiki", "search")):
                     if (name := f"{view}-{theme.lower()}") in shots:
-                        page.locator(".mkw").nth(n).screenshot(path=out / f"{name}.png")
+                        page.locator(".jp-Notebook .mkw").nth(n).screenshot(
+                            path=out / f"{name}.png"
+                        )
+
+
+def workspace(out: Path) -> None:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        started_lab(Path(scratch, "demo"), demo=True) as lab,
+        lab.page("tour.ipynb", viewport={"width": 1280, "height": 800}) as page,
+    ):
+        command(page, "memkernel:console")
+        page.locator(".mkw-chart").wait_for()
+        page.get_by_text("Embed now").first.wait_for(state="detached")
+        # It names a scratch folder.
+        page.add_style_tag(content="#memkernel-console .mkw-foot{display:none}")
+        page.screenshot(path=out / "workspace-light.png")
 
 
 if __name__ == "__main__":
+    workspace(HERE)
     main(HERE, sys.argv[1:] or ["graph-light", "board-dark", "wiki-light", "search-dark"])

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from IPython.core.inputtransformer2 import TransformerManager
 from nbclient import NotebookClient
+from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from memkernel.curation.notebooks.cells import Sought, code_edits, edited
@@ -326,3 +327,13 @@ def test_forgetting_by_id_reaches_the_names_that_a_graph_drew_from_it(mem):
     assert mem.forget(named).apply().complete
     assert "Zqx" not in file.read_text() and b"zqx" not in store_bytes(Path(mem.path)).lower()
     assert nbformat.read(file, 4).cells[0].outputs[3] == outputs[3] and mem.page(scenario.id)
+
+
+def test_a_trusted_notebook_stays_trusted_and_no_other_becomes_so(mem):
+    atom = mem.remember("The locker code is zq4471")
+    files = [write(f"{n}.ipynb", new_code_cell(f"%remember {atom.text}\n{n}")) for n in (1, 2)]
+    with closing((notary := NotebookNotary()).store):
+        notary.sign(nbformat.read(files[0], 4))
+    assert mem.forget(atom).apply().complete
+    with closing((notary := NotebookNotary()).store):
+        assert [notary.check_signature(nbformat.read(file, 4)) for file in files] == [True, False]

@@ -110,3 +110,52 @@ def test_command_line_confirms_while_two_windows_have_it_open(lab, name):
             assert "2 open tabs" in receipt and holders(lab, name) == []
             for window in (page, second):
                 assert name not in in_tab(window) and not window.locator(".jp-Dialog").count()
+
+
+def forget_in_console(page, name):
+    choose_store(page, f"{name[2:]}.db")
+    command(page, "memkernel:console", section="Receipts")
+    page.get_by_label("Phrases").fill(name)
+    button(page, "Verify that it is gone").click()
+    expect(page.locator("#memkernel-console")).to_contain_text("open tab")
+    button(page, "Preview the forget…").click()
+    dialog = page.get_by_role("dialog", name="Forget")
+    button(dialog, "Erase for good").click()
+    expect(dialog).to_contain_text("(complete)")
+    page.keyboard.press("Escape")
+
+
+def test_undo_cannot_bring_back_a_deleted_cell(lab, name):
+    with opened(lab, name) as page:
+        run_cell(page, "1")
+        page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
+        command(page, "notebook:delete-cell")
+        command(page, "docmanager:save")
+        forget_in_console(page, name)
+        command(page, "docmanager:open", path=f"{name[2:]}.ipynb")
+        command(page, "notebook:undo-cell-action")
+        assert name not in in_tab(page)
+        history = lab.folder.with_suffix(".home") / "profile_default" / "history.sqlite"
+        assert name.encode() not in history.read_bytes()
+
+
+def test_newer_file_is_not_overwritten_and_the_editor_is_cleaned(lab, name):
+    file = lab.folder / f"{name[2:]}.ipynb"
+    with opened(lab, name) as page:
+        run_cell(page, "1")
+        command(page, "docmanager:save")
+        command(page, "docmanager:open", path=file.name, factory="Editor")
+        page.locator(".jp-FileEditor").get_by_text("cell_type").first.wait_for()
+        command(page, "docmanager:open", path=file.name)
+        run_cell(page, "unsaved = 1")
+        newer = nbformat.read(file, 4)
+        newer.cells.append(nbformat.v4.new_code_cell("precious = 1"))
+        nbformat.write(newer, file)
+
+        forget_in_console(page, name)
+        assert holders(lab, name) == [] and "precious" in file.read_text()
+        assert not page.locator(".jp-Dialog").count()
+        for factory, kept in (("Notebook", "unsaved = 1"), ("Editor", "precious = 1")):
+            command(page, "docmanager:open", path=file.name, factory=factory)
+            held = page.evaluate("jupyterapp.shell.currentWidget.context.model.toString()")
+            assert name not in held and kept in held

@@ -84,6 +84,8 @@ def test_overview_and_graph(window, store):
     )
     button(overview, "Embed now").click()
     expect(overview).to_contain_text("2 of 2 passages embedded")
+    button(overview, re.compile("Atoms", re.I)).click()
+    expect(window.locator(".mkw-table tbody tr")).to_have_count(1)
     expect(section(window, "Graph")).to_contain_text("2 records, 2 entities")
 
 
@@ -113,6 +115,8 @@ def test_edit_a_page(window, store):
     wiki = section(window, "Wiki")
     button(wiki, "Edit").click()
     wiki.locator("textarea").fill(f"Tomas leads it now. {HOSTILE}")
+    choose_store(window, "other.db", create=True)
+    button(window.locator(".jp-Dialog"), "Stay").click()
     # A draft outlasts a look at another section.
     expect(section(window, "Commitments")).to_contain_text("Nothing is overdue")
     button(section(window, "Wiki"), "Save").click()

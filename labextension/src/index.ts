@@ -6,6 +6,7 @@ import {
 } from "@jupyterlab/application";
 import { ICommandPalette, MainAreaWidget, WidgetTracker } from "@jupyterlab/apputils";
 import { IDefaultFileBrowser } from "@jupyterlab/filebrowser";
+import { IEditorTracker } from "@jupyterlab/fileeditor";
 import { ILauncher } from "@jupyterlab/launcher";
 import { INotebookTracker } from "@jupyterlab/notebook";
 import { ISettingRegistry } from "@jupyterlab/settingregistry";
@@ -33,6 +34,8 @@ function addConsole(app: JupyterFrontEnd, workspace: Workspace, restorer: ILayou
       if (!main) {
         main = new MainAreaWidget({ content: new View("console", workspace) });
         main.toolbar.hide();
+        const close = main.close.bind(main);
+        main.close = () => void workspace.mayLeave().then((may) => may && close());
         main.id = "memkernel-console";
         Object.assign(main.title, { label: "Memory", icon: memoryIcon });
         tracker.add(main);
@@ -53,7 +56,14 @@ const plugin: JupyterFrontEndPlugin<void> = {
   description: "The Memory sidebar and console, and forgetting from open notebooks.",
   autoStart: true,
   requires: [INotebookTracker, ISettingRegistry],
-  optional: [ILayoutRestorer, ICommandPalette, ILauncher, IStatusBar, IDefaultFileBrowser],
+  optional: [
+    ILayoutRestorer,
+    ICommandPalette,
+    ILauncher,
+    IStatusBar,
+    IDefaultFileBrowser,
+    IEditorTracker,
+  ],
   activate(
     app: JupyterFrontEnd,
     notebooks: INotebookTracker,
@@ -63,8 +73,12 @@ const plugin: JupyterFrontEndPlugin<void> = {
     launcher: ILauncher | null,
     statusBar: IStatusBar | null,
     browser: IDefaultFileBrowser | null,
+    editors: IEditorTracker | null,
   ) {
-    const socket = new Socket(app.serviceManager.serverSettings, tabAnswers(notebooks));
+    const socket = new Socket(
+      app.serviceManager.serverSettings,
+      tabAnswers(notebooks, editors, app.serviceManager.contents),
+    );
     const workspace = new Workspace(app, socket);
 
     const sidebar = new View("sidebar", workspace);

@@ -13,6 +13,12 @@ export function addInsertCommand(
 ) {
   app.commands.addCommand(COMMANDS.insert, {
     async execute({ id }) {
+      // There a new notebook opens in another browser tab, which is out of reach.
+      if (!tracker.currentWidget && app.name === "Jupyter Notebook")
+        return showErrorMessage(
+          "No notebook is open here",
+          "Insert it from a notebook's own page.",
+        );
       const panel: NotebookPanel =
         tracker.currentWidget ??
         (await app.commands.execute("notebook:create-new", { kernelName: "memkernel" }));

@@ -1,15 +1,17 @@
 /** The open notebooks, as a forget reads and edits them. It finds the matches; this only obeys. */
 import type { ICellModel, ICodeCellModel } from "@jupyterlab/cells";
-import type { INotebookTracker, NotebookPanel } from "@jupyterlab/notebook";
+import type { IEditorTracker } from "@jupyterlab/fileeditor";
+import type { INotebookModel, INotebookTracker } from "@jupyterlab/notebook";
+import type { Contents } from "@jupyterlab/services";
 import { JSONExt, type PartialJSONValue } from "@lumino/coreutils";
 
 type Fields = Record<string, any>;
 
 interface Edit {
-  /** Without one, it is of the notebook's own metadata. */
+  /** Without one, it is of the notebook's own metadata, or of its whole text in an editor. */
   cell?: string;
   /** A number is the place of an output. */
-  field: "source" | "metadata" | "attachments" | number;
+  field: "source" | "metadata" | "attachments" | "text" | number;
   before: PartialJSONValue;
   after: any;
 }
@@ -31,45 +33,82 @@ function change(cell: ICellModel, { field, after }: Edit) {
   else (cell as ICellModel & Fields).attachments.fromJSON(after);
 }
 
-export function tabAnswers(tracker: INotebookTracker) {
-  const ready = () => tracker.filter((panel) => panel.context.isReady);
-  const at = (path: string): NotebookPanel => ready().find((own) => own.context.path === path)!;
+/** A value that has changed since it was read is left, and the forget reads it again. */
+function editNotebook(model: INotebookModel, edits: Edit[]) {
+  const cells = new Map([...model.cells].map((cell) => [cell.id, cell]));
+  for (const edit of edits) {
+    const { field, before, after } = edit;
+    if (!edit.cell && JSONExt.deepEqual(model.metadata, before))
+      model.sharedModel.setMetadata(after);
+    const cell = cells.get(edit.cell!);
+    const now = cell && snapshot(cell);
+    const value = typeof field === "number" ? now?.outputs[field] : now?.[field];
+    if (value !== undefined && JSONExt.deepEqual(value, before)) change(cell!, edit);
+  }
+}
+
+export function tabAnswers(
+  notebooks: INotebookTracker,
+  editors: IEditorTracker | null,
+  contents: Contents.IManager,
+) {
+  const open = () => {
+    const asText = editors?.filter(({ context }) => /\.ipynb$/i.test(context.path)) ?? [];
+    const widgets = [...notebooks.filter(() => true), ...asText];
+    // Several views of one notebook share its context.
+    const distinct = new Map(widgets.map((widget) => [widget.context, widget]));
+    return [...distinct.values()].filter(({ context }) => context.isReady);
+  };
+  const at = (tab: string) => {
+    const { context } = open().find((widget) => widget.id === tab)!;
+    return { context, notebook: "cells" in context.model ? context.model : undefined };
+  };
   return {
     list: () =>
-      // Several views of one notebook share its model.
-      [...new Set(ready().map((panel) => panel.context))].map((context) => [
-        context.path,
-        context.sessionContext.session?.kernel?.id ?? null,
-        context.model.dirty,
+      open().map(({ id, context: { path, sessionContext, model } }) => [
+        id,
+        path,
+        sessionContext.session?.kernel?.id ?? null,
+        model.dirty,
       ]),
 
-    read({ path }: { path: string }) {
-      const { cells, metadata } = at(path).model!;
-      return { cells: [...cells].map(snapshot), metadata };
+    read({ tab }: { tab: string }) {
+      const { context, notebook } = at(tab);
+      if (!notebook) return context.model.toString();
+      return { cells: [...notebook.cells].map(snapshot), metadata: notebook.metadata };
     },
 
-    /** A value that has changed since it was read is left, and the forget reads it again. */
-    edit({ path, edits }: { path: string; edits: Edit[] }) {
-      const model = at(path).model!;
-      const cells = new Map([...model.cells].map((cell) => [cell.id, cell]));
-      for (const edit of edits) {
-        const { field, before, after } = edit;
-        if (!edit.cell && JSONExt.deepEqual(model.metadata, before))
-          model.sharedModel.setMetadata(after);
-        const cell = cells.get(edit.cell!);
-        const now = cell && snapshot(cell);
-        const value = typeof field === "number" ? now?.outputs[field] : now?.[field];
-        if (value !== undefined && JSONExt.deepEqual(value, before)) change(cell!, edit);
-      }
+    edit({ tab, edits }: { tab: string; edits: Edit[] }) {
+      const { context, notebook } = at(tab);
+      if (notebook) editNotebook(notebook, edits);
+      else if (context.model.toString() === edits[0].before)
+        context.model.fromString(edits[0].after);
     },
 
-    async settle({ path, how }: { path: string; how: "save" | "reload" | "keep" }) {
-      const { context, model } = at(path);
-      if (how === "save") await context.save();
-      if (how === "reload") await context.revert();
-      // Undo would bring back the text, or a deleted cell that held it.
-      model!.sharedModel.clearUndoHistory();
-      for (const cell of model!.cells) cell.sharedModel.clearUndoHistory();
+    /** A file that has changed behind its tab, or has gone, is not the tab's to overwrite. */
+    async save({ tab }: { tab: string }) {
+      const { context } = at(tab);
+      const file = await contents.get(context.path, { content: false, hash: true }).catch(() => {});
+      const known = context.contentsModel;
+      const same = known?.hash
+        ? file?.hash === known.hash
+        : file?.last_modified === known?.last_modified;
+      if (!file?.writable || !same) return false;
+      await context.save();
+      return true;
+    },
+
+    async reload({ tab }: { tab: string }) {
+      const { context } = at(tab);
+      if (await contents.get(context.path, { content: false }).catch(() => {}))
+        await context.revert();
+    },
+
+    /** Undo would bring back the text, or a deleted cell that held it. */
+    dropUndo({ tab }: { tab: string }) {
+      const { context, notebook } = at(tab);
+      context.model.sharedModel.clearUndoHistory();
+      for (const cell of notebook?.cells ?? []) cell.sharedModel.clearUndoHistory();
     },
   };
 }

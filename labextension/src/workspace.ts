@@ -1,5 +1,6 @@
 /** The state that the sidebar, the console and the status bar share, and the store that they show. */
 import type { JupyterFrontEnd } from "@jupyterlab/application";
+import { Dialog, showDialog } from "@jupyterlab/apputils";
 import { PageConfig } from "@jupyterlab/coreutils";
 import { Signal } from "@lumino/signaling";
 import {
@@ -43,6 +44,7 @@ export class Workspace implements Host {
   state: HostState = { section: "Overview", query: "", recent: 10 };
   /** The calls that are no view's. */
   readonly own;
+  readonly stakes = new Set<string>();
   private changed = new Signal<this, void>(this);
   private settings = { store: "", embedder: "default" };
   private connected = false;
@@ -53,6 +55,7 @@ export class Workspace implements Host {
     private socket: Socket,
   ) {
     this.own = connect(socket.channel());
+    window.addEventListener("beforeunload", (event) => this.stakes.size && event.preventDefault());
     if (!SERVER) this.update({ problem: NO_SERVER, lost: true });
     socket.opened.connect(async () => {
       this.connected = true;
@@ -81,7 +84,11 @@ export class Workspace implements Host {
 
   configure({ store, embedder, recent }: typeof this.settings & { recent: number }) {
     const differs = store !== this.settings.store || embedder !== this.settings.embedder;
-    if (store !== this.settings.store && this.connected) sessionStorage.removeItem(CHOICE);
+    // Changing the setting is a choice too, and outranks the store that the server was started on.
+    if (store !== this.settings.store && this.connected) {
+      if (store) sessionStorage.setItem(CHOICE, store);
+      else sessionStorage.removeItem(CHOICE);
+    }
     this.settings = { store, embedder };
     this.update({ recent });
     if (!differs || !this.connected) return;
@@ -92,9 +99,22 @@ export class Workspace implements Host {
 
   /** Rejects with the reason, and leaves the present store open, if this one cannot be. */
   async choose(path: string, create: boolean) {
+    if (!(await this.mayLeave())) return;
     await this.open(path, create);
     sessionStorage.setItem(CHOICE, this.state.store!.path);
-    this.update({ query: "" });
+    this.update({ query: "", wanted: undefined });
+  }
+
+  /** Asks first, if taking the views away would lose something. */
+  async mayLeave() {
+    if (!this.stakes.size) return true;
+    const { button } = await showDialog({
+      title: "Leave the Memory console's work?",
+      body: [...this.stakes].join(" "),
+      buttons: [Dialog.cancelButton({ label: "Stay" }), Dialog.warnButton({ label: "Leave" })],
+      defaultButton: 0,
+    });
+    return button.accept;
   }
 
   private reopen() {
@@ -126,7 +146,10 @@ export class Workspace implements Host {
 
   channel = (kind: string, options?: object) => this.socket.channel(kind, options);
   forget = (selector: Selector) => showForget(selector, this);
-  show = (section: Section) => void this.app.commands.execute(COMMANDS.console, { section });
+  show = (section: Section, type?: string) => {
+    if (type && section === "Memories") this.update({ wanted: { type } });
+    this.app.commands.execute(COMMANDS.console, { section });
+  };
   insert = (id: string) => void this.app.commands.execute(COMMANDS.insert, { id });
   chooseStore = () => void this.app.commands.execute(COMMANDS.chooseStore);
   openTour = () => void this.app.commands.execute(COMMANDS.playbook, { name: "tour" });

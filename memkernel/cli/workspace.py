@@ -88,7 +88,8 @@ def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
     store, create = outer["store"] if store is None else store, create or outer["create"]
     # Opened here, so that a mistyped path fails at once, and a relative one holds in any folder.
     with _plain_errors(), memkernel.open(store, create=create, background=False) as memory:
-        path = memory.path
+        # With none named, the workspace's own setting applies.
+        path = memory.path if store or os.environ.get("MEMKERNEL_STORE") else ""
     jupyterlab.start(path, jupyterlab.NO_REQUESTS, arguments)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
-from memkernel.curation.notebooks import folders, tabs
+from memkernel.curation.notebooks import folders, history, tabs
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
 from memkernel.curation.traces import Traces, all_words
@@ -59,6 +59,8 @@ def apply(
     _search_exports(doubtful, found, traces, outcome)
     open_tabs = tabs.find(access.store.driver.location, found.paths) if found.paths else tabs.Tabs()
     skipped = _clean_notebooks(access, pending, outcome, tabs.paths_of(open_tabs, found.notebooks))
+    if hosts.in_workspace and found.cleans_kernel and found.paths:
+        outcome.histories = history.clean_files(hosts.history_files(), traces.sought)
     skipped |= _clean_tabs(open_tabs, found, traces, outcome)
     try:
         left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from memkernel.curation import hosts
 from memkernel.curation.findings import ACTING, Findings, Item, Why
 from memkernel.curation.notebooks.documents import PARTS, Match
 from memkernel.curation.plans import Fate, Preview, Weigher
@@ -254,6 +255,8 @@ class Plan(Preview[Item, Receipt]):
             remarks.append(
                 f"This kernel's history and results will be cleaned (--keep {KERNEL} declines)."
             )
+        elif hosts.in_workspace and found.cleans_kernel:
+            remarks.append("IPython's history of cells will be cleaned too.")
         if found.blocks:
             remarks.append(
                 "The phrase will also be blocked: later atoms that hold it are refused, and later "

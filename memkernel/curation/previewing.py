@@ -76,6 +76,9 @@ def _holders(
         # A long history is slow to search, and this kernel knows what it has added.
         why = kinds.pop(file.resolve())
         held = {file.resolve(): why} if kernel.holds(traces.sought) else {}
+    if hosts.in_workspace:
+        # It cleans these, and searches them afterwards.
+        kinds = {path: kind for path, kind in kinds.items() if kind != "history"}
     verdicts = scanning.scan(None, (), kinds, phrases).files
     return held | {path: kind for path, kind in kinds.items() if verdicts[path]}
 

@@ -20,19 +20,20 @@ _FILES_DESCRIBED = 10
 _NEVER_CHECKED = (
     "git history, disk snapshots and blocks below the file system",
     "what agents and model providers have already read",
-    "other kernels, and files that were copied or moved",
+    "other kernels, consoles, terminals, the clipboard, and tabs that have lost their server",
+    "files that were copied or moved",
     "pictures, and rewordings that were not listed",
 )
 _ABOUT_FILES = {
     "source": "It was imported from {}, which still holds it. Edit or delete that yourself.",
     "imported": "{} was imported from, and holds it. Edit or delete that yourself.",
     "file": "{} holds it, and is another program's. Edit or delete it yourself.",
-    "history": "IPython's history holds it: {}. Forget it again from a kernel.",
+    "history": "IPython's history holds it: {}. Forget it as a phrase, from a kernel.",
     "unticked": "{} has matches that were not ticked. Edit it, or forget again and tick them.",
     "changed": "{} changed after the preview, and was skipped. Forget it again, as a phrase.",
     "appeared": "{} came to hold it after the preview. Forget it again, as a phrase.",
     "missed": "{} holds it in a form that a forget cannot clean. Edit it yourself.",
-    "open": "{} is open in a tab that could not be cleaned and saved. Edit it there, and verify.",
+    "open": "{} is open in a tab that could not be cleaned. Edit it there, and verify.",
     "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
 }
 
@@ -71,6 +72,7 @@ class Outcome:
     # This kernel's notebook is open where no extension reaches it.
     tab: bool = False
     tabs: int = 0
+    histories: int = 0
     silent_windows: int = 0
     by_phrase: bool = True
     check_failed: bool = False
@@ -295,6 +297,8 @@ def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
         yield f"the recall log ({outcome.queries:,} cleaned)"
     if "database" in outcome.kernel:
         yield "this kernel's history and results" + " (cleaned)" * outcome.kernel["held"]
+    if outcome.histories:
+        yield "IPython's history (cleaned)"
     if outcome.notebooks:
         cleaned = f" ({outcome.cleaned:,} cleaned)" if outcome.cleaned else ""
         yield counted(outcome.notebooks, "notebook") + cleaned

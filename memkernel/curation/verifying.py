@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkernel.curation import copies, elsewhere, hosts, scanning, subjects
-from memkernel.curation.notebooks import folders
+from memkernel.curation.notebooks import folders, tabs
+from memkernel.curation.notebooks.windows import Unanswered
 from memkernel.curation.previewing import checked_paths
 from memkernel.curation.publishing import checked_path
 from memkernel.curation.receipts import SIGNATURE, Receipt, some_ids
@@ -67,7 +68,8 @@ class Verification(Listing[Check]):
 
 def verify(access: Access, given: object, paths: object, receipt: object) -> Verification:
     phrases = subjects.spellings(subjects.checked_phrases(given))
-    walk, kernel = folders.walk(checked_paths(access, paths)), hosts.host()
+    places = checked_paths(access, paths)
+    walk, kernel = folders.walk(places), hosts.host()
     with access.store.read() as tx:
         chain, exports = receipts.chain(tx), [copy.path for copy in copies.present(tx)]
     imported, met = elsewhere.known(access)
@@ -88,6 +90,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
     checks = [*_store_checks(done.store or {}), _chain_check(chain, receipt)]
     for kind in groups:
         checks += _file_checks(kind, {p: done.files[p] for p in kinds if kinds[p] == kind}, needles)
+    checks += _tab_checks(tabs.find(access.store.driver.location, places), needles)
     if kernel:
         holds = any(map(needles.found_in, kernel.texts()))
         checks.append(Check("this kernel's inputs and outputs", "found" if holds else "clean"))
@@ -127,6 +130,22 @@ def _file_checks(kind: str, verdicts: dict[Path, bool | None], needles: Needles)
             clean += 1
     if clean:
         yield Check(counted(clean, kind), "clean")
+
+
+def _tab_checks(found: tabs.Tabs, needles: Needles) -> Iterator[Check]:
+    clean, silent = 0, found.silent
+    for tab in found.open:
+        try:
+            if any(map(needles.found_in, tabs.texts(tab))):
+                yield Check(_nameless(tab.path, needles), "found", "open tab")
+            else:
+                clean += 1
+        except Unanswered:
+            silent += 1
+    if silent:
+        yield Check("open tabs", "not checked", "A JupyterLab window did not answer.")
+    if clean:
+        yield Check(counted(clean, "open tab"), "clean")
 
 
 def _nameless(path: Path, needles: Needles) -> str:

@@ -15,16 +15,15 @@ from IPython.core.getipython import get_ipython
 
 from memkernel.curation.escapes import shows
 from memkernel.curation.hosts import Cleaned
-from memkernel.curation.notebooks.cells import FORGOTTEN, Sought, code_edits, edited, may_hold
+from memkernel.curation.notebooks.cells import FORGOTTEN, Sought
 from memkernel.curation.notebooks.documents import output_text
+from memkernel.curation.notebooks.history import LOCK_WAIT_SECONDS, clean_history, without
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
 from memkernel.model.records import Record
 
 _INPUT_NAME = re.compile(r"_i+|_i\d+")
 _OUTPUT_NAME = re.compile(r"_{1,3}|_\d+")
-_LOCK_WAIT_SECONDS = 2
-_ROWS_TESTED_TOGETHER = 20
 
 
 def current_kernel() -> "Kernel | None":
@@ -87,17 +86,17 @@ class Kernel:
     def _clean_inputs(self, sought: Sought) -> int:
         history, names = self._history, self._shell.user_ns
         for inputs in (history.input_hist_raw, history.input_hist_parsed):
-            inputs[:] = [_without(source, sought) for source in inputs]
+            inputs[:] = [without(source, sought) for source in inputs]
         for name in ("_i00", "_i", "_ii", "_iii"):
-            setattr(history, name, _without(getattr(history, name), sought))
+            setattr(history, name, without(getattr(history, name), sought))
         for space in (names, self._shell.user_ns_hidden):
             for name in filter(_INPUT_NAME.fullmatch, list(space)):
                 if isinstance(space[name], str):
-                    space[name] = _without(space[name], sought)
+                    space[name] = without(space[name], sought)
         # Tracebacks quote cells from here.
         for name in self._shell.compile._filename_map:
             if lines := linecache.getlines(name):
-                source = _without("".join(lines), sought)
+                source = without("".join(lines), sought)
                 linecache.cache[name] = (len(source), None, source.splitlines(True), name)
         return sum(map(sought.anywhere.found_in, history.input_hist_raw))
 
@@ -133,35 +132,10 @@ class Kernel:
         """Returns how many lines of earlier sessions keep it as code."""
         if (file := self.history_file) is None:
             return 0
-        with closing(sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)) as database:
+        with closing(sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS)) as database:
             self._history.writeout_cache(database)
-            database.execute("PRAGMA secure_delete=ON")
-            rows = database.execute("SELECT rowid, session, source, source_raw FROM history")
-            left = 0
-            with database:
-                for rowid, session, *sources in _suspect_rows(rows, sought):
-                    new = [_without(source or "", sought) for source in sources]
-                    if new != sources:
-                        sql = "UPDATE history SET source = ?, source_raw = ? WHERE rowid = ?"
-                        database.execute(sql, [*new, rowid])
-                    earlier = session != self._history.session_number
-                    left += earlier and sought.anywhere.found_in(new[1])
-                outputs = database.execute("SELECT rowid, output FROM output_history").fetchall()
-                holding = [(n,) for n, text in outputs if shows(text or "", sought.ours)]
-                database.executemany("DELETE FROM output_history WHERE rowid = ?", holding)
-            # Also when nothing changed: lines that were deleted earlier are still in the file.
-            database.execute("VACUUM")
-        return left
-
-
-def _suspect_rows(rows: sqlite3.Cursor, sought: Sought) -> list[Any]:
-    batches = iter(lambda: rows.fetchmany(_ROWS_TESTED_TOGETHER), [])
-    return [
-        row
-        for batch in batches
-        if may_hold("\n".join({source or "" for row in batch for source in row[2:]}), sought)
-        for row in batch
-    ]
+            left = clean_history(database, sought)
+        return sum(session != self._history.session_number for session in left)
 
 
 def _strings_held(value: object) -> Iterator[str]:
@@ -177,8 +151,3 @@ def _strings_held(value: object) -> Iterator[str]:
 
 def _shown(output: Any) -> list[str]:
     return output_text({"data": output.bundle})
-
-
-def _without(source: str, sought: Sought) -> str:
-    """Names in code stay, so forgetting "pandas" leaves `import pandas`."""
-    return edited(source, [edit for edit in code_edits(source, sought) if edit.place != "code"])

@@ -107,7 +107,9 @@ class Record(Shown):
     def _shown(self, value: object) -> str:
         if isinstance(value, datetime):
             return local_time(value, self.zone)
-        return ", ".join(value) if isinstance(value, tuple) else str(value)
+        if isinstance(value, Mapping):
+            return " · ".join(f"{name}: {self._shown(own)}" for name, own in value.items())
+        return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
     def passage(
         self, text: str = "", marks: Sequence[tuple[int, int]] = (), badges: Sequence[str] = ()

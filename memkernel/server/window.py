@@ -1,5 +1,6 @@
 """One browser window's conversation: its store, its views, and what is asked of it in turn."""
 
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +18,14 @@ from memkernel.panels.panel import Json, Panel, answered
 from memkernel.server import templates, views
 
 _MOST_VIEWS = 100
+_OPTION_ADVICE = re.compile(
+    r", or [^.,]* with overwrite=True \(--\w+\)| with create=True \(--\w+\)"
+)
+
+
+def _without_code(reply: Json) -> Json:
+    """An error's advice to pass an option means nothing to one who only clicks."""
+    return reply | {"error": _OPTION_ADVICE.sub("", reply["error"])} if "error" in reply else reply
 
 
 class Stores:
@@ -92,7 +101,7 @@ class Window:
 
     def _reply(self, thread: ThreadPoolExecutor, call: Json, answer: Callable[[], Json]) -> None:
         id_ = call.get("id")
-        thread.submit(lambda: self._send({"id": id_, **answer()}))
+        thread.submit(lambda: self._send({"id": id_, **_without_code(answer())}))
 
     def _answer(self, call: Json) -> Json:
         methods: dict[str, Callable[..., Any]] = {

@@ -4,8 +4,9 @@ import json
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
@@ -129,6 +130,22 @@ def digest_after(notebook: Notebook) -> str:
     return _digest(_cleaned(notebook) or b"")
 
 
+def _carry_trust(before: bytes, after: bytes) -> None:
+    """Jupyter knows a trusted notebook by its content, and would now hide its HTML."""
+    from jupyter_core.paths import jupyter_data_dir
+
+    if not Path(jupyter_data_dir(), "nbsignatures.db").is_file():
+        return
+    import nbformat.sign
+
+    # Whatever goes wrong, the notebook is clean, and only has to be trusted again.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        old, new = (nbformat.reads(own.decode("utf-8-sig"), 4) for own in (before, after))
+        with closing((notary := nbformat.sign.NotebookNotary()).store):
+            if notary.check_signature(old):
+                notary.sign(new)
+
+
 def clean(notebook: Notebook, after: str) -> str | None:
     """Rewrite the file, or say that it has "changed" or is "locked". Doing it twice is harmless."""
     path = notebook.path
@@ -142,9 +159,10 @@ def clean(notebook: Notebook, after: str) -> str | None:
                 os.fsync(file.fileno())
             shutil.copymode(path, draft)
             # It may have been saved while the draft was being written.
-            if _unchanged(notebook) is None:
+            if (before := _unchanged(notebook)) is None:
                 return "changed"
             draft.replace(path)
+        _carry_trust(before, content)
     except OSError:
         return "locked"
     return None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memkernel.curation.notebooks import folders
 from memkernel.curation.notebooks.cells import Sought
-from memkernel.curation.notebooks.documents import Match, found_in, rewritten
+from memkernel.curation.notebooks.documents import Match, found_in, output_text, rewritten
 from memkernel.curation.notebooks.folders import Notebook
 from memkernel.curation.notebooks.windows import Unanswered, Window, windows
 
@@ -19,10 +19,13 @@ _WORK_SECONDS = 15
 _ROUNDS = 3
 
 Ticks = dict[int, bool]
+# Cleaning shifts the marks, so the matches that stay are then known by cell, part and text.
+Spared = set[tuple[int | None, int, str]]
 
 
 class Tab(NamedTuple):
     window: Window
+    id: str
     # Its path as JupyterLab has it.
     name: str
     kernel: str | None
@@ -32,9 +35,40 @@ class Tab(NamedTuple):
     def path(self) -> Path:
         return (self.window.root / self.name).resolve()
 
-    def read(self) -> dict[str, Any]:
-        document: dict[str, Any] = self.window.ask("read", _WORK_SECONDS, path=self.name)
-        return document
+    def ask(self, method: str, **arguments: Any) -> Any:
+        return self.window.ask(method, _WORK_SECONDS, tab=self.id, **arguments)
+
+    def read(self) -> "Content":
+        held = self.ask("read")
+        if not isinstance(held, str):
+            return Content(held, None)
+        try:
+            return Content(json.loads(held), held)
+        except ValueError:
+            # In an editor, half-typed. As one cell it can be searched, though not cleaned.
+            return Content({"cells": [{"cell_type": "raw", "source": held}]}, held)
+
+
+class Content(NamedTuple):
+    document: dict[str, Any]
+    # Its JSON, if the notebook is open in the text editor.
+    text: str | None
+
+    def matches(self, sought: Sought) -> list[Match]:
+        try:
+            return found_in(self.document, sought)
+        except (TypeError, LookupError, AttributeError):
+            raise Unanswered from None
+
+    def edits(self, matches: list[Match]) -> list[dict[str, Any]]:
+        if self.text is None:
+            after = json.loads(rewritten(json.dumps(self.document), matches))
+            return list(_edits(self.document, after))
+        try:
+            json.loads(self.text)
+        except ValueError:
+            raise Unanswered from None
+        return [{"field": "text", "before": self.text, "after": rewritten(self.text, matches)}]
 
 
 @dataclass
@@ -63,13 +97,23 @@ def find(store: str, places: Sequence[Path]) -> Tabs:
 
 
 def search(tabs: Tabs, sought: Sought) -> Iterator[Notebook]:
-    """What the tabs hold. Where that is not what the file holds, it has no digest."""
+    """What the tabs hold, else what their files do. Only the latter has a digest."""
     for path, tab in {tab.path: tab for tab in reversed(tabs.open)}.items():
-        if not tab.unsaved and (saved := folders.search(path, sought)):
-            yield saved
-            continue
+        held = []
         with suppress(Unanswered):
-            yield Notebook(path, "", found_in(tab.read(), sought))
+            held = tab.read().matches(sought) if tab.unsaved else []
+        saved = None if held else folders.search(path, sought)
+        yield saved or Notebook(path, "", held)
+
+
+def texts(tab: Tab) -> list[str]:
+    """All that a tab holds, for a search of another's making."""
+    content = tab.read()
+    if content.text is not None:
+        return [content.text]
+    cells = content.document["cells"]
+    shown = (text for cell in cells for own in cell.get("outputs", ()) for text in output_text(own))
+    return [*(cell["source"] for cell in cells), *shown]
 
 
 def paths_of(tabs: Tabs, planned: Sequence[Notebook]) -> list[Path]:
@@ -84,29 +128,38 @@ def clean(tabs: Tabs, planned: Sequence[Notebook], sought: Sought) -> tuple[int,
     for path in list(ticks):
         checkpoint = folders.checkpoint(path)
         ticks[checkpoint] = ticks[path] | ticks.get(checkpoint, {})
-    cleaned, left, seen = set(), {}, set()
+    edited, saved, left = set[Tab](), set[Tab](), dict[Path, str]()
+    spared: dict[Tab, Spared] = {}
     for tab in tabs.open:
         own = ticks.get(tab.path, {})
+        with suppress(Unanswered):
+            if _clean_tab(tab, own, spared.setdefault(tab, set()), sought):
+                edited.add(tab)
+            # Rewriting the file behind a tab would give its next save a conflict.
+            if (tab in edited or _ticked(_saved(tab.path, own, sought).matches)) and tab.ask(
+                "save"
+            ):
+                saved.add(tab)
+    cleaned = {tab.path for tab in edited | saved}
+    for path in paths_of(tabs, planned):
+        file = _saved(path, ticks.get(path, {}), sought)
+        # What is left in a tab that was just saved is unticked, and its marks have shifted.
+        ticked = [] if path in {tab.path for tab in saved} else _ticked(file.matches)
+        if len(ticked) < len(file.matches):
+            left[path] = "unticked"
+        if ticked and (problem := folders.clean(file, "")):
+            left[path] = problem
+        elif ticked:
+            cleaned.add(path)
+    for tab in tabs.open:
         try:
-            edited, remaining = _clean_tab(tab, own, sought)
-            if edited or _ticked(_saved(tab.path, own, sought).matches):
-                how = "save" if tab.path not in seen else "keep" if tab.unsaved else "reload"
-                tab.window.ask("settle", _WORK_SECONDS, path=tab.name, how=how)
-                cleaned.add(tab.path)
-            if remaining:
-                left[tab.path] = "open" if _ticked(remaining) else "unticked"
+            if tab.path in cleaned and tab not in saved and not tab.unsaved:
+                tab.ask("reload")
+            tab.ask("dropUndo")
+            if matches := tab.read().matches(sought):
+                left[tab.path] = "open" if _unspared(matches, spared[tab]) else "unticked"
         except Unanswered:
             left[tab.path] = "open"
-        seen.add(tab.path)
-    for path in paths_of(tabs, planned):
-        saved = _saved(path, ticks.get(path, {}), sought)
-        if len(_ticked(saved.matches)) < len(saved.matches):
-            left.setdefault(path, "unticked")
-        if _ticked(saved.matches):
-            if problem := folders.clean(saved, ""):
-                left.setdefault(path, problem)
-            else:
-                cleaned.add(path)
     return len(cleaned), left
 
 
@@ -126,20 +179,22 @@ def _saved(path: Path, ticks: Ticks, sought: Sought) -> Notebook:
     return notebook
 
 
-def _clean_tab(tab: Tab, ticks: Ticks, sought: Sought) -> tuple[bool, list[Match]]:
-    """Whether it was edited, and the matches that it still has."""
-    document = tab.read()
-    matches, rounds = _as_decided(found_in(document, sought), ticks), 0
-    while _ticked(matches) and rounds < _ROUNDS:
-        after = json.loads(rewritten(json.dumps(document), _ticked(matches)))
-        tab.window.ask("edit", _WORK_SECONDS, path=tab.name, edits=list(_edits(document, after)))
-        # Marks count the matches of a cell, so those that stay are known by what they are.
-        spared = {(m.cell, m.part, m.text) for m in matches if not m.ticked}
-        document = tab.read()
-        matches, rounds = found_in(document, sought), rounds + 1
-        for match in matches:
-            match.ticked &= (match.cell, match.part, match.text) not in spared
-    return rounds > 0, matches
+def _unspared(matches: list[Match], spared: Spared) -> list[Match]:
+    return [m for m in _ticked(matches) if (m.cell, m.part, m.text) not in spared]
+
+
+def _clean_tab(tab: Tab, ticks: Ticks, spared: Spared, sought: Sought) -> bool:
+    """Whether it had anything to clean. Matches that are to stay are added to `spared`."""
+    content = tab.read()
+    matches = _as_decided(content.matches(sought), ticks)
+    spared.update((m.cell, m.part, m.text) for m in matches if not m.ticked)
+    going = first = _ticked(matches)
+    for _ in range(_ROUNDS):
+        if going:
+            tab.ask("edit", edits=content.edits(going))
+            content = tab.read()
+            going = _unspared(content.matches(sought), spared)
+    return bool(first)
 
 
 def _edits(before: dict[str, Any], after: dict[str, Any]) -> Iterator[dict[str, Any]]:

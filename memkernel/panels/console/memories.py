@@ -37,7 +37,7 @@ class MemoriesPanel(RecallPanel):
         return super()._row(record, replace(passage, detail="")) | {
             "title": printable(named or ""),
             "kind": printable(record.speaker or record.kind or record.type),
-            "scope": printable(short_scope(record.scope)),
+            "scope": printable(short_scope(record.scope).rpartition("/")[2]),
             "source": printable(record.source or ""),
             "when": local_time(record.at, record.zone),
         }

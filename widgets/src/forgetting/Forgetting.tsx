@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import {
   count,
+  Empty,
   Escaped,
   NoticeBar,
   onEscape,
@@ -55,7 +56,7 @@ export function Forgetting() {
   };
   const decide: Decide = (id, action, words = "") => act("decide", { id, action, words });
   const plan = answer.data;
-  if (!plan) return <Pending answer={answer} />;
+  if (!plan) return erasing ? <Empty>Erasing, and checking…</Empty> : <Pending answer={answer} />;
   if (plan.receipt) {
     return (
       <div class="mkw-receipt">

@@ -1,12 +1,13 @@
 /** What JupyterLab offers the views that run in its workspace. A widget has no host. */
 import { createContext } from "preact";
-import { useContext } from "preact/hooks";
+import { useContext, useLayoutEffect } from "preact/hooks";
 import type { Channel } from "./channel";
 
 export type Section =
   "Overview" | "Memories" | "Graph" | "Wiki" | "Commitments" | "Audit" | "Import" | "Receipts";
 
-export type Selector = { ids: string[] } | { phrase: string[] } | { proposal: string };
+export type Selector =
+  { ids: string[] } | { phrase: string[]; block: boolean } | { proposal: string };
 
 export interface HostState {
   store?: { path: string; name: string };
@@ -17,6 +18,8 @@ export interface HostState {
   section: Section;
   query: string;
   recent: number;
+  /** The type of record that the table was last asked to show. */
+  wanted?: { type: string };
 }
 
 export interface Host {
@@ -25,7 +28,9 @@ export interface Host {
   update(changes: Partial<HostState>): void;
   /** A line to a new panel of this kind, which ends when nothing listens any more. */
   channel(kind: string, options?: object): Channel;
-  show(section: Section): void;
+  show(section: Section, type?: string): void;
+  /** What closing the console or switching store would cost, a sentence each. */
+  readonly stakes: Set<string>;
   chooseStore(): void;
   insert(id: string): void;
   forget(selector: Selector): void;
@@ -34,3 +39,13 @@ export interface Host {
 
 export const HostContext = createContext<Host | undefined>(undefined);
 export const useHost = () => useContext(HostContext);
+
+/** While `now` holds, the host asks before it takes the view away. */
+export function useStake(now: boolean, loss: string) {
+  const host = useHost();
+  useLayoutEffect(() => {
+    if (!now) return;
+    host?.stakes.add(loss);
+    return () => void host?.stakes.delete(loss);
+  }, [now]);
+}

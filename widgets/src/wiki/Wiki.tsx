@@ -1,6 +1,7 @@
 /** The tree beside the page that is being read or edited. */
 import { useEffect, useState } from "preact/hooks";
 import { Detail } from "../shared/Detail";
+import { useStake } from "../shared/host";
 import { Empty, NoticeBar, onEscape, Pending, useFocus } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { type Actions, useActions, useErased, useQuery } from "../shared/store";
@@ -23,6 +24,7 @@ export function Wiki() {
   const [cited, setCited] = useState<string>();
   const [proposal, propose] = useState<Proposal>();
   const actions = useActions();
+  useStake(unsaved, "Your edit of a wiki page has not been saved.");
   useEffect(() => {
     if (start.data && trail.length === 0) setTrail([start.data]);
   }, [start.data]);

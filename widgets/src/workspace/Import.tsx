@@ -1,5 +1,6 @@
 /** Bringing memory in from a path or from its usual places, and taking it out again. */
 import { useEffect, useState } from "preact/hooks";
+import { useStake } from "../shared/host";
 import { Escaped, NoticeBar, submitting } from "../shared/parts";
 import type { Step } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
@@ -20,6 +21,10 @@ export function Import() {
   const actions = useActions();
   const [form, setForm] = useState(UNSET);
   const [step, setStep] = useState<Step & { busy?: string }>({});
+  useStake(
+    step.busy === "Importing…",
+    "An import is running. It goes on, but you will not see its report.",
+  );
   const formats = useQuery<string[]>("formats").data ?? [];
   useErased(() => (setStep({}), setForm(UNSET)));
   const run = (dry: boolean, given = form) => {

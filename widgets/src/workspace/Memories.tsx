@@ -1,12 +1,12 @@
 /** Every record in a table, with filters, a selection to act on, and one record in full. */
 import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Filters, type Found, Parts, type Start } from "../recall/Recall";
 import { Detail } from "../shared/Detail";
 import { count, NoticeBar, onEscape, Pager, Passage, Pending, submitting } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
-import { Blank } from "./frame";
+import { Blank, useWorkspace } from "./frame";
 import { figure } from "./standing";
 
 type Table = Found<{ title: string; kind: string; scope: string; source: string; when: string }>;
@@ -27,6 +27,8 @@ export function Memories() {
     setAsked({ ...asked, ...changes, page: 0 });
     setChosen(new Set());
   };
+  const { wanted } = useWorkspace().state;
+  useLayoutEffect(() => wanted && narrow({ ...FIRST, filters: { ...wanted } }), [wanted]);
   useErased(() => {
     narrow(FIRST);
     setOpen(undefined);
@@ -62,7 +64,7 @@ export function Memories() {
       {found?.weak && (
         <p class="mkw-notice">Nothing here looks like an answer. These come closest.</p>
       )}
-      <div class="mkw-split">
+      <div class="mkw-split" onKeyDown={onEscape(() => setOpen(undefined))}>
         <div class="mkw-body" key={found?.paging.page} aria-busy={answer.behind}>
           {!found ? (
             <Pending answer={answer} />
@@ -81,7 +83,7 @@ export function Memories() {
           )}
         </div>
         {open && (
-          <aside aria-label={`Record ${open}`} onKeyDown={onEscape(() => setOpen(undefined))}>
+          <aside aria-label={`Record ${open}`}>
             <div class="mkw-bar">
               <h3 class="mkw-grow">{open}</h3>
               <button class="mkw-flat" aria-label="Close" onClick={() => setOpen(undefined)}>
@@ -141,9 +143,14 @@ function Records({ rows, chosen, setChosen, open, setOpen }: RecordsProps) {
   };
   const press = (event: KeyboardEvent, n: number) => {
     const row = event.currentTarget as HTMLElement;
+    const move = (to: number) => {
+      if (!rows[to]) return;
+      (row.parentElement!.children[to] as HTMLElement).focus();
+      if (event.shiftKey) set([rows[n], rows[to]], true);
+    };
     const keys: Record<string, () => void> = {
-      ArrowDown: () => (row.nextElementSibling as HTMLElement | null)?.focus(),
-      ArrowUp: () => (row.previousElementSibling as HTMLElement | null)?.focus(),
+      ArrowDown: () => move(n + 1),
+      ArrowUp: () => move(n - 1),
       Enter: () => setOpen(rows[n].id),
       " ": () => tick(n, event.shiftKey),
     };

@@ -46,7 +46,7 @@ export function Overview() {
       <div class="mkw-body">
         <div class="mkw-tiles">
           {LAYERS.map(([type, title, meaning, section]) => (
-            <button class={`mkw-tile mkw-layer-${type}`} onClick={() => host.show(section)}>
+            <button class={`mkw-tile mkw-layer-${type}`} onClick={() => host.show(section, type)}>
               <h4>
                 <i /> {title}
               </h4>

@@ -69,6 +69,7 @@ function Subject({ actions }: { actions: Actions }) {
   const host = useWorkspace();
   const store = useStore();
   const [typed, setTyped] = useState("");
+  const [block, setBlock] = useState(true);
   const [check, setCheck] = useState<{ busy?: boolean; html?: string }>({});
   useErased(() => (setTyped(""), setCheck({})));
   const phrases = typed.split("\n").filter((line) => line.trim());
@@ -95,13 +96,17 @@ function Subject({ actions }: { actions: Actions }) {
         <button
           class="mkw-primary"
           disabled={!phrases.length}
-          onClick={() => host.forget({ phrase: phrases })}
+          onClick={() => host.forget({ phrase: phrases, block })}
         >
           Preview the forget…
         </button>
         <button disabled={!phrases.length || check.busy} onClick={verify}>
           {check.busy ? "Searching…" : "Verify that it is gone"}
         </button>
+        <label>
+          <input type="checkbox" checked={block} onChange={() => setBlock(!block)} /> Keep it out of
+          later writes
+        </label>
         <span class="mkw-quiet">What you type here is not saved. Neither button erases.</span>
       </div>
       {check.html && <Escaped html={check.html} />}

@@ -17,11 +17,11 @@ export interface Due {
   cards: (CardData & { overdue: boolean })[];
 }
 
-const COUNTS: [type: string, label: string, section: Section][] = [
-  ["turn", "turns", "Memories"],
-  ["atom", "atoms", "Memories"],
-  ["page", "pages", "Wiki"],
-  ["commitment", "commitments", "Commitments"],
+const COUNTS: [type: string, section: Section][] = [
+  ["turn", "Memories"],
+  ["atom", "Memories"],
+  ["page", "Wiki"],
+  ["commitment", "Commitments"],
 ];
 
 export function Sidebar() {
@@ -87,9 +87,10 @@ function Contents() {
         ) : (
           <>
             <div class="mkw-counts">
-              {COUNTS.map(([type, label, section]) => (
-                <button class="mkw-flat" onClick={() => host.show(section)}>
-                  <b>{figure(standing.types[type])}</b> {label}
+              {COUNTS.map(([type, section]) => (
+                <button class="mkw-flat" onClick={() => host.show(section, type)}>
+                  <b>{figure(standing.types[type])}</b> {type}
+                  {standing.types[type] !== 1 && "s"}
                 </button>
               ))}
             </div>
@@ -161,12 +162,15 @@ function DueList({ actions }: { actions: Actions }) {
   const host = useWorkspace();
   const answer = useQuery<Due>("due", { tick: useTick(60) });
   const due = answer.data;
+  const list = useRef<HTMLElement>(null);
   const done = ({ id, text }: CardData) => {
+    // The row is about to go, and the keyboard's focus would go with it.
+    list.current?.focus({ preventScroll: true });
     const undo = () => actions.act("close", { id, how: "reopen" });
     actions.act("close", { id, how: "done" }, { text: `Done: ${text}`, undo });
   };
   return (
-    <section aria-label="Due">
+    <section ref={list} aria-label="Due" tabIndex={-1}>
       <h4>Due {due && due.total > 0 && <span class="mkw-count">{figure(due.total)}</span>}</h4>
       {!due && <Pending answer={answer} />}
       {due?.total === 0 && <p class="mkw-quiet">Nothing is due in the next two working days.</p>}

@@ -51,6 +51,12 @@ export function showForget(selector: Selector, host: Host) {
     dialog,
     host,
   );
-  dialog.onclose = () => (remove(), dialog.remove());
+  // The button that opened it may go with the record.
+  const from = document.activeElement?.closest<HTMLElement>(".mkw-host");
+  dialog.onclose = () => {
+    remove();
+    dialog.remove();
+    if (document.activeElement === document.body) from?.focus();
+  };
   dialog.showModal();
 }
