@@ -102,6 +102,8 @@ class Findings:
     cleans_kernel: bool = True
     # How many entries of the recall log lose their words.
     queries: int = 0
+    # How many mirrored skills go.
+    skills: int = 0
     # The phrases themselves, which only the process that was given them knows.
     plain: list[str] = field(default_factory=list)
 
@@ -156,6 +158,7 @@ _AS_THEY_ARE = (
     "notebooks_read_at",
     "cleans_kernel",
     "queries",
+    "skills",
 )
 
 

@@ -223,6 +223,8 @@ class Plan(Preview[Item, Receipt]):
         parts = parts or ["no record holds this phrase"]
         if queries := self._found.queries:
             parts.append(f"erase the words of {counted(queries, 'logged recall')}")
+        if skills := self._found.skills:
+            parts.append(f"delete {counted(skills, 'mirrored skill')}")
         if cleaned := {match.path for match in self.files if match.ticked}:
             parts.append(f"clean {counted(len(cleaned), 'notebook')}")
         return ", ".join(parts)

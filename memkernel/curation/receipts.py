@@ -35,6 +35,10 @@ _ABOUT_FILES = {
     "missed": "{} holds it in a form that a forget cannot clean. Edit it yourself.",
     "open": "{} is open in a tab that could not be cleaned. Edit it there, and verify.",
     "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
+    "edited skill": "The skill {} was edited by hand, and is left. Delete it yourself.",
+    "kept skill": "The skill {} mirrors a record that still holds it. Forget that record.",
+    "locked skill": "The skill {} could not be deleted. Check its permissions, and delete it.",
+    "code index": "The code index {} may hold it, and could not be deleted. Delete it yourself.",
 }
 
 
@@ -65,6 +69,9 @@ class Outcome:
     server: bool = False
     notebooks: int = 0
     cleaned: int = 0
+    # How many mirrored skills were deleted, and the entry and record of each that was not.
+    skills: int = 0
+    skills_left: list[tuple[int, str]] = field(default_factory=list)
     searched: int = 0
     unfinished: int = 0
     sources_left: int = 0
@@ -195,8 +202,11 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
         for c in registered
         if c.entry.id in outcome.written or whys.get(c.entry.id) in _ABOUT_FILES
     ]
+    owners = {entry: f"of {id_} at " for entry, id_ in outcome.skills_left}
     about_files = [
-        _ABOUT_FILES[whys[c.entry.id]].format(c.listed) if c.entry.id in whys else c.advice(tx.zone)
+        _ABOUT_FILES[whys[c.entry.id]].format(owners.get(c.entry.id, "") + c.listed)
+        if c.entry.id in whys
+        else c.advice(tx.zone)
         for c in held[:_FILES_DESCRIBED]
     ]
     if more := held[_FILES_DESCRIBED:]:
@@ -305,6 +315,8 @@ def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
     if outcome.tabs:
         yield counted(outcome.tabs, "open tab")
     yield "exports, backups and reports"
+    if outcome.skills:
+        yield f"mirrored skills ({outcome.skills:,} deleted)"
     if outcome.searched:
         yield counted(outcome.searched, "other file")
 

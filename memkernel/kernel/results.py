@@ -133,7 +133,7 @@ class _Scrubber:
         graph.selected = self.scrubbed(graph.selected)
         gone = []
         for node, data in graph.nodes(data=True):
-            named = data.get("type") == "entity" and self._matcher.found_in(str(node))
+            named = data.get("type") in ("entity", "code") and self._matcher.found_in(str(node))
             if named or (node, data.get("at")) in self._erased:
                 gone.append(node)
             data.update(self._mapping(data))
