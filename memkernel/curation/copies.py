@@ -21,6 +21,8 @@ BACKUP = "backup"
 # These list what to delete or what was, so an id in them is no copy.
 ID_LIST = "list of ids"
 RECEIPT = "receipt"
+# A folder that a forget cleans by itself, skill by skill.
+SKILLS = "skills"
 
 _BLOCK_CHARACTERS = 2**18
 _ID_IN_TEXT = re.compile(rf"\b{ID.pattern}\b", re.ASCII)
@@ -42,6 +44,8 @@ class Copy:
 
         An outdated file has text that the store has lost, so the store cannot speak for it.
         """
+        if self.entry.kind == SKILLS:
+            return False
         return self.entry.runs is None or self.entry.outdated or not self.is_untouched
 
     @property

@@ -10,12 +10,14 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from memkernel.code import cache
 from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders, history, tabs
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
+from memkernel.curation.skills.erasing import SkillErasure
 from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
@@ -46,6 +48,8 @@ def apply(
         work = Erasure(tx, found, code)
         work.run(traces.names)
         doubtful, left = _list_files(tx, work, traces, outcome)
+        skills_left = SkillErasure(tx, found, traces).run(outcome)
+        outcome.files += skills_left
         # Before the commit, since no other process could do it afterwards.
         if kernel and found.cleans_kernel:
             outcome.kernel = kernel.clean(traces.sought, work.erased, traces.phrases)._asdict()
@@ -61,14 +65,14 @@ def apply(
     skipped = _clean_notebooks(access, pending, outcome, tabs.paths_of(open_tabs, found.notebooks))
     if hosts.in_workspace and found.cleans_kernel and found.paths:
         outcome.histories = history.clean_files(hosts.history_files(), traces.sought)
-    skipped |= _clean_tabs(open_tabs, found, traces, outcome)
+    skipped |= _clean_tabs(open_tabs, found, traces, outcome) | _drop_code_indexes(access)
     try:
         left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)
     except StoreError:
         outcome.check_failed = True
     # If the store cannot be written now, the next process to open it seals the receipt.
     with suppress(StoreError), access.write() as tx:
-        outcome.files = _registered(tx, left | skipped, traces.names)
+        outcome.files = _registered(tx, left | skipped, traces.names) + skills_left
         receipts.seal(tx, code, asdict(outcome))
     return read_receipt(access, code, obstacle=obstacle)
 
@@ -116,10 +120,15 @@ def finish_stopped(access: Access, code: str) -> None:
         return
     outcome = Outcome(**body)
     access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
-    skipped = _clean_notebooks(access, pending, outcome)
+    skipped = _clean_notebooks(access, pending, outcome) | _drop_code_indexes(access)
     with access.write() as tx:
         outcome.files += _registered(tx, skipped, Matcher.of())
         receipts.seal(tx, code, asdict(outcome))
+
+
+def _drop_code_indexes(access: Access) -> Left:
+    """All of them, since a name can spell a phrase in more ways than a search would try."""
+    return dict.fromkeys(cache.empty_all(access), "code index")
 
 
 def _outcome(tx: Transaction, found: Findings, traces: Traces) -> Outcome:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,14 +13,16 @@ from memkernel.front.forgetting import Forgetting
 from memkernel.front.workspace import Workspace
 from memkernel.memory.wiki.results import Page
 from memkernel.model import limits
-from memkernel.model.errors import Stale
+from memkernel.model.errors import BadInput, Stale
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import Ids, Record
 
 if TYPE_CHECKING:
     from memkernel.curation.publishing import Contents, Exported
+    from memkernel.graph.code import CodeLayer
     from memkernel.graph.loading import Extent
     from memkernel.graph.network import MemoryGraph
+    from memkernel.store.store import Transaction
 
 _HITS = 30
 # These count though they share no word with the query.
@@ -33,15 +37,20 @@ class Graphing(Workspace, Curating, Forgetting):
         around: Ids | None = None,
         hops: int = 2,
         limit: int | None = None,
+        code: bool | None = None,
         **filters: Unpack[FilterOptions],
     ) -> MemoryGraph:
         """A networkx graph of records, the entities that they mention, and their edges.
 
         It is of every record that passes the filters, or of what lies within `hops` of a query's
         hits or `around` some records or entities. `limit` keeps only so many nodes.
+        Once the project's code is indexed, it has what the atoms mention of that; with `code`,
+        all of the code or none.
         """
         from memkernel.graph.loading import Extent
 
+        if not isinstance(code, bool | None):
+            raise BadInput("code must be True, False or None.")
         given = [] if around is None else limits.one_or_many(around)
         names = (name.id if isinstance(name, Record) else name for name in given)
         return self._graph(
@@ -51,6 +60,7 @@ class Graphing(Workspace, Curating, Forgetting):
                 limits.checked_count(hops, "hops"),
                 None if limit is None else limits.checked_count(limit, "limit"),
                 filters,
+                code=code,
             )
         )
 
@@ -64,8 +74,8 @@ class Graphing(Workspace, Curating, Forgetting):
             for hit in hits
             if hit.parts.get("words") or (hit.rank <= _HITS_BY_MEANING and not hit.weak)
         ]
-        with self._access.store.read() as tx:
-            loaded = load(self._access, tx, extent, close)
+        with self._reading(extent) as (tx, code):
+            loaded = load(self._access, tx, extent, close, code)
         origin = Origin(
             extent,
             loaded.total,
@@ -78,6 +88,22 @@ class Graphing(Workspace, Curating, Forgetting):
             plan_forget=self.forget,
         )
         return part_of(loaded.graph, loaded.nodes, origin)
+
+    @contextmanager
+    def _reading(self, extent: Extent) -> Iterator[tuple[Transaction, CodeLayer | None]]:
+        from memkernel.code import cache
+
+        access = self._access
+        is_past = access.store.moment or any(map(extent.filters.get, ("known_at", "valid_at")))
+        if not (extent.code or (extent.code is None and not is_past and cache.is_wanted(access))):
+            with access.store.read() as tx:
+                yield tx, None
+            return
+        from memkernel.code.indexing import opened, unless_overtaken
+        from memkernel.graph.code import CodeLayer
+
+        with unless_overtaken(access), access.store.read() as tx, ExitStack() as stack:
+            yield tx, CodeLayer(access, lambda: stack.enter_context(opened(access, tx)))
 
     def _refuse_outdated(self, epoch: int) -> None:
         with self._access.store.read() as tx:
@@ -99,6 +125,9 @@ class Graphing(Workspace, Curating, Forgetting):
             page, drawn = standalone_page(graph)
             file.write_text(page, "utf-8")
             numbers = [int(id_[1:]) for id_ in drawn.ids]
-            return Contents(len(numbers), numbers, [f"It shows {drawn.summary()}."])
+            # No id stands for a name in the code, so a forget must search such a file.
+            has_code = any(data["type"] == "code" for _, data in drawn.nodes(data=True))
+            notes = [f"It shows {drawn.summary()}."]
+            return Contents(len(numbers), None if has_code else numbers, notes)
 
         return publish_file(self._access, "graph", path, write, overwrite=overwrite)

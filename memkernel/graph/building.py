@@ -16,7 +16,9 @@ from memkernel.model.views import one_line, witness
 from memkernel.store import overviews
 from memkernel.store.store import Transaction
 
-ENTITY = "entity"
+ENTITY, CODE = "entity", "code"
+# The types of node that are not records.
+NAMES = (ENTITY, CODE)
 
 _LABEL_CHARACTERS = 60
 # How much an edge counts in a community, before its entity's rarity does.
@@ -33,7 +35,8 @@ def add_edges(graph: "nx.MultiDiGraph[str]", edges: Iterable[EdgeRow]) -> None:
 
 def witnesses_of(graph: "nx.MultiDiGraph[str]", nodes: Iterable[str]) -> list[str]:
     """Of these records, and for each entity of one record that mentions it."""
-    named = (graph.pred[n] if graph.nodes[n]["type"] == ENTITY else [n] for n in nodes)
+    kept = (n for n in nodes if graph.nodes[n]["type"] != CODE)
+    named = (graph.pred[n] if graph.nodes[n]["type"] == ENTITY else [n] for n in kept)
     records = dict.fromkeys(filter(None, (next(iter(own), None) for own in named)))
     return [witness(record, graph.nodes[record]["at"]) for record in records]
 

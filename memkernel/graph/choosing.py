@@ -5,10 +5,10 @@ from itertools import islice, zip_longest
 
 import networkx as nx
 
-from memkernel.graph.building import ENTITY
+from memkernel.graph.building import CODE, ENTITY
 from memkernel.graph.entities import BROAD
 
-_TYPES_FIRST = ("page", "commitment", "atom", "turn")
+_TYPES_FIRST = ("page", "commitment", "atom", CODE, "turn")
 _FEWEST_IN_A_HUB = 30
 _HUB_SHARE = 0.15
 
@@ -59,7 +59,7 @@ def overview(graph: "Graph[str]", limit: int) -> list[str]:
     centres = [
         node
         for node, type_ in kinds
-        if type_ == "page" or (type_ == ENTITY and len(graph.pred[node]) > 1)
+        if type_ in ("page", CODE) or (type_ == ENTITY and len(graph.pred[node]) > 1)
     ]
     centres.sort(key=lambda n: (graph.nodes[n]["kind"] in BROAD, -len(graph.pred[n])))
     chosen = dict.fromkeys(centres[: limit // 5])

@@ -6,7 +6,7 @@ from typing import Any
 
 import networkx as nx
 
-from memkernel.graph.building import ENTITY, witnesses_of
+from memkernel.graph.building import NAMES, witnesses_of
 from memkernel.graph.entities import BROAD
 from memkernel.memory.wiki.results import Page
 from memkernel.model.errors import BadInput
@@ -118,15 +118,15 @@ def _community(
         inside = sum(tie["weight"] for other, tie in ties.items() if other in data)
         return data[node]["kind"] in BROAD, -(inside**2) / simple.degree(node, weight="weight")
 
-    named = sorted((n for n in data if data[n]["type"] in (ENTITY, "page")), key=character)
+    named = sorted((n for n in data if data[n]["type"] in (*NAMES, "page")), key=character)
     labels = {data[node]["label"]: node for node in named or list(data)[:1]}
-    entities = [node for node in named if data[node]["type"] == ENTITY]
+    entities = [node for node in named if data[node]["type"] in NAMES]
     shown = [*list(labels.values())[:_NAMES_IN_LABEL], *entities[:_NAMES_LISTED]]
     return Community(
         number,
         ", ".join(list(labels)[:_NAMES_IN_LABEL]),
         entities,
-        [node for node in data if data[node]["type"] != ENTITY],
+        [node for node in data if data[node]["type"] not in NAMES],
         {node: own["scope"] for node, own in data.items() if own["type"] == "atom"},
         witnesses_of(graph, shown),
         write,

@@ -1,15 +1,17 @@
 """Reading the records that a graph needs, and no more of a large store than that."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import networkx as nx
 
 from memkernel.graph import choosing
-from memkernel.graph.building import ENTITY, fill
+from memkernel.graph.building import CODE, ENTITY, fill
 from memkernel.graph.entities import entity_key
 from memkernel.memory.access import Access
 from memkernel.memory.wiki.catalogue import Catalogue
@@ -20,6 +22,9 @@ from memkernel.model.records import ID, Record
 from memkernel.store import overviews, revisions
 from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
+
+if TYPE_CHECKING:
+    from memkernel.graph.code import CodeLayer
 
 # A limited graph is chosen from at least this many records.
 _POOL = 450
@@ -41,6 +46,8 @@ class Extent:
     filters: FilterOptions = field(default_factory=lambda: FilterOptions())
     # Nodes whose neighbours are added, a few more for each time that one is named.
     expanded: tuple[str, ...] = ()
+    # With None, the code that its atoms mention, if the project has an index.
+    code: bool | None = None
 
 
 @dataclass
@@ -60,7 +67,7 @@ def node_named(graph: "Graph[str]", name: str) -> str | None:
     named = (
         node
         for node, data in graph.nodes(data=True)
-        if data["type"] in (ENTITY, "page")
+        if data["type"] in (ENTITY, CODE, "page")
         and entity_key(node if data["type"] == ENTITY else data["label"]) == key
     )
     return next(named, key if key in graph else None)
@@ -120,7 +127,13 @@ class _Pool:
 
 
 @collecting_rarely()
-def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]) -> Loaded:
+def load(
+    access: Access,
+    tx: Transaction,
+    extent: Extent,
+    hits: Sequence[Record],
+    code: "CodeLayer | None" = None,
+) -> Loaded:
     wanted = access.filter(extent.filters)
     pool = _Pool(access, tx.at(wanted.known_at), wanted)
     size = len(pool.passing) if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
@@ -129,11 +142,14 @@ def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]
         pool.add_newest(size)
     pool.add([hit.number for hit in hits])
     names = [_page_or_name(pool.catalogue, name) for name in extent.around]
+    symbols = {name: code.named(name) for name in (*names, *extent.expanded)} if code else {}
+    clues = {name: code.clue(own[0]) for name, own in symbols.items() if own and code}
     for name in names:
-        pool.add_around(name, min(size, extent.limit or size) // len(names))
+        pool.add_around(clues.get(name, name), min(size, extent.limit or size) // len(names))
     for name, times in Counter(extent.expanded).items():
-        pool.add_around(name, _PER_ENTITY + times * _OPENED_AT_ONCE)
+        pool.add_around(clues.get(name, name), _PER_ENTITY + times * _OPENED_AT_ONCE)
     graph = pool.graph()
+    names = [name for name in names if name not in clues or node_named(graph, name)]
     seeds = _seeds(graph, extent, names, hits)
     if focused and extent.hops > 1 and not pool.is_whole:
         records = [seed for seed in seeds if graph.nodes[seed]["type"] != ENTITY]
@@ -142,11 +158,43 @@ def load(access: Access, tx: Transaction, extent: Extent, hits: Sequence[Record]
             pool.add_around(entity, _PER_ENTITY)
         graph = pool.graph() if shared else graph
         seeds = _seeds(graph, extent, names, hits)
+    if code:
+        code.link(graph, pool.records.values())
+        seeds = _with_code(code, graph, extent, seeds)
     if focused:
         nodes = choosing.near(graph, seeds, extent.hops)[: extent.limit]
+    elif code and extent.code:
+        nodes = _overview_with_code(code, graph, extent.limit)
     else:
         nodes = choosing.overview(graph, extent.limit or len(graph))
+    if code and extent.expanded:
+        for name, times in Counter(extent.expanded).items():
+            code.grow(graph, symbols[name], 1, len(nodes) + times * _OPENED_AT_ONCE)
+        code.tie(graph)
     return Loaded(graph, _with_expansions(graph, nodes, extent.expanded), seeds, len(pool.passing))
+
+
+def _with_code(
+    code: "CodeLayer", graph: "Graph[str]", extent: Extent, seeds: list[str]
+) -> list[str]:
+    """Add the code that is near the seeds, and return them with those that are code."""
+    seeds = [seed for seed in seeds if seed in graph]
+    own = [symbol for name in extent.around for symbol in code.named(name)]
+    if extent.query:
+        own += code.found(extent.query) if extent.code else code.named(extent.query)
+    most = extent.limit or sys.maxsize
+    code.grow(graph, code.linked_from(graph, seeds), extent.hops - 1, most)
+    code.grow(graph, own, extent.hops, most)
+    code.tie(graph)
+    return list(dict.fromkeys([*(symbol.id for symbol in own), *seeds]))
+
+
+def _overview_with_code(code: "CodeLayer", graph: "Graph[str]", limit: int | None) -> list[str]:
+    """Code gets up to half of the nodes, and whatever the records leave."""
+    nodes = choosing.overview(graph, limit - min(code.size(), limit // 2) if limit else len(graph))
+    nodes += code.overview(graph, nodes, limit and limit - len(nodes))
+    code.tie(graph)
+    return nodes
 
 
 def _page_or_name(catalogue: Catalogue, name: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import networkx as nx
 
 from memkernel.graph import choosing, communities
-from memkernel.graph.building import ENTITY, add_edges, witnesses_of
+from memkernel.graph.building import CODE, NAMES, add_edges, witnesses_of
 from memkernel.graph.communities import Communities
 from memkernel.graph.loading import Extent, node_named
 from memkernel.model import limits
@@ -76,7 +76,7 @@ class Nodes(Listing[Node]):
     @property
     def ids(self) -> list[str]:
         """The records among them."""
-        return [node.id for node in self if node.type != ENTITY]
+        return [node.id for node in self if node.type not in NAMES]
 
     def _row(self, item: Node) -> dict[str, Any]:
         return dict(zip(self.frame_columns, item, strict=False))
@@ -84,7 +84,7 @@ class Nodes(Listing[Node]):
     def view(self) -> View:
         rows: Cells = [
             [
-                "" if node.type == ENTITY else node.id,
+                "" if node.type in NAMES else node.id,
                 f"{node.note:.3f}" if isinstance(node.note, float) else node.note,
                 Passage(excerpt(node.text), detail=node.kind),
             ]
@@ -126,7 +126,7 @@ class MemoryGraph(Shown, _Base):
     @property
     def ids(self) -> list[str]:
         """The records among its nodes."""
-        return [node for node, data in self.nodes(data=True) if data["type"] != ENTITY]
+        return [node for node, data in self.nodes(data=True) if data["type"] not in NAMES]
 
     @property
     def live(self) -> Live | None:
@@ -177,7 +177,7 @@ class MemoryGraph(Shown, _Base):
 
     def central(self, k: int = 10, *, type: str | None = None) -> Nodes:
         """The nodes with the highest PageRank, of one `type` if that is given."""
-        types = (ENTITY, "turn", "atom", "page", "commitment")
+        types = (*NAMES, "turn", "atom", "page", "commitment")
         wanted = types if type is None else [limits.checked_choice(type, "type", types)]
         ranks = nx.pagerank(communities.undirected(self))
         ranked = (
@@ -211,11 +211,14 @@ class MemoryGraph(Shown, _Base):
 
     def summary(self) -> str:
         records = len(self.ids)
-        entities = len(self) - records
+        code = sum(data["type"] == CODE for _, data in self.nodes(data=True))
+        entities = len(self) - records - code
         shown = counted(records + self.left_out, "record")
         if self.left_out:
             shown = f"{records:,} of {shown}"
         edges = counted(self.number_of_edges(), "edge")
+        if code:
+            edges = f"{counted(code, 'code node')}, {edges}"
         return f"{shown}, {entities:,} entit{'y' if entities == 1 else 'ies'}, {edges}"
 
     def data(self) -> dict[str, Any]:

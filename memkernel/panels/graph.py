@@ -54,6 +54,7 @@ class GraphPanel(RecordPanel):
                     "label": printable(data["label"]),
                     "at": data["at"].timestamp() * 1000,
                     "scope": printable(short_scope(data.get("scope", ""))),
+                    "place": printable(data.get("place", "")),
                     "group": group_of.get(node, -1),
                     "seed": node in seeds,
                 }

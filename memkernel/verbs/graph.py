@@ -18,11 +18,17 @@ _EXTENT = (
     Option("around", "Only near this record, page or entity.", "NAME", many=True),
     Option("hops", "How many edges away to go. Default: 2.", "N"),
     Option("limit", f"The most nodes. Default: {_NODES} to draw, and all to analyse.", "N"),
+    Option("code", "Also the project's files and definitions, which it indexes."),
+    Option("no-code", "Not even the code that atoms mention."),
     *FILTERS,
 )
 
 
 def _graph(memory: Memory, query: str = "", **options: Any) -> MemoryGraph:
+    if options.pop("no_code", False):
+        if options.get("code"):
+            raise BadInput("Give --code or --no-code, not both.")
+        options["code"] = False
     return memory.graph(query.strip() or None, **numbered(options, "hops", "limit"))
 
 

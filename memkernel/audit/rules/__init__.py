@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
 from memkernel.audit.rules import (
+    code,
     conflicts,
     copies,
     provenance,
@@ -20,11 +21,8 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import TYPES, Record
 
-BUILT_IN = {
-    rule.name: rule
-    for area in (sensitive, conflicts, residue, copies, similar, staleness, provenance, upkeep)
-    for rule in area.RULES
-}
+_AREAS = (sensitive, conflicts, residue, copies, similar, staleness, code, provenance, upkeep)
+BUILT_IN = {rule.name: rule for area in _AREAS for rule in area.RULES}
 
 Test = Callable[[Record], object]
 

@@ -50,9 +50,12 @@ export function Graph() {
     // An entity is there for as long as a record that mentions it is.
     const entity = (node: Node) =>
       passes(node) && (!node.edges.length || node.edges.some((edge) => record(other(edge, node))));
-    const shown = new Set(
-      scene?.nodes.filter((node) => (node.type === "entity" ? entity : record)(node)),
-    );
+    // Code is as it is now, and has no scope.
+    const shows = (node: Node) =>
+      node.type === "code"
+        ? !hidden.includes("code")
+        : (node.type === "entity" ? entity : record)(node);
+    const shown = new Set(scene?.nodes.filter(shows));
     return (node: Node) => shown.has(node);
   }, [scene, hidden, scope, until]);
   const nodes = scene?.nodes.filter(visible) ?? [];
@@ -225,10 +228,10 @@ function TimeSlider(props: {
   until: number;
   change: (until: number) => void;
 }) {
-  const times = useMemo(
-    () => [...new Set(props.scene.nodes.map((node) => node.at))].sort((a, b) => a - b),
-    [props.scene],
-  );
+  const times = useMemo(() => {
+    const dated = props.scene.nodes.filter((node) => node.type !== "code");
+    return [...new Set(dated.map((node) => node.at))].sort((a, b) => a - b);
+  }, [props.scene]);
   if (times.length < 2) return null;
   const last = times.length - 1;
   const step = Math.max(

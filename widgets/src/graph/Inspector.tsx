@@ -4,7 +4,7 @@ import { arrowsAmong, count, onEscape } from "../shared/parts";
 import type { Proposal } from "../shared/Plan";
 import type { Actions } from "../shared/store";
 import { Glyph } from "./Legend";
-import { type Node, other, type Scene } from "./scene";
+import { type Edge, isRecord, type Node, other, type Scene } from "./scene";
 import type { StageEvents } from "./stage";
 
 interface Props {
@@ -17,11 +17,20 @@ interface Props {
 }
 
 const LISTED = 60;
+const REVERSED: Record<string, string> = {
+  calls: "called by",
+  imports: "imported by",
+  extends: "extended by",
+  defines: "defined in",
+};
+
+const tieOf = (edge: Edge, node: Node) =>
+  (edge.target === node && edge.source.type === "code" && REVERSED[edge.type]) || edge.type;
 
 export function Inspector({ selected, scene, groups, events, actions, propose }: Props) {
   const [first] = selected;
   const one = selected.length === 1;
-  const ids = selected.filter((node) => node.type !== "entity").map((node) => node.id);
+  const ids = selected.filter(isRecord).map((node) => node.id);
   const members = scene.nodes.filter((node) => node.group === first.group);
   const community =
     !one &&
@@ -29,14 +38,14 @@ export function Inspector({ selected, scene, groups, events, actions, propose }:
     members.length === selected.length &&
     members.every((node, n) => node === selected[n]);
   const title = one
-    ? first.type === "entity"
-      ? first.label
-      : first.id
+    ? isRecord(first)
+      ? first.id
+      : first.label
     : community
       ? groups[first.group]
       : "Selection";
   const listed = one
-    ? first.edges.map((edge) => ({ node: other(edge, first), tie: edge.type }))
+    ? first.edges.map((edge) => ({ node: other(edge, first), tie: tieOf(edge, first) }))
     : selected.map((node) => ({ node, tie: node.kind }));
   const clear = () => events.select([], "replace");
 
@@ -48,6 +57,7 @@ export function Inspector({ selected, scene, groups, events, actions, propose }:
           <div class="mkw-quiet">
             {!one ? count(ids.length, "record") : ids.length ? first.type : first.kind}
           </div>
+          {one && first.place && <div class="mkw-quiet mkw-place">{first.place}</div>}
         </div>
         <button class="mkw-flat" aria-label="Clear the selection" onClick={clear}>
           ✕

@@ -10,6 +10,7 @@ const TYPES = {
   page: "Pages",
   commitment: "Commitments",
   turn: "Turns",
+  code: "Code",
 };
 
 interface Props {

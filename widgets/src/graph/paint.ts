@@ -1,5 +1,5 @@
 /** Drawing a scene on a canvas. */
-import { type Edge, isNamed, type Node, other, type Scene } from "./scene";
+import { type Edge, isNamed, isRecord, type Node, other, type Scene } from "./scene";
 import type { View } from "./view";
 
 export const COLOURS = [
@@ -73,7 +73,7 @@ export function paint(canvas: HTMLCanvasElement, frame: Frame) {
 
   for (const node of nodes) {
     const [x, y, radius] = [view.applyX(node.x), view.applyY(node.y), radiusOn(node, view)];
-    const hollow = node.type === "turn" || node.type === "entity";
+    const hollow = node.type === "turn" || !isRecord(node);
     outline(pen, node, x, y, node.type === "turn" ? radius * 0.8 : radius);
     pen.globalAlpha = 1;
     pen.fillStyle = paper;
@@ -83,7 +83,7 @@ export function paint(canvas: HTMLCanvasElement, frame: Frame) {
     pen.globalAlpha = alpha * (node.type === "turn" ? 0 : hollow ? 0.28 : 1);
     pen.fill();
     pen.globalAlpha = alpha;
-    pen.lineWidth = node.type === "entity" ? 2 : 1.3;
+    pen.lineWidth = isRecord(node) ? 1.3 : 2;
     if (hollow) pen.stroke();
     if (selected.has(node.id) || node === pointed || node.seed) {
       outline(pen, node, x, y, radius + 3);
@@ -129,6 +129,12 @@ function outline(pen: CanvasRenderingContext2D, node: Node, x: number, y: number
   pen.beginPath();
   if (node.type === "page") {
     pen.roundRect(x - radius * 0.9, y - radius * 0.9, radius * 1.8, radius * 1.8, 2.5);
+  } else if (node.type === "code") {
+    for (let corner = 0; corner < 3; corner++) {
+      const angle = (corner * 2 * Math.PI) / 3;
+      pen.lineTo(x + radius * 1.25 * Math.sin(angle), y - radius * 1.25 * Math.cos(angle));
+    }
+    pen.closePath();
   } else if (node.type === "commitment") {
     const reach = radius * 1.45;
     for (const [dx, dy] of [

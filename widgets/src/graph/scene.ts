@@ -11,11 +11,13 @@ import {
 
 export interface NodeData {
   id: string;
-  type: "entity" | "atom" | "turn" | "page" | "commitment";
+  type: "entity" | "atom" | "turn" | "page" | "commitment" | "code";
   kind: string;
   label: string;
   at: number;
   scope: string;
+  /** Of code: its file and line. */
+  place: string;
   group: number;
   seed: boolean;
 }
@@ -58,7 +60,8 @@ const TICKS = 110;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 export const other = (edge: Edge, node: Node) => (edge.source === node ? edge.target : edge.source);
-export const isNamed = (node: NodeData) => node.type === "entity" || node.type === "page";
+export const isRecord = (node: NodeData) => node.type !== "entity" && node.type !== "code";
+export const isNamed = (node: NodeData) => !isRecord(node) || node.type === "page";
 
 /** Nodes that were in the scene before keep their places. */
 export function buildScene(data: GraphData, before?: Scene): Scene {

@@ -1,0 +1,1 @@
+"""Procedures as the SKILL.md folders that agents load."""
