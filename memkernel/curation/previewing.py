@@ -21,6 +21,7 @@ from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
 from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.publishing import checked_path
+from memkernel.curation.skills.erasing import SkillErasure
 from memkernel.curation.traces import Traces, all_words, unheld
 from memkernel.memory import guard
 from memkernel.memory.access import Access
@@ -52,6 +53,7 @@ def preview(
         found = forgetting.find(access, tx, selector, block=block)
         traces = Traces(tx, found)
         found.queries = logged.count(tx, found, traces)
+        found.skills = SkillErasure(tx, found, traces).count()
         only_here = unheld(tx, found)
         files = [copy for copy in copies.present(tx) if copy.needs_searching and found.plain]
     # The plan may know the phrase only by its hash, which is many times slower to search for.
@@ -144,6 +146,7 @@ def decide(
             _decide_records(access, tx, found, action, records, reason, passage)
         traces = Traces(tx, found)
         found.queries = logged.count(tx, found, traces)
+        found.skills = SkillErasure(tx, found, traces).count()
     if records:
         _search_notebooks(access, found, traces, folders.walk(found.paths))
     with access.write() as tx:
