@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/memkernel" demo "$(DEMO)" --allow-root $(LAB_OPTIONS)
 
 test: $(VENV)/installed-test
-	"$(BIN)/python" -m pytest $(PYTEST_OPTIONS)
+	"$(BIN)/python" -m pytest -n 2 $(PYTEST_OPTIONS)
 
 lint: $(VENV)/installed-test
 	"$(BIN)/ruff" check .

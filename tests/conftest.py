@@ -14,6 +14,11 @@ settings.register_profile("quick", derandomize=True, database=None, deadline=Non
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """Once `lab` has started, Playwright holds the thread's event loop until the session ends."""
+    items.sort(key=lambda item: "lab" in item.fixturenames)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def model():
     """The default model, fetched once. No test makes any other request off this machine."""
