@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Protocol
 from weakref import WeakKeyDictionary, WeakSet
 
+from memkernel.memory.wiki.directory import drop_directory
 from memkernel.model.errors import StoreError
 from memkernel.store import overviews, receipts
 from memkernel.store.store import Store
@@ -51,6 +52,8 @@ def _poll(store: Store, change: int, epoch: int, sealed: int) -> None:
                 # A receipt is sealed some time after its erasure, and is not in the change log.
                 changed |= sealed != (sealed := receipts.count(tx))
                 change, epoch = tx.last_change, tx.state.epoch
+            if erased:
+                drop_directory(store)
             if erased or changed:
                 _tell(store, erased=erased)
     # A closed store can no longer say what is forgotten, so its views keep nothing.
