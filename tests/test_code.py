@@ -375,6 +375,20 @@ def test_an_index_that_a_forget_overtakes_is_deleted(mem, open_store, root, path
     assert cached(path) == b""
 
 
+def test_indexing_for_a_graph_holds_up_no_forget(mem, open_store, root, monkeypatch):
+    mem.remember("read_rows is slow"), mem.remember("Zqines has asthma")
+    plans, receipts = [open_store().forget("a2")], []
+
+    def parse_during_a_forget(*given):
+        receipts.extend(plans.pop().apply() for _ in plans[:1])
+        return parse(*given)
+
+    monkeypatch.setattr(indexing, "_parse", parse_during_a_forget)
+    with pytest.raises(Stale):
+        mem.graph(code=True)
+    assert receipts[0].complete and "a1" in mem.graph(around="read_rows")
+
+
 def test_the_magics(kernel, root):
     kernel.ok("%config MemoryMagics.embedder = 'none'\n%memory open work.db --create")
     kernel.ok("%remember --kind procedure Ask Zqines before calling read_rows")

@@ -32,25 +32,31 @@ _UNREADABLE = "cannot be read"
 Test = Callable[[str], bool]
 
 
+class Forgotten:
+    """What the store had forgotten at one moment."""
+
+    def __init__(self, tx: Transaction) -> None:
+        phrases = tombstones.phrases(tx)
+        matcher = guard.phrase_matcher(tombstones.key_ring(tx), phrases)
+        self.epoch, self.count = tx.state.epoch, len(phrases)
+        self.is_in: Test = memoised(
+            lambda name: bool(phrases) and any(map(matcher.found_in, {name, words_of(name)}))
+        )
+
+
 @contextmanager
-def opened(access: Access, tx: Transaction, *, kept: bool = True) -> Iterator[Codebase]:
+def opened(access: Access, forgotten: Forgotten, *, kept: bool = True) -> Iterator[Codebase]:
     """The project's code as it is now. Unless it is `kept`, nothing is written to disk."""
-    phrases = tombstones.phrases(tx)
-    matcher = guard.phrase_matcher(tombstones.key_ring(tx), phrases)
-
-    @memoised
-    def is_forgotten(name: str) -> bool:
-        return bool(phrases) and (matcher.found_in(name) or matcher.found_in(words_of(name)))
-
-    root, version = cache.project_root(access), f"{_FORMAT} {tx.state.epoch} {len(phrases)}"
+    root, version = cache.project_root(access), f"{_FORMAT} {forgotten.epoch} {forgotten.count}"
     try:
-        index, update = _updated(access, root, version, is_forgotten, kept=kept)
+        index, update = _updated(access, root, version, forgotten.is_in, kept=kept)
         with closing(index):
             yield Codebase(root, index, update)
     except (OSError, sqlite3.Error) as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
             raise StoreBusy("Another process is indexing the code. Try again shortly.") from None
-        cache.empty(cache.folder(access))
+        if kept:
+            cache.empty(cache.folder(access))
         raise StoreError(
             f"The code index in {cache.folder(access)} cannot be used "
             f"({getattr(error, 'strerror', error)}). Check that folder's permissions and free "
@@ -60,23 +66,19 @@ def opened(access: Access, tx: Transaction, *, kept: bool = True) -> Iterator[Co
 
 @contextmanager
 def current(access: Access) -> Iterator[Codebase]:
-    with unless_overtaken(access), access.store.read() as tx, opened(access, tx) as code:
-        yield code
+    """No snapshot of the store is held meanwhile, since that would keep a forget from finishing."""
 
-
-@contextmanager
-def unless_overtaken(access: Access) -> Iterator[None]:
-    """An index that was being written during a forget may hold what was forgotten."""
-
-    def epoch() -> int:
+    def forgotten() -> Forgotten:
         with access.store.read() as tx:
-            return tx.state.epoch
+            return Forgotten(tx)
 
-    before = epoch()
+    before = forgotten()
     try:
-        yield
+        with opened(access, before) as code:
+            yield code
     finally:
-        if overtaken := epoch() != before:
+        # An index that was being written during a forget may hold what was forgotten.
+        if overtaken := forgotten().epoch != before.epoch:
             cache.empty(cache.folder(access))
     if overtaken:
         raise Stale("Something was forgotten while the code was being read. Try again.")

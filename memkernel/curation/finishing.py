@@ -58,6 +58,7 @@ def apply(
         outcome.tab = bool(kernel and kernel.notebook and outcome.kernel["held"])
         pending = _pending_edits(tx, found, traces.names)
         plans.finish(tx, code, asdict(outcome) | {"pending": pending, "process": os.getpid()})
+    indexes = _drop_code_indexes(access)
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
     _search_exports(doubtful, found, traces, outcome)
@@ -65,7 +66,7 @@ def apply(
     skipped = _clean_notebooks(access, pending, outcome, tabs.paths_of(open_tabs, found.notebooks))
     if hosts.in_workspace and found.cleans_kernel and found.paths:
         outcome.histories = history.clean_files(hosts.history_files(), traces.sought)
-    skipped |= _clean_tabs(open_tabs, found, traces, outcome) | _drop_code_indexes(access)
+    skipped |= _clean_tabs(open_tabs, found, traces, outcome) | indexes
     try:
         left = _look_again(access, found, traces, outcome, left, scrubbed=not obstacle)
     except StoreError:

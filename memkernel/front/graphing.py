@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from memkernel.graph.code import CodeLayer
     from memkernel.graph.loading import Extent
     from memkernel.graph.network import MemoryGraph
-    from memkernel.store.store import Transaction
 
 _HITS = 30
 # These count though they share no word with the query.
@@ -74,36 +72,32 @@ class Graphing(Workspace, Curating, Forgetting):
             for hit in hits
             if hit.parts.get("words") or (hit.rank <= _HITS_BY_MEANING and not hit.weak)
         ]
-        with self._reading(extent) as (tx, code):
-            loaded = load(self._access, tx, extent, close, code)
+        with ExitStack() as stack:
+            loaded = load(self._access, extent, close, self._code_layer(extent, stack))
         origin = Origin(
             extent,
             loaded.total,
             loaded.seeds,
-            tx.last_change,
+            loaded.change,
             memory=self,
-            write_page=partial(self._save_page, tx.state.epoch),
-            write_file=partial(self._save_graph, tx.state.epoch),
+            write_page=partial(self._save_page, loaded.epoch),
+            write_file=partial(self._save_graph, loaded.epoch),
             plan_retire=self.plan_retire,
             plan_forget=self.forget,
         )
         return part_of(loaded.graph, loaded.nodes, origin)
 
-    @contextmanager
-    def _reading(self, extent: Extent) -> Iterator[tuple[Transaction, CodeLayer | None]]:
+    def _code_layer(self, extent: Extent, stack: ExitStack) -> CodeLayer | None:
         from memkernel.code import cache
 
         access = self._access
         is_past = access.store.moment or any(map(extent.filters.get, ("known_at", "valid_at")))
         if not (extent.code or (extent.code is None and not is_past and cache.is_wanted(access))):
-            with access.store.read() as tx:
-                yield tx, None
-            return
-        from memkernel.code.indexing import opened, unless_overtaken
+            return None
+        from memkernel.code.indexing import current
         from memkernel.graph.code import CodeLayer
 
-        with unless_overtaken(access), access.store.read() as tx, ExitStack() as stack:
-            yield tx, CodeLayer(access, lambda: stack.enter_context(opened(access, tx)))
+        return CodeLayer(access, lambda: stack.enter_context(current(access)))
 
     def _refuse_outdated(self, epoch: int) -> None:
         with self._access.store.read() as tx:

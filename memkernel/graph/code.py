@@ -54,7 +54,8 @@ class CodeLayer:
         for atom, mentions in searching.mentioning(self._access, records):
             for symbol in linked(self._code, mentions):
                 self._add(graph, [symbol, self._code.file(symbol.path)])
-                for name in (own.name for own in mentions if own.fits(symbol)):
+                fitting = [own.name for own in mentions if own.fits(symbol)]
+                for name in (*fitting, *(own.partition(".")[0] for own in fitting if symbol.name)):
                     if graph.has_edge(atom.id, name) and graph.nodes[name]["type"] == ENTITY:
                         graph.remove_edges_from([(atom.id, name)])
                         graph.remove_nodes_from([] if graph.degree(name) else [name])
@@ -81,7 +82,13 @@ class CodeLayer:
         code, taken = self._code, set(besides)
         ties = Counter(end for a in code.files for b in code.imports_from(a) for end in (a, b))
         paths = sorted(code.files, key=lambda path: -ties[path])
-        defined = (own for path in paths for own in code.symbols(path).values() if own.name)
+        defined = (
+            own
+            for are_variables in (False, True)
+            for path in paths
+            for own in code.symbols(path).values()
+            if own.name and (own.kind == "variable") == are_variables
+        )
         symbols = (own for own in chain(map(code.file, paths), defined) if own.id not in taken)
         self._add(graph, chosen := list(islice(symbols, room)))
         return [symbol.id for symbol in chosen]

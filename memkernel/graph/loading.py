@@ -57,6 +57,9 @@ class Loaded:
     seeds: list[str]
     # How many records pass the filters.
     total: int
+    # The store's last change and its epoch, when it was read.
+    change: int
+    epoch: int
 
 
 def node_named(graph: "Graph[str]", name: str) -> str | None:
@@ -128,22 +131,42 @@ class _Pool:
 
 @collecting_rarely()
 def load(
-    access: Access,
-    tx: Transaction,
-    extent: Extent,
-    hits: Sequence[Record],
-    code: "CodeLayer | None" = None,
+    access: Access, extent: Extent, hits: Sequence[Record], code: "CodeLayer | None"
 ) -> Loaded:
+    """The code is read outside the store's snapshot, as indexing it can take seconds."""
+    symbols = {name: code.named(name) for name in (*extent.around, *extent.expanded) if code}
+    clues = {name: code.clue(own[0]) for name, own in symbols.items() if own and code}
     wanted = access.filter(extent.filters)
-    pool = _Pool(access, tx.at(wanted.known_at), wanted)
+    with access.store.read() as tx:
+        pool = _Pool(access, tx.at(wanted.known_at), wanted)
+        graph, seeds = _of_records(pool, extent, hits, clues)
+    if code:
+        code.link(graph, pool.records.values())
+        seeds = _with_code(code, graph, extent, seeds)
+    if extent.query or extent.around:
+        nodes = choosing.near(graph, seeds, extent.hops)[: extent.limit]
+    elif code and extent.code:
+        nodes = _overview_with_code(code, graph, extent.limit)
+    else:
+        nodes = choosing.overview(graph, extent.limit or len(graph))
+    if code and extent.expanded:
+        for name, times in Counter(extent.expanded).items():
+            code.grow(graph, symbols[name], 1, len(nodes) + times * _OPENED_AT_ONCE)
+        code.tie(graph)
+    nodes = _with_expansions(graph, nodes, extent.expanded)
+    return Loaded(graph, nodes, seeds, len(pool.passing), tx.last_change, tx.state.epoch)
+
+
+def _of_records(
+    pool: _Pool, extent: Extent, hits: Sequence[Record], clues: dict[str, str]
+) -> tuple["Graph[str]", list[str]]:
+    """The graph and its seeds. For a name in the code, `clues` has how a record would spell it."""
     size = len(pool.passing) if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
     focused = bool(extent.query or extent.around)
     if len(pool.passing) <= size or not focused:
         pool.add_newest(size)
     pool.add([hit.number for hit in hits])
     names = [_page_or_name(pool.catalogue, name) for name in extent.around]
-    symbols = {name: code.named(name) for name in (*names, *extent.expanded)} if code else {}
-    clues = {name: code.clue(own[0]) for name, own in symbols.items() if own and code}
     for name in names:
         pool.add_around(clues.get(name, name), min(size, extent.limit or size) // len(names))
     for name, times in Counter(extent.expanded).items():
@@ -158,20 +181,7 @@ def load(
             pool.add_around(entity, _PER_ENTITY)
         graph = pool.graph() if shared else graph
         seeds = _seeds(graph, extent, names, hits)
-    if code:
-        code.link(graph, pool.records.values())
-        seeds = _with_code(code, graph, extent, seeds)
-    if focused:
-        nodes = choosing.near(graph, seeds, extent.hops)[: extent.limit]
-    elif code and extent.code:
-        nodes = _overview_with_code(code, graph, extent.limit)
-    else:
-        nodes = choosing.overview(graph, extent.limit or len(graph))
-    if code and extent.expanded:
-        for name, times in Counter(extent.expanded).items():
-            code.grow(graph, symbols[name], 1, len(nodes) + times * _OPENED_AT_ONCE)
-        code.tie(graph)
-    return Loaded(graph, _with_expansions(graph, nodes, extent.expanded), seeds, len(pool.passing))
+    return graph, seeds
 
 
 def _with_code(

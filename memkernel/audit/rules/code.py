@@ -48,10 +48,10 @@ def _missing_code(survey: Survey) -> Iterator[Flag]:
     # Reading all of the code takes far longer than finding that git has nothing to tell.
     if not (kept or any(history.former(root, names, now))):
         return
-    from memkernel.code.indexing import opened
+    from memkernel.code.indexing import Forgotten, opened
 
     try:
-        with opened(survey.access, survey.tx, kept=False) as code:
+        with opened(survey.access, Forgotten(survey.tx), kept=False) as code:
             if not code.update.finished:
                 survey.notes.append("Missing code: unknown, as the project has too many files.")
                 return
