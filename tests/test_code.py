@@ -7,12 +7,13 @@ import subprocess
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkernel.code import indexing, walking
+from memkernel.code import indexing, parsing, walking
 from memkernel.code.parsing import parse
 from memkernel.model.errors import BadInput, NotFound, Stale, StoreError
 from memkernel.panels.graph import GraphPanel
@@ -191,6 +192,21 @@ def test_no_damage_stops_the_reader(name, start, length, noise):
     assert not [use for use in found.uses if {*" '\"("} & {*use.name}]
 
 
+def test_the_parser_gives_up_on_a_file_that_takes_too_long(monkeypatch):
+    monkeypatch.setattr(parsing, "_CPU_SECONDS", -1)
+    assert parse("a.py", b"def f(): ...").problem == "takes too long to parse"
+
+
+def test_an_interrupted_update_leaves_the_index_as_it_was(mem, root, monkeypatch):
+    mem.code.update()
+    write(root, {"main.py": "def other(): ..."})
+    (root / "web/old.cjs").unlink()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(indexing, "_parse", Mock(side_effect=KeyboardInterrupt))
+        mem.code.update()
+    assert "1 changed, 1 deleted" in repr(mem.code.update())
+
+
 def test_an_update_reads_only_what_changed(mem, root, monkeypatch):
     assert mem.code.update().added == len(PROJECT)
     parsed = []
@@ -257,6 +273,7 @@ MENTIONS = {
     "fetchLevels is cached": ["fetchLevels"],
     "main() in two.py prints": ["main", "two.py"],
     "main() is ambiguous": [],
+    "tides.loader() is a method of something else": [],
     "Merge into `main`, then clean the Chart and send the Reading to the Client": [],
     "pd.read_rows, user_id and read_rows@example.org are others": [],
     "See https://example.org/read_rows or other/loader.py, on GitHub with Node.js": [],

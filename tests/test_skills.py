@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from memkernel.cli import main
 from memkernel.curation.skills import document
 from memkernel.curation.skills.ageing import Skill
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.records import Record
 from memkernel.store.tombstones import Key
 from tests.support import python, store_bytes
@@ -160,6 +160,7 @@ def test_a_skill_goes_stale_is_archived_and_comes_back(mem, root, clock):
         (lambda mem: mem.edit("a1", "Copy the card twice"), "active"),
         (lambda mem: mem.vote("a1", "up"), "active"),
         (lambda mem: mem.restore(mem.retire("a1")), "active"),
+        (lambda mem: mem.plan_merge("a1", procedure(mem, "Copy the card")).apply(), "active"),
         (lambda mem: mem.vote("a1", "down"), "archived"),
         (lambda mem: (mem.recall("logger card"), mem.skills.mirror(), mem.audit()), "archived"),
     ],
@@ -255,18 +256,19 @@ CRASH = """
     [
         ("folders.flush", "mem.skills.mirror('fresh')"),
         ("folders.shutil.rmtree", "mem.forget('a1').apply()"),
-        ("finishing._search_exports", "mem.forget('a1').apply()"),
+        ("finishing._drop_code_indexes", "mem.forget('a1').apply()"),
     ],
 )
 def test_no_crash_hides_a_skill_from_a_forget(mem, open_store, path, tmp_path, point, call):
     procedure(mem, RELEASE)
-    mem.skills.mirror()
+    (tmp_path / "mail.py").write_text("def mail_zqines(): ...")
+    mem.skills.mirror(), mem.code.update()
     with python(CRASH.format(point, call), path) as process:
         assert process.wait(60) == 9
     again = open_store()
     if again.records():
         again.forget("a1").apply()
-    assert again.receipts()[-1].complete
+    assert again.receipts()[-1].complete and not list(tmp_path.rglob("index.sqlite"))
     assert not [own for own in tmp_path.rglob("*") if "SKILL" in own.name or "zqines" in own.name]
 
 
@@ -285,6 +287,9 @@ def test_bad_input_changes_nothing(mem, tmp_path, clock):
         (mem.skills.use, "No skill"),
     ]:
         with pytest.raises(BadInput, match=words):
+            call()
+    for call in (mem.at(clock()).skills.mirror, lambda: mem.at(clock()).skills.use("a1")):
+        with pytest.raises(MemkernelError, match="view"):
             call()
     assert states(mem) == ["stale"] and not mem.exports() and not (tmp_path / ".claude").exists()
 

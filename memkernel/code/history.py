@@ -2,18 +2,21 @@
 
 import re
 import subprocess
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from memkernel.code import facts
+from memkernel.code.mentions import Mention
 from memkernel.store.code_index import Symbol
 
 COMMITS = 1_000
 _MOST_BYTES = 64 * 2**20
-_MOST_PARSED = 300
+_MOST_PARSED = 1_000
 _SECONDS = 20
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=MD")
+_WORD = re.compile(r"[\w$]+")
 _ENTRY = re.compile(r"\x01(\d+)|:100\d+ \d+ (\w+) \w+ [MD]\0([^\0]+)\0")
 
 
@@ -27,24 +30,29 @@ def _git(root: Path, *arguments: str, given: str = "") -> bytes:
     return b""
 
 
-def former(root: Path, names: Collection[str], now: float) -> Iterator[tuple[Symbol, float]]:
-    """Symbols with these last names in versions that were replaced, newest first, and when."""
+def former(root: Path, mentions: Iterable[Mention], now: float) -> Iterator[tuple[Symbol, float]]:
+    """Symbols with the mentions' last names in versions that were replaced, and when they were."""
     from memkernel.code.parsing import parse
 
-    versions = _replaced(root, now)
+    versions, by_last = _replaced(root, now), defaultdict(list)
+    for mention in mentions:
+        by_last[mention.last].append(mention)
     for path, at in versions.values():
-        if path.rpartition("/")[2] in names:
+        if path.rpartition("/")[2] in by_last:
             yield Symbol(path, "", "file"), at
-    wanted, parsed = {name.encode() for name in names}, 0
+    parsed, tried = 0, set[tuple[str, Mention]]()
     for blob, data in _contents(root, versions):
-        if wanted.isdisjoint(re.findall(rb"[\w$\x80-\xff]+", data)):
-            continue
-        if (parsed := parsed + 1) > _MOST_PARSED:
-            return
         path, at = versions[blob]
-        for own in parse(path, data).definitions:
-            if facts.last_name(own.name) in names:
-                yield Symbol(path, *own), at
+        text = data.decode(errors="replace").replace("\\n", " ")
+        words = {*_WORD.findall(text), *_WORD.findall(path)}
+        held = (own for last in by_last.keys() & words for own in by_last[last])
+        # Of each file, only the newest version that has all the words of a mention is parsed.
+        new = {(path, own) for own in held if words.issuperset(own.name.split("."))} - tried
+        if new and (parsed := parsed + 1) <= _MOST_PARSED:
+            tried |= new
+            for own in parse(path, data).definitions:
+                if facts.last_name(own.name) in by_last:
+                    yield Symbol(path, *own), at
 
 
 def _replaced(root: Path, now: float) -> dict[str, tuple[str, float]]:

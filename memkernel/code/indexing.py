@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache as memoised
 from hashlib import blake2b
 from itertools import count
@@ -18,6 +18,7 @@ from memkernel.code.results import Update
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.model.errors import Stale, StoreBusy, StoreError
+from memkernel.model.progress import progress_bar
 from memkernel.store import tombstones
 from memkernel.store.code_index import CodeIndex, File, Row
 from memkernel.store.store import Transaction
@@ -45,27 +46,7 @@ class Forgotten:
 
 
 @contextmanager
-def opened(access: Access, forgotten: Forgotten, *, kept: bool = True) -> Iterator[Codebase]:
-    """The project's code as it is now. Unless it is `kept`, nothing is written to disk."""
-    root, version = cache.project_root(access), f"{_FORMAT} {forgotten.epoch} {forgotten.count}"
-    try:
-        index, update = _updated(access, root, version, forgotten.is_in, kept=kept)
-        with closing(index):
-            yield Codebase(root, index, update)
-    except (OSError, sqlite3.Error) as error:
-        if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
-            raise StoreBusy("Another process is indexing the code. Try again shortly.") from None
-        if kept:
-            cache.empty(cache.folder(access))
-        raise StoreError(
-            f"The code index in {cache.folder(access)} cannot be used "
-            f"({getattr(error, 'strerror', error)}). Check that folder's permissions and free "
-            "space, and try again."
-        ) from None
-
-
-@contextmanager
-def current(access: Access) -> Iterator[Codebase]:
+def current(access: Access, *, progress: bool = False) -> Iterator[Codebase]:
     """No snapshot of the store is held meanwhile, since that would keep a forget from finishing."""
 
     def forgotten() -> Forgotten:
@@ -74,7 +55,7 @@ def current(access: Access) -> Iterator[Codebase]:
 
     before = forgotten()
     try:
-        with opened(access, before) as code:
+        with Indexing(access, before, progress=progress).opened() as code:
             yield code
     finally:
         # An index that was being written during a forget may hold what was forgotten.
@@ -84,71 +65,118 @@ def current(access: Access) -> Iterator[Codebase]:
         raise Stale("Something was forgotten while the code was being read. Try again.")
 
 
-def _updated(
-    access: Access, root: Path, version: str, is_forgotten: Test, *, kept: bool
-) -> tuple[CodeIndex, Update]:
-    for is_last_try in (False, True):
-        index = CodeIndex(str(cache.prepare(access)) if kept else ":memory:", _WAIT_SECONDS)
+class Indexing:
+    """Unless the index is `kept`, a copy of it is updated in memory and nothing is written."""
+
+    def __init__(
+        self, access: Access, forgotten: Forgotten, *, kept: bool = True, progress: bool = False
+    ) -> None:
+        self._access, self._forgotten = access, forgotten
+        self._kept, self._progress = kept, progress
+        self._root, self._now = cache.project_root(access), access.clock.now().timestamp()
+
+    @contextmanager
+    def opened(self) -> Iterator[Codebase]:
         try:
-            if not (kept or is_last_try) and (saved := cache.file(access)).is_file():
+            try:
+                code = self._updated(afresh=False)
+            except sqlite3.DatabaseError as error:
+                if _is_busy(error):
+                    raise
+                self._discard()
+                code = self._updated(afresh=True)
+            with closing(code.index):
+                yield code
+        except (OSError, sqlite3.Error) as error:
+            if _is_busy(error):
+                raise StoreBusy("Another process is indexing the code. Try again soon.") from None
+            self._discard()
+            raise StoreError(
+                f"The code index in {cache.folder(self._access)} cannot be used "
+                f"({getattr(error, 'strerror', error)}). Check that folder's permissions and free "
+                "space, and try again."
+            ) from None
+
+    def _discard(self) -> None:
+        if self._kept:
+            cache.empty(cache.folder(self._access))
+
+    def _updated(self, *, afresh: bool) -> Codebase:
+        location = str(cache.prepare(self._access)) if self._kept else ":memory:"
+        with ExitStack() as stack:
+            index = stack.enter_context(closing(CodeIndex(location, _WAIT_SECONDS)))
+            if not (self._kept or afresh) and (saved := cache.file(self._access)).is_file():
                 index.copy_from(saved)
-            if not index.begin(version):
+            if not index.begin(f"{_FORMAT} {self._forgotten.epoch} {self._forgotten.count}"):
                 raise sqlite3.DatabaseError("it is of another version")
-            update = _update(index, root, is_forgotten, access.clock.now().timestamp())
+            code = Codebase(self._root, index, self._update(index))
             index.settle()
-            break
-        except BaseException as error:
-            index.close()
-            busy = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
-            if is_last_try or busy or not isinstance(error, sqlite3.DatabaseError):
-                raise
-            if kept:
-                cache.empty(cache.folder(access))
-    return index, update
+            stack.pop_all()
+        return code
 
+    def _update(self, index: CodeIndex) -> Update:
+        walk, known = walking.walk(self._root), index.files()
+        ids = count(max((file.id for file in known.values()), default=0) + 1)
+        deleted = [file for path, file in known.items() if path not in walk.files]
+        for file in deleted:
+            index.remove(file, self._now)
+        homeless = Counter(file.digest for file in deleted if file.digest)
+        stale = {
+            path: status
+            for path, status in walk.files.items()
+            if (known[path].stamp != _stamp(status) if path in known else self._may_keep(path))
+        }
+        done: Counter[str] = Counter()
+        with progress_bar("Reading", len(stale), " files", shown=self._progress) as advance:
+            for path, status in stale.items():
+                if new := self._take_in(index, next(ids), path, status, known.get(path)):
+                    moved = path not in known and homeless[new.digest] > 0
+                    homeless[new.digest] -= moved
+                    done["changed" if path in known else "renamed" if moved else "added"] += 1
+                advance(1)
+        if done or deleted:
+            index.tidy()
+        files = index.files()
+        return Update(
+            root=self._root,
+            files=len(files),
+            definitions=index.count() - len(files),
+            added=done["added"],
+            changed=done["changed"],
+            renamed=done["renamed"],
+            deleted=len(deleted) - done["renamed"],
+            problems={path: file.problem for path, file in files.items() if file.problem},
+            finished=walk.finished,
+        )
 
-def _update(index: CodeIndex, root: Path, is_forgotten: Test, now: float) -> Update:
-    walk, known = walking.walk(root), index.files()
-    ids = count(max((file.id for file in known.values()), default=0) + 1)
-    deleted = [file for path, file in known.items() if path not in walk.files]
-    for file in deleted:
-        index.remove(file, now)
-    homeless = Counter(file.digest for file in deleted if file.digest)
-    done: Counter[str] = Counter()
-    for path, status in walk.files.items():
-        old = known.get(path)
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        if (old and old.stamp == stamp) or (not old and is_forgotten(path)):
-            continue
-        data, problem = _read(root, path, status)
+    def _may_keep(self, path: str) -> bool:
+        return not self._forgotten.is_in(path)
+
+    def _take_in(
+        self, index: CodeIndex, id_: int, path: str, status: stat_result, old: File | None
+    ) -> File | None:
+        """None if it holds what it held."""
+        is_settled = time.time() - status.st_ctime >= _UNSETTLED_SECONDS
+        data, problem = _read(self._root, path, status)
         digest = b"" if problem else blake2b(data, digest_size=16).digest()
-        if time.time() - status.st_ctime < _UNSETTLED_SECONDS or problem == _UNREADABLE:
-            stamp = ""
+        stamp = _stamp(status) if is_settled and problem != _UNREADABLE else ""
         if old and old.digest == digest and (digest or old.problem == problem):
             index.put_file(old._replace(stamp=stamp, modified=status.st_mtime))
-            continue
+            return None
         if old:
-            index.remove(old, now)
-        moved = not old and homeless[digest] > 0
-        homeless[digest] -= moved
-        done["changed" if old else "renamed" if moved else "added"] += 1
+            index.remove(old, self._now)
         found = Facts(problem=problem) if problem else _parse(path, data)
-        file = File(path, next(ids), stamp, digest, found.problem, status.st_mtime)
-        _add(index, file, found, is_forgotten)
-    if done or deleted:
-        index.tidy()
-    files = index.files()
-    return Update(
-        root=root,
-        files=len(files),
-        definitions=index.count() - len(files),
-        added=done["added"],
-        changed=done["changed"],
-        renamed=done["renamed"],
-        deleted=len(deleted) - done["renamed"],
-        problems={path: file.problem for path, file in files.items() if file.problem},
-        finished=walk.finished,
-    )
+        file = File(path, id_, stamp, digest, found.problem, status.st_mtime)
+        _add(index, file, found, self._forgotten.is_in)
+        return file
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
+
+
+def _stamp(status: stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _parse(path: str, data: bytes) -> Facts:

@@ -31,6 +31,7 @@ class Mention(NamedTuple):
     is_path: bool = False
     # In backticks.
     quoted: bool = False
+    called: bool = False
 
     @property
     def last(self) -> str:
@@ -43,7 +44,7 @@ class Mention(NamedTuple):
         if not f".{module}.{symbol.name}".rstrip(".").endswith(f".{self.name}"):
             return False
         if "." in self.name:
-            return True
+            return bool(symbol.name) or not self.called
         # A name such as user_id is as likely to be a column or a key as that variable.
         is_constant = self.name.isupper() or (self.quoted and symbol.name == self.name)
         return bool(symbol.name) and (symbol.kind != "variable" or is_constant)
@@ -60,7 +61,7 @@ def mentions_in(text: str) -> list[Mention]:
             if name.endswith(SUFFIXES):
                 found.append(Mention(name, is_path=True))
             elif _NAME.fullmatch(name) and ("::" in token[0] or _is_code(name, before, after)):
-                found.append(Mention(name, quoted=quoted))
+                found.append(Mention(name, quoted=quoted, called=after.startswith("(")))
     return list(dict.fromkeys(found))[:_MOST_IN_TEXT]
 
 

@@ -49,10 +49,11 @@ def _pieces(notebook: dict[str, Any]) -> Iterator[Piece]:
         if cell["cell_type"] != "code":
             continue
         own, source = language, "".join(cell["source"]).replace("\r\n", "\n")
-        while own and (magic := _CELL_MAGIC.match(source)):
-            own = _CELL_MAGICS.get(magic[1], "")
-            source = "\n" * magic[0].count("\n") + source[magic.end() :]
+        start = 0
+        while own and (magic := _CELL_MAGIC.match(source, start)):
+            own, start = _CELL_MAGICS.get(magic[1], ""), magic.end()
         if own:
+            source = "\n" * source.count("\n", 0, start) + source[start:]
             yield Piece(own, _as_python(source) if own == PYTHON else source, number)
 
 

@@ -1,6 +1,8 @@
 """From a file's bytes to its facts."""
 
 import re
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -17,6 +19,10 @@ _MINIFIED_LINE = 500
 _LONGEST_NAME = 200
 # Deeper than anybody writes. A query's time grows with the square of the depth.
 _DEEPEST = 200
+# Recovering from errors takes quadratic time, so a file of noise could take hours.
+_CPU_SECONDS = 5.0
+_BYTES_AT_ONCE = 1_024
+_MOST_STARS = 20
 _DOTTED = re.compile(r"[\w$#]+(?:\.[\w$#]+)*")
 _SELF = ("self", "cls", "this")
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
@@ -63,20 +69,38 @@ class _Reader:
         self._imports: dict[Import, None] = {}
         self._uses: list[tuple[str, str, tuple[_Scope, ...]]] = []
         self._problem = ""
+        self._deadline = time.thread_time() + _CPU_SECONDS
 
-    def read(self, piece: Piece) -> None:
+    def _is_late(self, *_: object) -> bool:
+        return time.thread_time() > self._deadline
+
+    def _give_up_if_late(self) -> None:
+        if self._is_late():
+            raise Unreadable("takes too long to parse")
+
+    def _matches(self, piece: Piece) -> list[dict[str, list[Node]]]:
         language, query = grammar(piece.language)
-        root = Parser(language).parse(piece.source.encode(errors="replace")).root_node
-        if root.has_error:
-            self._problem = facts.SYNTAX_ERRORS
+        source = piece.source.encode(errors="replace")
+
+        def more(start: int, _: object) -> bytes:
+            return b"" if self._is_late() else source[start : start + _BYTES_AT_ONCE]
+
+        root = Parser(language).parse(more).root_node
         cursor = QueryCursor(query)
         cursor.set_max_start_depth(_DEEPEST)
+        matches = cursor.matches(root, progress_callback=self._is_late)
+        self._give_up_if_late()
+        if root.has_error:
+            self._problem = facts.SYNTAX_ERRORS
+        return [captured for _, captured in matches]
+
+    def read(self, piece: Piece) -> None:
         found = []
-        for _, captured in cursor.matches(root):
+        for captured in self._matches(piece):
             name = captured.pop("name", [None])[0]
             ((role, (node, *_)),) = captured.items()
             found.append((node.start_byte, -node.end_byte, role, node, name))
-        scopes: tuple[_Scope, ...] = (_Scope("", "file", root.end_byte + 1, set()),)
+        scopes: tuple[_Scope, ...] = (_Scope("", "file", sys.maxsize, set()),)
         for start, _, role, node, name in sorted(found, key=lambda own: own[:2]):
             while start >= scopes[-1].end:
                 scopes = scopes[:-1]
@@ -93,6 +117,8 @@ class _Reader:
                 self._imports |= dict.fromkeys(imports.of_call(node))
             elif callee:
                 self._uses.append((role, callee, scopes))
+        # A node's text is read through `more` too.
+        self._give_up_if_late()
 
     def _define(
         self, kind: str, node: Node, named: Node, within: _Scope, piece: Piece
@@ -122,7 +148,7 @@ class _Reader:
 
     def result(self) -> Facts:
         aliases = {own.alias: own for own in self._imports if own.alias and own.module}
-        stars = [own.module for own in self._imports if own.name == "*"]
+        stars = [own.module for own in self._imports if own.name == "*"][-_MOST_STARS:]
         uses = (
             Use(scopes[-1].name, role, module, name)
             for role, callee, scopes in self._uses

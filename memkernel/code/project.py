@@ -32,7 +32,7 @@ class Code:
 
     def update(self) -> Update:
         """Build the index, or read again the files that were added, changed or renamed."""
-        with current(self._access) as code:
+        with current(self._access, progress=True) as code:
             return code.update
 
     def search(self, query: str, k: int = 10, *, kind: Names = None) -> Symbols:
@@ -41,7 +41,7 @@ class Code:
         k = limits.checked_count(k, "k")
         given = [] if kind is None else limits.one_or_many(kind)
         kinds = [limits.checked_choice(own, "kind", KINDS) for own in given]
-        with current(self._access) as code:
+        with current(self._access, progress=True) as code:
             return Symbols(searching.search(code, query, k, kinds or KINDS))
 
     def show(self, name: str | Symbol) -> Ties:
@@ -49,7 +49,7 @@ class Code:
         name = name.id if isinstance(name, Symbol) else name
         name = limits.checked_text(name, "The name", limits.LABEL_CHARACTERS).strip()
         mentioned = searching.mentioning(self._access, self._atoms())
-        with current(self._access) as code:
+        with current(self._access, progress=True) as code:
             symbol = _only(searching.named(code, name))
             atoms = searching.links(code, mentioned).get(symbol, [])
             ties = [Tie("mentioned by", atom) for atom in atoms]
@@ -60,7 +60,7 @@ class Code:
     def links(self) -> Links:
         """Each live atom with each definition or file that it mentions."""
         mentioned = searching.mentioning(self._access, self._atoms())
-        with current(self._access) as code:
+        with current(self._access, progress=True) as code:
             found = searching.links(code, mentioned)
         links = (Link(atom, symbol) for symbol, atoms in found.items() for atom in atoms)
         return Links(sorted(links, key=lambda link: link.atom.number))

@@ -44,14 +44,14 @@ def _missing_code(survey: Survey) -> Iterator[Flag]:
     in_git = (root / ".git").exists()
     if not (kept or in_git) or not (mentioned := _mentioned(survey)):
         return
-    now, names = survey.now.timestamp(), {mention.last for mention in mentioned}
+    now = survey.now.timestamp()
     # Reading all of the code takes far longer than finding that git has nothing to tell.
-    if not (kept or any(history.former(root, names, now))):
+    if not (kept or any(history.former(root, mentioned, now))):
         return
-    from memkernel.code.indexing import Forgotten, opened
+    from memkernel.code.indexing import Forgotten, Indexing
 
     try:
-        with opened(survey.access, Forgotten(survey.tx), kept=False) as code:
+        with Indexing(survey.access, Forgotten(survey.tx), kept=False).opened() as code:
             if not code.update.finished:
                 survey.notes.append("Missing code: unknown, as the project has too many files.")
                 return
@@ -75,7 +75,7 @@ def _gone(
 ) -> dict[Mention, tuple[Symbol, float]]:
     """Of each that the project can be shown to have had: what it was, and when it went."""
     former = {mention.last: code.index.gone(mention.last) for mention in unknown}
-    for symbol, at in history.former(code.root, former, now) if in_git and former else ():
+    for symbol, at in history.former(code.root, unknown, now) if in_git and former else ():
         former[Mention(symbol.name or symbol.path, not symbol.name).last].append((symbol, at))
     found = {}
     for mention in unknown:

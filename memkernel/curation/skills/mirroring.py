@@ -19,6 +19,7 @@ from memkernel.model.records import Ids
 from memkernel.model.scopes import git_root
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, witness
 from memkernel.store import revisions, standing, tombstones
+from memkernel.store.rewinding import refuse_write
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Key
 
@@ -113,6 +114,8 @@ class Skills:
         return self._access.filter({"type": "atom", "kind": "procedure", "scope": scopes})
 
     def _root(self, folder: Folder) -> Path:
+        if self._access.store.moment:  # It would bring back what has been withdrawn since.
+            refuse_write()
         project = git_root(self._access.place.folder) or self._access.place.folder
         root = checked_path(project / DEFAULT_FOLDER if folder is None else folder)
         # A forget searches all of it.
