@@ -160,7 +160,6 @@ def test_a_skill_goes_stale_is_archived_and_comes_back(mem, root, clock):
         (lambda mem: mem.edit("a1", "Copy the card twice"), "active"),
         (lambda mem: mem.vote("a1", "up"), "active"),
         (lambda mem: mem.restore(mem.retire("a1")), "active"),
-        (lambda mem: mem.plan_merge("a1", procedure(mem, "Copy the card")).apply(), "active"),
         (lambda mem: mem.vote("a1", "down"), "archived"),
         (lambda mem: (mem.recall("logger card"), mem.skills.mirror(), mem.audit()), "archived"),
     ],

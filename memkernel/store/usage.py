@@ -7,7 +7,7 @@ from memkernel.model.clock import from_micros
 from memkernel.store import standing
 from memkernel.store.store import Transaction
 
-_USES = ("create", "update", "edit", "correct", "merge", "restore", "release", "confirm", "vote")
+_USES = ("create", "update", "edit", "correct", "restore", "release", "confirm", "vote")
 
 
 def last_used(tx: Transaction, numbers: Collection[int]) -> dict[int, datetime]:
