@@ -37,6 +37,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(home))
     for name in ("MEMKERNEL_STORE", "MEMKERNEL_EMBEDDER", "MEMKERNEL_EMBEDDER_KEY"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("MEMKERNEL_MODEL", "MEMKERNEL_MODEL_KEY"):
+        monkeypatch.delenv(name, raising=False)
     # These would lead setup and capture out of the test's home.
     hosts = ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "OPENCODE_CONFIG_DIR")
     for name in (*hosts, "OPENCODE_DB", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
