@@ -14,6 +14,9 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 from nbformat.v4 import new_code_cell
 
 import memkernel
+from memkernel.reflection.failures.cells import Cell
+from memkernel.reflection.failures.recording import Ran, Recorder
+from memkernel.store import reflections
 from tests.conftest import Clock
 from tests.support import python, store_bytes, texts
 from tests.test_forget_notebooks import write
@@ -59,8 +62,40 @@ WRITES = {
     "restore": lambda m, t, id_: m.restore(id_),
     "vote": lambda m, t, id_: m.vote(id_, "down"),
     "undo": lambda m, t, id_: m.batches() and m.batches()[0].undo(),
+    "reflect": lambda m, t, id_: reflected(m, t),
+    "accept": lambda m, t, id_: m.accept(reflected(m, t)),
+    "reject": lambda m, t, id_: m.reject(reflected(m, t)),
+    "worded": lambda m, t, id_: worded(m, t),
+    "cells": lambda m, t, id_: ran(m, t),
     "dismiss": lambda m, t, id_: [finding.dismiss() for finding in m.audit()[:1]],
 }
+
+
+def reflected(memory, text):
+    said = [("user", f"Never log the {text}. I'll send {text} by Friday."), ("assistant", text)]
+    memory.capture([{"speaker": by, "text": own, "session": text} for by, own in said])
+    memory.reflect()
+    return memory.proposed()
+
+
+def worded(memory, text):
+    """A model's wording, which no record holds."""
+    (id_,) = memory.capture([{"text": "A plain turn", "session": len(memory.ids(limit=9999))}]).ids
+    with memory._access.write() as tx:
+        reflections.add(tx, [reflections.Saved(int(id_[1:]), 1, 0, 7, "fact", 0, b"", None, text)])
+
+
+def ran(memory, text):
+    recorder, now = Recorder(memory._access, text), memory._access.clock.now()
+    for cell in (Cell(f"d['{text}']", error=f"KeyError: {text}"), Cell(f"d['{text}!']")):
+        recorder.note(Ran(cell, now, recorder.epoch()))
+    for command, failure in (
+        (f"make '{text}'", text),
+        ("make all", None),
+        (f"make '{text}'", None),
+    ):
+        recorder.note(Ran(Cell(f"!{command}"), now, recorder.epoch(), [command], failure))
+    recorder.flush()
 
 
 def table(memory, text):
@@ -117,7 +152,9 @@ class Forgetting(RuleBasedStateMachine):
         for view in self.views:
             places += [str(view.records(status="all").data()), str(view.recall("note", 99).data())]
             places += [str(view.recalls().data()), str(view.proposals().data())]
+            places.append(str(view.proposed("all").data()))
         places.append(store_bytes(self.mem.backup(self.folder / "copy.db").path).decode("latin-1"))
+        places += [str(self.mem.proposed("all").data()), str(self.mem.instructions().data())]
         places += [str(self.mem.graph().data()), str(self.mem.receipts().data())]
         assert not [marker for marker in self.forgotten if marker in "".join(places).lower()]
 

@@ -31,6 +31,7 @@ _CAPTURE_SECONDS = 0.15
 _INPUT_BYTES = 64 * 2**20
 _QUERY_CHARACTERS = 2_000
 _HITS = 8
+_SHELL = "Bash"
 _RECALLED_BYTES = 4_000
 
 # The fields of the event's hookSpecificOutput, if there is anything to say.
@@ -133,6 +134,26 @@ def _capture(call: Call) -> None:
         _catch_up(call, transcript)
 
 
+def _finish_turn(call: Call) -> None:
+    from memkernel.agents import commands
+
+    _capture(call)
+    if path := call.text("transcript_path"):
+        session, access = call.text("session_id"), call.agent._access
+        commands.learn(access, call.settings, call.state, session, Path(path).expanduser())
+
+
+def _before_command(call: Call) -> Answer:
+    given, session = call.payload.get("tool_input"), call.text("session_id")
+    command = given.get("command") if isinstance(given, dict) else None
+    if not (call.text("tool_name") == _SHELL and isinstance(command, str) and session):
+        return None
+    from memkernel.agents import commands
+
+    reason = commands.objection(call.agent._access, call.settings, call.state, session, command)
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason} if reason else None
+
+
 def _catch_up(call: Call, own: Path | None) -> None:
     from memkernel.agents.transcripts import Transcripts
 
@@ -159,9 +180,10 @@ class Event(NamedTuple):
 EVENTS = {
     "SessionStart": Event(_start, _retry),
     "UserPromptSubmit": Event(_prompt, with_model=True),
-    "Stop": Event(record=_capture),
+    "PreToolUse": Event(_before_command, matcher=_SHELL),
+    "Stop": Event(record=_finish_turn),
     "PreCompact": Event(record=_checkpoint),
-    "SessionEnd": Event(record=_capture),
+    "SessionEnd": Event(record=_finish_turn),
 }
 
 

@@ -1,4 +1,4 @@
-"""What a forget does to the recall log and to agents' proposals, and forgetting log entries."""
+"""What a forget does to the recall log and to proposals, and forgetting log entries."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from memkernel.curation.traces import Traces
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Message, Shown, View, counted
-from memkernel.store import plans, proposals, recall_log
+from memkernel.store import plans, proposals, recall_log, reflections
 from memkernel.store.store import RECALLS_PLAN, Transaction
 from memkernel.text.phrases import Matcher
 
@@ -64,6 +64,7 @@ def erase(tx: Transaction, found: Findings) -> None:
     queries, labels = reached(tx, found, sought)
     recall_log.erase_words(tx, queries - labels, labels=False)
     recall_log.erase_words(tx, labels, labels=True)
+    _erase_proposed(tx, found, sought)
     settled = {item.record.number for item in found.acting}
     proposals.drop(
         tx,
@@ -74,6 +75,13 @@ def erase(tx: Transaction, found: Findings) -> None:
             or any(sought().found_in(own) for own in (proposal.scope, proposal.reason) if own)
         ],
     )
+
+
+def _erase_proposed(tx: Transaction, found: Findings, sought: Callable[[], Matcher]) -> None:
+    """A model's wording may reword any part of its turn, so a turn that changes loses them all."""
+    erased = [item.record.number for item in found.acting if item.action == "erase"]
+    reflections.drop_of_records(tx, [item.record.number for item in found.acting], erased)
+    reflections.drop(tx, [n for n, text in reflections.wordings(tx) if sought().found_in(text)])
 
 
 @dataclass(frozen=True, repr=False)

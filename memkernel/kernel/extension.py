@@ -9,6 +9,7 @@ from memkernel.kernel.completion import completer
 from memkernel.kernel.literal_lines import LiteralCellBody, LiteralMagicLine
 from memkernel.kernel.live import html_with_widget
 from memkernel.kernel.magics import MemoryMagics
+from memkernel.kernel.watching import CellWatch
 from memkernel.model.magics import MAGICS
 from memkernel.model.views import Shown
 
@@ -29,6 +30,7 @@ class _Installed:
         self._html = shell.display_formatter.formatters["text/html"]
         self._html.for_type(Shown, html_with_widget)
         shell.events.register("post_run_cell", self._use_idle_time)
+        self._watch = CellWatch(shell, self._magics)
 
     def _use_idle_time(self, _: object) -> None:
         if (memory := self._magics.opened) is not None and not memory.closed:
@@ -36,6 +38,7 @@ class _Installed:
 
     def remove(self) -> None:
         shell = self._shell
+        self._watch.remove()
         manager = shell.magics_manager
         for kind in ("line", "cell"):
             for name in MAGICS:

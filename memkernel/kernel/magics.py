@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from IPython.core.magic import (
     needs_local_scope,
     no_var_expand,
 )
-from traitlets import Int, Unicode, observe
+from traitlets import Bool, Int, Unicode, observe
 
 import memkernel
 from memkernel.kernel.parsing import parse_line
@@ -39,7 +40,13 @@ OPEN = Verb(
     lambda *_: Message(""),
     (Option("create", "Make the store if there is none."),),
 )
-SUBCOMMANDS = {"open": OPEN} | VERBS
+CAPTURE = Verb(
+    "capture",
+    "Store this kernel's cells as turns, and learn from their failures. Alone: say whether.",
+    "[on|off]",
+    lambda *_: Message(""),
+)
+SUBCOMMANDS = {"open": OPEN, "capture": CAPTURE} | VERBS
 FIRST_WORDS = tuple(dict.fromkeys(name.split()[0] for name in SUBCOMMANDS))
 
 
@@ -81,6 +88,8 @@ class MemoryMagics(Magics):
         config=True
     )
     k = Int(10, min=1, help="How many hits %recall returns.").tag(config=True)
+    capture = Bool(False, help="Whether cells are stored as turns.").tag(config=True)
+    fixes = Bool(True, help="Whether a known fix is shown under a traceback.").tag(config=True)
 
     opened: Memory | None = None
     # Kept so that reopening after %config or close() is not affected by %cd.
@@ -135,6 +144,8 @@ class MemoryMagics(Magics):
                 raise BadInput(f"Give --{takes_body} or the cell's body, not both.")
             if verb is OPEN:
                 return self._open(operand or None, **options)
+            if verb is CAPTURE:
+                return self._switch_capture(operand.strip().lower())
             if verb.name == "recall":
                 options.setdefault("k", self.k)
                 if options.pop("live", False) or not operand.strip():
@@ -143,6 +154,32 @@ class MemoryMagics(Magics):
             return verb.run(self.current(), operand, options)
         except MemkernelError as error:
             raise UsageError(str(error)) from None
+
+    def _switch_capture(self, to: str) -> Message:
+        if to not in ("", "on", "off"):
+            raise BadInput("Write %memory capture on, or %memory capture off.")
+        if not (to == "on" or (self.capture and not to)):
+            self.capture = False
+            return Message("Capture is off.")
+        memory = self.current()
+        scope = memory._access.place.scope("project")
+        self.capture = True
+        return Message(f"Capture is on: code and errors go to {scope} in {memory.path}.")
+
+    @contextmanager
+    def glancing(self) -> Iterator[Memory | None]:
+        """The store if there is one, without making it or keeping it open."""
+        if self.opened is not None and not self.opened.closed:
+            yield self.opened
+            return
+        from memkernel.front.memory import store_path
+
+        if not (path := store_path(self._path or self.store or None)).is_file():
+            yield None
+            return
+        folder = self._folder or Path.cwd()
+        with memkernel.open(path, embedder=None, background=False, folder=folder) as memory:
+            yield memory
 
     def _live_recall(self, query: str, options: dict[str, Any]) -> Any:
         if "why_not" in options:

@@ -55,7 +55,8 @@ def leave_out_agents_words(draft: Path) -> None:
         # The draft's pages were filled once and never split, so zeroing them leaves no copy.
         connection.executescript(
             "PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; "
-            "DELETE FROM recall_log; DELETE FROM proposals;"
+            "DELETE FROM recall_log; DELETE FROM proposals; "
+            "DELETE FROM proposed; DELETE FROM reflected;"
         )
 
 

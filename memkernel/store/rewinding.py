@@ -39,6 +39,8 @@ _RULES = {
     "served": _Rule("at <= {t}", {}),
     "recall_log": _Rule("at <= {t}", {}),
     "proposals": _Rule("at <= {t}", {}),
+    "proposed": _Rule("at <= {t}", {}),
+    "rulings": _Rule("at <= {t}", {}),
     "standing": _Rule(
         f"record_id IN (SELECT record_id FROM {_SCHEMA}.revisions r "
         "WHERE r.record_id = standing.record_id AND known_from <= {t})",

@@ -13,7 +13,7 @@ from pathlib import Path
 from memkernel.model.errors import NotFound, StoreBusy, StoreError
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 LOCK_WAIT_SECONDS = 8.0
 # A larger file would take noticeably long to check; its damage is reported where it is met.
 _CHECKED_WHOLE_BYTES = 32 * 2**20

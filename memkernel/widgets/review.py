@@ -1,7 +1,8 @@
-"""The review of an audit."""
+"""The review of an audit, or of reflection's proposals."""
 
 from typing import TYPE_CHECKING
 
+from memkernel.front import Memory
 from memkernel.widgets.base import PanelWidget
 
 if TYPE_CHECKING:
@@ -9,9 +10,14 @@ if TYPE_CHECKING:
 
 
 class Review(PanelWidget):
-    """What `audit.review()` shows: its findings, to be decided one by one from the keyboard."""
+    """The findings of `audit.review()`, or a store's proposals, to decide from the keyboard."""
 
-    def __init__(self, subject: "review.Review") -> None:
-        from memkernel.panels.review import ReviewPanel
+    def __init__(self, subject: "review.Review | Memory") -> None:
+        if isinstance(subject, Memory):
+            from memkernel.panels.proposed import ProposedPanel
 
-        super().__init__(ReviewPanel(subject), lambda: subject)
+            super().__init__(ProposedPanel(subject), subject.review_proposed)
+        else:
+            from memkernel.panels.review import ReviewPanel
+
+            super().__init__(ReviewPanel(subject), lambda: subject)

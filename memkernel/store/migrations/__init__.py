@@ -15,6 +15,7 @@ from memkernel.store.migrations.m005_audits import m005_audits
 from memkernel.store.migrations.m006_batches import m006_batches
 from memkernel.store.migrations.m007_receipts import m007_receipts
 from memkernel.store.migrations.m008_agents import m008_agents
+from memkernel.store.migrations.m009_reflection import m009_reflection
 
 migrations = Migrations("memkernel")
 for _step in (
@@ -26,6 +27,7 @@ for _step in (
     m006_batches,
     m007_receipts,
     m008_agents,
+    m009_reflection,
 ):
     migrations()(_step)
 

@@ -1,8 +1,12 @@
-/** An audit's findings, one at a time. A tick means that the finding's remedy is applied. */
+/**
+ * An audit's findings, or reflection's proposals, one at a time. A tick means that the finding's
+ * remedy is applied.
+ */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { count, Empty, NoticeBar, Pager, Passage, Pending } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions } from "../shared/store";
+import { PROPOSAL_HINTS, Proposed } from "./Proposed";
 import { Rewrite } from "./Rewrite";
 import { type Group, type Member, type Session, type Standing, useSession } from "./session";
 import "./review.css";
@@ -37,20 +41,24 @@ export function Review({ audit }: { audit?: number }) {
   const onlyForgets = () => session.standing?.forgetting && !session.standing.ticked;
   useEffect(() => (dialog ? focus : undefined), [dialog]);
 
-  const keys: Record<string, () => void> = {
+  const proposals = !!standing?.proposals;
+  const ticking = {
     arrowdown: () => session.move(1),
     arrowup: () => session.move(-1),
-    arrowright: () => session.go(({ place }) => place + 1),
-    arrowleft: () => session.go(({ place }) => place - 1),
     " ": session.toggle,
-    enter: () => session.decide("shown", true),
-    k: () => session.decide("none", true),
     a: () => session.decide("all"),
     n: () => session.decide("none"),
     o: session.keepOnly,
+    p: () => open(() => ({ action: onlyForgets() ? "forget" : "apply" })),
+  };
+  const keys: Record<string, () => void> = {
+    arrowright: () => session.go(({ place }) => place + 1),
+    arrowleft: () => session.go(({ place }) => place - 1),
+    enter: () => session.decide("shown", true),
+    k: () => session.decide("none", true),
     u: () => session.decide("undecided"),
     e: () => open(() => session.member && { rewrite: session.member.id }),
-    p: () => open(() => ({ action: onlyForgets() ? "forget" : "apply" })),
+    ...(proposals ? {} : ticking),
   };
   const press = (event: KeyboardEvent) => {
     const handler = keys[event.key.toLowerCase()];
@@ -81,9 +89,12 @@ export function Review({ audit }: { audit?: number }) {
         <NoticeBar actions={actions} />
         {(error || !standing) && <Pending answer={{ error, behind: false }} />}
         {standing && !standing.group && <Empty>Nothing is left to review.</Empty>}
-        {standing?.group && <Finding group={standing.group} session={session} />}
+        {standing?.group && !proposals && <Finding group={standing.group} session={session} />}
+        {standing?.group && proposals && (
+          <Proposed group={standing.group} session={session} rewrite={keys.e} />
+        )}
         <div class="mkw-foot mkw-bar mkw-quiet mkw-hints">
-          {HINTS.map(([key, does]) => (
+          {(proposals ? PROPOSAL_HINTS : HINTS).map(([key, does]) => (
             <span>
               <kbd>{key}</kbd> {does}
             </span>
@@ -91,7 +102,9 @@ export function Review({ audit }: { audit?: number }) {
         </div>
       </div>
       {dialog && "action" in dialog && <Plan proposal={dialog} close={close} />}
-      {dialog && "rewrite" in dialog && <Rewrite id={dialog.rewrite} {...{ actions, close }} />}
+      {dialog && "rewrite" in dialog && (
+        <Rewrite id={dialog.rewrite} {...{ actions, close, proposals }} />
+      )}
     </>
   );
 }
@@ -105,6 +118,7 @@ interface HeadProps {
 
 function Head({ standing, session, open, done }: HeadProps) {
   const { place, total, decided, ticked, forgetting, rules } = standing;
+  const noun = standing.proposals ? "proposal" : "finding";
   const current = rules.findLast((rule) => rule.place <= place);
   return (
     <div class="mkw-head mkw-bar">
@@ -127,7 +141,7 @@ function Head({ standing, session, open, done }: HeadProps) {
       )}
       <button
         class="mkw-flat"
-        aria-label="Previous finding"
+        aria-label={`Previous ${noun}`}
         onClick={() => session.go((s) => s.place - 1)}
       >
         ‹
@@ -137,7 +151,7 @@ function Head({ standing, session, open, done }: HeadProps) {
       </span>
       <button
         class="mkw-flat"
-        aria-label="Next finding"
+        aria-label={`Next ${noun}`}
         onClick={() => session.go((s) => s.place + 1)}
       >
         ›
@@ -151,9 +165,11 @@ function Head({ standing, session, open, done }: HeadProps) {
           Preview forgetting {forgetting.toLocaleString("en")}
         </button>
       )}
-      <button disabled={!ticked} onClick={() => open(() => ({ action: "apply" }))}>
-        Preview {count(ticked, "change")}
-      </button>
+      {!standing.proposals && (
+        <button disabled={!ticked} onClick={() => open(() => ({ action: "apply" }))}>
+          Preview {count(ticked, "change")}
+        </button>
+      )}
     </div>
   );
 }

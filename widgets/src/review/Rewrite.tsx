@@ -3,8 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 import { onEscape, useFocus } from "../shared/parts";
 import { type Actions, useErased, useStore } from "../shared/store";
 
-export function Rewrite(props: { id: string; actions: Actions; close: () => void }) {
-  const { id, actions, close } = props;
+export function Rewrite(props: {
+  id: string;
+  actions: Actions;
+  close: () => void;
+  proposals: boolean;
+}) {
+  const { id, actions, close, proposals } = props;
   const store = useStore();
   const [text, setText] = useState("");
   const field = useFocus<HTMLTextAreaElement>();
@@ -23,10 +28,12 @@ export function Rewrite(props: { id: string; actions: Actions; close: () => void
       />
       <div class="mkw-bar">
         <button class="mkw-primary" onClick={save}>
-          Save
+          {proposals ? "Accept" : "Save"}
         </button>
         <button onClick={close}>Cancel</button>
-        <span class="mkw-quiet">The old wording stays in its history.</span>
+        <span class="mkw-quiet">
+          {proposals ? "The quote stays as it was said." : "The old wording stays in its history."}
+        </span>
       </div>
     </div>
   );

@@ -19,11 +19,15 @@ export interface Group {
   advice: string;
   decided: boolean;
   outcome: string;
+  /** Of a proposal, which has only its key, origin, rows and paging besides. */
+  state?: "waiting" | "accepted" | "rejected";
   rows: Member[];
   paging: Paging;
 }
 
 export interface Standing {
+  /** Whether these are reflection's proposals, which have no ticks and no plan. */
+  proposals?: boolean;
   place: number;
   /** The next finding that is not decided. */
   next: number;

@@ -1,0 +1,70 @@
+"""What capture needs to know of a cell: whose it is, its shell commands, and how it failed."""
+
+import ast
+import re
+import traceback
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from memkernel.model.magics import MAGICS
+
+_NAMES = "|".join(MAGICS)
+# Wider than need be, and it does not parse: a mistyped forget holds its phrase too.
+_OURS = re.compile(
+    rf"memkernel|%(?:{_NAMES})\b|magic\(['\"](?:{_NAMES})['\"]"
+    r"|\.(?:remember|recall|forget|why_not|unblock|verify|subject|propose_forget|plan_correct)\s*\("
+    r"|\b(?:mem|memory)\.\w+\("
+)
+_NAME = re.compile(r"[^\W\d]\w*")
+_SHELLS = ("bash", "sh", "zsh")
+_INSTALLERS = ("pip", "conda", "mamba", "uv")
+
+
+def is_ours(source: str, variables: Mapping[str, Any]) -> bool:
+    """Whether it calls on memkernel, by whatever name."""
+    if _OURS.search(source):
+        return True
+    values = (variables[name] for name in variables.keys() & set(_NAME.findall(source)))
+    kinds = (type(value) for value in values)
+    return any(str(getattr(kind, "__module__", "")).startswith("memkernel.") for kind in kinds)
+
+
+def _command(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Expr(
+            ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments)
+        ):
+            match method, [own.value for own in arguments if isinstance(own, ast.Constant)]:
+                case "system", [str(command)]:
+                    return command
+                case "run_cell_magic", [name, _, str(body)] if name in _SHELLS:
+                    return body.strip()
+                case "run_line_magic", [str(name), str(line)] if name in _INSTALLERS:
+                    return f"{name} {line}"
+    return None
+
+
+def shell_commands(tree: ast.Module) -> tuple[list[str], bool]:
+    """Those that the cell is sure to reach, as typed, and whether it has nothing else."""
+    found = [command for statement in tree.body if (command := _command(statement))]
+    return found, len(found) == len(tree.body)
+
+
+def described(error: BaseException) -> str:
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message.strip() else type(error).__name__
+
+
+def failing_line(error: BaseException, source: str, variables: Mapping[str, Any]) -> str:
+    """The cell's own line on the way to the error."""
+    lines = source.lstrip("\n").splitlines()
+    own: Iterator[int] = (
+        number
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals is variables
+    )
+    number = next(own, 0)
+    return lines[number - 1] if 0 < number <= len(lines) else ""

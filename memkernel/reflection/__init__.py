@@ -1,0 +1,1 @@
+"""Learning from captured turns: proposals, session records, reuse, failures and fixes."""
