@@ -79,8 +79,7 @@ def erase(tx: Transaction, found: Findings) -> None:
 
 def _erase_proposed(tx: Transaction, found: Findings, sought: Callable[[], Matcher]) -> None:
     """A model's wording may reword any part of its turn, so a turn that changes loses them all."""
-    erased = [item.record.number for item in found.acting if item.action == "erase"]
-    reflections.drop_of_records(tx, [item.record.number for item in found.acting], erased)
+    reflections.drop_of_turns(tx, [item.record.number for item in found.acting])
     reflections.drop(tx, [n for n, text in reflections.wordings(tx) if sought().found_in(text)])
 
 

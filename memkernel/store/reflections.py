@@ -62,8 +62,8 @@ def drop(tx: Transaction, numbers: Iterable[int]) -> None:
     tx.execute_each("DELETE FROM proposed WHERE id = ?", ((number,) for number in numbers))
 
 
-def drop_of_records(tx: Transaction, changed: Sequence[int], erased: Sequence[int]) -> None:
-    for table, numbers in (("proposed", changed), ("reflected", changed), ("reuses", erased)):
+def drop_of_turns(tx: Transaction, numbers: Sequence[int]) -> None:
+    for table in ("proposed", "reflected"):
         tx.rows_among(f"DELETE FROM {table} WHERE record_id IN ({{}})", [], numbers)
 
 

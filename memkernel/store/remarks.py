@@ -13,6 +13,8 @@ TABLES: dict[str, dict[str, type]] = {
     "kept": {RECORD: int, "digest": bytes},
     "source_deletions": {"digest": bytes},
     "verdicts": {RECORD: int, "rule": str, "revision": int, "verdict": str},
+    "rulings": {"digest": bytes, "at": int, "accepted": int},
+    "reuses": {RECORD: int, "session": bytes},
 }
 
 
