@@ -1,7 +1,7 @@
 """What capture adds to a cell, and how well reflection finds the statements in labelled turns.
 
 python -m benchmarks.capture cells
-python -m benchmarks.capture statements development held_out [--model URL#MODEL] [--show]
+python -m benchmarks.capture statements development held_out [--model URL#MODEL] [--every N]
 """
 
 import argparse
@@ -57,9 +57,9 @@ def labelled(name: str) -> list[list[str]]:
     return [line.replace("\\n", "\n").split("\t") for line in lines if not line.startswith("#")]
 
 
-def statements(name: str, model: str = "none", show: bool = False) -> Counter[str]:
+def statements(name: str, model: str = "none", show: bool = False, every: int = 1) -> Counter[str]:
     """Each turn is a session of its own. A proposal is right if its kind is the turn's label."""
-    rows = labelled(name)
+    rows = labelled(name)[::every]
     turns = [{"speaker": by, "text": text, "session": n} for n, (_, by, text) in enumerate(rows)]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -86,8 +86,9 @@ if __name__ == "__main__":
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--model", default="none")
     parser.add_argument("--show", action="store_true")
+    parser.add_argument("--every", type=int, default=1, help="read only each nth turn")
     given = parser.parse_args()
     if given.what == "cells":
         cells()
     for own in given.sets:
-        print(own, dict(statements(own, given.model, given.show)))
+        print(own, dict(statements(own, given.model, given.show, given.every)))

@@ -29,6 +29,13 @@ SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
         ("d['colour']", KEY, ["d['color']"], ["- d['colour']", "+ d['color']"]),
         ("d['colour']", KEY, ["d.keys()", "d['color']"], ["- d['colour']", "+ d['color']"]),
         ("d['colour']", KEY, ["d['colour'] = 1\nd['colour']"], ["+ d['colour'] = 1"]),
+        (
+            "def f(d):\n  return d.colour\nf(1)",
+            KEY,
+            ["def f(d):\n  return d.color\nf(1)"],
+            ["- return d.colour", "+ return d.color"],
+        ),
+        ("import yaml", MISSING, ["import json"], None),
         ("import yaml", MISSING, ["%pip install pyyaml", "import yaml"], ["%pip install pyyaml"]),
         ("np.e", "NameError: name 'np'", ["import numpy as np", "np.e"], ["import numpy as np"]),
         ("d['colour']", KEY, ["d['colour']"], None),
@@ -89,7 +96,12 @@ def test_steps_are_cut_only_outside_quotes(own, data):
     assert commands.steps("".join(step + data.draw(between) for step in own)) == own
 
 
-@given(st.text("ab '\"\\#;|&\n"))
+def test_a_here_document_holds_no_commands():
+    script = "cat > x.sh <<'END'\nmake check; ls\nEND"
+    assert commands.steps(f"{script}\nsh x.sh") == [script, "sh x.sh"]
+
+
+@given(st.text("ab< '\"\\#;|&\n"))
 def test_any_text_has_steps(text):
     assert all(step and step == step.strip() for step in commands.steps(text))
 
@@ -177,6 +189,10 @@ def test_what_is_never_captured(tmp_path, path, mem):
             "store = %memory open " + str(path),
             "store.forgt('zqfour')",
             "store.forget(phrase='zqfive'",
+            "erase = store.forget",
+            "erase(phrase='zqsix')",
+            "y = '<private>zqseven</private>'",
+            "%%capture\nquiet = 1",
             "who = 'Zqines'\nkept = 1",
             "assert store.forget(phrase=who).apply().store_clean",
             "again = 'Zqines'",
@@ -188,6 +204,7 @@ def test_what_is_never_captured(tmp_path, path, mem):
         assert kernel.value("get_ipython().ast_transformers") == []
     assert texts(mem.records()) == [
         "token = '[redacted: github-token]'",
+        "%%capture\nquiet = 1",
         "kept = 1",
         "import asyncio; await asyncio.sleep(0)",
     ]
@@ -201,7 +218,7 @@ def test_a_notebooks_command_is_stopped_once(tmp_path, path, mem):
         first.run("%%bash\nrmdir build")
         first.ok("%%bash\nmkdir build")
         first.ok("%%bash\nrmdir build")
-        assert first.value("_exit_code") == 0
+        assert first.ok("!echo {_exit_code}").stdout.strip() == "0"
         eventually(lambda: len(mem.records(kind="pitfall")) == 2)
     assert "check.sh" in mem.records(kind="pitfall")[0].text.split("\n")[0].partition("failed:")[2]
     (tmp_path / "check.sh").unlink()

@@ -286,6 +286,29 @@ def test_a_forget_reaches_a_models_wording(mem, open_store, path, endpoint, tmp_
     ]
 
 
+def test_decisions_outlast_a_restore_and_an_export(mem, open_store, tmp_path):
+    talk(mem, f"{TABS} {PARQUET}")
+    mem.reflect()
+    mem.reject("s1")
+    mem.restore(mem.backup(tmp_path / "copy.db").path).apply()
+    other = open_store(tmp_path / "other.db")
+    other.import_(mem.export(tmp_path / "all.jsonl").path)
+    assert proposed(mem) == proposed(other) == [PARQUET]
+
+
+@pytest.mark.parametrize("selector", ["phrase='zquv'", "['t1', 't2']"])
+def test_a_forget_reaches_held_proposals(kernel, selector):
+    kernel.ok("%config MemoryMagics.embedder = 'none'\nmem = %memory open --create m.db")
+    kernel.ok(
+        "mem.capture({'text': 'Hi. No, use zq' + 'uv, not pip.', 'session': n} for n in 'ab')"
+    )
+    kernel.ok("mem.reflect(); held = [mem.proposed(), mem.proposed()[0], mem.instructions()]")
+    shown = "[(repr(own), own._repr_html_(), str(own.data())) for own in held]"
+    assert all("zquv" in form for forms in kernel.value(shown) for form in forms)
+    kernel.ok(f"mem.forget({selector}).apply()")
+    assert "zquv" not in str(kernel.value(shown))
+
+
 def test_the_verbs(mem, path):
     talk(mem, f"{TABS} {PARQUET}")
 

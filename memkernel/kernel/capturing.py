@@ -14,8 +14,6 @@ from memkernel.reflection.failures import pitfalls
 from memkernel.reflection.failures.cells import Cell
 from memkernel.reflection.failures.recording import LONGEST_CELL, Ran, Recorder
 
-_STATUS = "_exit_code"
-
 
 class Stopped(InputRejected):
     """Its message holds no memory text, because a forget leaves tracebacks unticked."""
@@ -34,9 +32,11 @@ class Capture:
         self._cell: Any = None
         self._epoch, self._parsed = 0, False
         self._commands: list[str] = []
-        self._status: object = None
 
     def before(self, info: Any) -> None:
+        # A magic such as %%capture runs its body as a cell within the cell.
+        if not info.store_history:
+            return
         self._cell, self._parsed, self._commands = None, False, []
         source, names = info.raw_cell, self._shell.user_ns
         if len(source) > LONGEST_CELL:
@@ -46,7 +46,7 @@ class Capture:
         if cell_reading.is_ours(source if transformed == source else source + transformed, names):
             # A forget's preview must find the cells before it.
             self.recorder.flush()
-        elif info.store_history:
+        else:
             self._cell, self._epoch = info, self.recorder.epoch()
 
     def check(self, tree: ast.Module) -> None:
@@ -65,8 +65,6 @@ class Capture:
             raise Stopped("the cell was not run. Run it again to go on as it is.")
         self.marks |= pitfalls.marks_of(script)
         self._commands = commands if alone else []
-        if alone:
-            self._status = self._shell.user_ns.pop(_STATUS, None)
 
     def after(self, result: Any) -> None:
         info, names = self._cell, self._shell.user_ns
@@ -87,10 +85,11 @@ class Capture:
         self.recorder.note(Ran(cell, at, self._epoch, self._commands, failure, teaches))
 
     def _failure(self, result: Any, error: BaseException | None) -> str | None:
-        names = self._shell.user_ns
-        status = error.returncode if isinstance(error, CalledProcessError) else names.get(_STATUS)
-        if self._status is not None:
-            names.setdefault(_STATUS, self._status)
+        # A script raises its status, and ! leaves it in a variable.
+        if error or result.info.raw_cell.lstrip().startswith("%%"):
+            status = error.returncode if isinstance(error, CalledProcessError) else 0
+        else:
+            status = self._shell.user_ns.get("_exit_code")
         if isinstance(status, int) and (status < 0 or status == 130):
             self._commands = []  # It was interrupted.
         if not (status and self._commands):

@@ -4,6 +4,7 @@ import ast
 import re
 import traceback
 from collections.abc import Iterator, Mapping
+from types import FunctionType, MethodType
 from typing import Any
 
 from memkernel.model.magics import MAGICS
@@ -25,8 +26,8 @@ def is_ours(source: str, variables: Mapping[str, Any]) -> bool:
     if _OURS.search(source):
         return True
     values = (variables[name] for name in variables.keys() & set(_NAME.findall(source)))
-    kinds = (type(value) for value in values)
-    return any(str(getattr(kind, "__module__", "")).startswith("memkernel.") for kind in kinds)
+    owners = (own if type(own) in (FunctionType, MethodType) else type(own) for own in values)
+    return any(str(getattr(own, "__module__", "")).startswith("memkernel.") for own in owners)
 
 
 def _command(statement: ast.stmt) -> str | None:
@@ -37,7 +38,8 @@ def _command(statement: ast.stmt) -> str | None:
             match method, [own.value for own in arguments if isinstance(own, ast.Constant)]:
                 case "system", [str(command)]:
                     return command
-                case "run_cell_magic", [name, _, str(body)] if name in _SHELLS:
+                # With options, such as --bg, a script's status is not known.
+                case "run_cell_magic", [name, "", str(body)] if name in _SHELLS:
                     return body.strip()
                 case "run_line_magic", [str(name), str(line)] if name in _INSTALLERS:
                     return f"{name} {line}"

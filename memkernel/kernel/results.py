@@ -44,7 +44,7 @@ class _Scrubber:
         return isinstance(value, Record) and (value.id, value.at) in self._erased
 
     def _is_drawn_from_erased(self, value: object) -> bool:
-        """A community, or a node of a graph."""
+        """A community, a node of a graph, or what reflection made of a turn."""
         return not self._witnesses.isdisjoint(getattr(value, "witnesses", ()))
 
     def _cut(self, text: str) -> str | None:
@@ -114,7 +114,7 @@ class _Scrubber:
             left = filterfalse(self._is_drawn_from_erased, old)
             old._items = [item for item in left if not self._is_erased(item)]
         elif self._is_drawn_from_erased(old):
-            vars(old).update(label=FORGOTTEN, entities=[])
+            vars(old).update(getattr(old, "blanked", {"label": FORGOTTEN, "entities": []}))
         if isinstance(old, Difference):
             old.lines[:] = [line[0] + self.scrubbed(line[1:]) for line in old.lines]
             return old

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import InputRejected
 
-from memkernel.kernel import cell_reading, fixes
+from memkernel.kernel import fixes
 from memkernel.kernel.magics import MemoryMagics
 from memkernel.model.errors import MemkernelError
 
@@ -85,6 +85,7 @@ class CellWatch:
             self._capture.recorder.settle()
         with self._magics.glancing() as memory:
             if memory is not None:
+                from memkernel.kernel import cell_reading
                 from memkernel.reflection.failures import pitfalls
 
                 access, line = memory._access, pitfalls.error_line(cell_reading.described(error))

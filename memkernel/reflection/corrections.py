@@ -59,6 +59,11 @@ class Amendment(Shown):
     witnesses: list[str]
     _access: Access = field(compare=False)
 
+    @property
+    def blanked(self) -> dict[str, Any]:
+        """Its fields once one of its turns is forgotten."""
+        return {"lines": [], "diff": []}
+
     def apply(self) -> Message:
         return apply(self._access, self.path, self.code)
 
@@ -72,7 +77,7 @@ class Amendment(Shown):
         file = "" if self.path == _default(self._access) else f' "{self.path}"'
         return View(
             f"{counted(len(self.lines), 'repeated correction')} for {self.path}",
-            document=Document.of_diff(self.diff),
+            document=Document.of_diff([line for line in self.diff if line[0] in "+-@ "]),
             notes=[f"Said in {', '.join(self.turns)}.", "The file is unchanged. To add them, run:"],
             command=f"%memory reflect instructions --confirm {self.code}{file}",
             witnesses=self.witnesses,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from memkernel.curation.notebooks.cells import FORGOTTEN
 from memkernel.memory import atoms, keys
 from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
@@ -87,6 +88,11 @@ class Proposal(Shown):
     @property
     def witnesses(self) -> list[str]:
         return [witness(self.turn.id, self.turn.at)]
+
+    @property
+    def blanked(self) -> dict[str, Any]:
+        """Its fields once its turn is forgotten."""
+        return {"text": FORGOTTEN, "quote": FORGOTTEN, "_saved": self._saved._replace(wording=None)}
 
     def passage(self) -> Passage:
         draft = drafted(self._saved, self.turn)

@@ -61,13 +61,16 @@ def _edit(failed: Cell, worked: Cell) -> list[str] | None:
     added = [line for _, _, _, a, b in edits for line in new[a:b]]
     if not _fits([*gone, *added]) or not added or any(map(_SILENCING.match, added)):
         return None
-    same_cell = failed.id is not None and failed.id == worked.id
+    # Not every front end sends ids.
+    same_cell = (failed.id is not None and failed.id == worked.id) or len(old) > 2 * len(gone)
     line = failed.line.strip() or old[-1]
-    if line in gone:
-        enough = _SAME_CELL if same_cell else _OTHER_CELL
-        bears = any(_likeness(line, own) >= enough for own in added)
+    if line not in gone:
+        bears = not _names(f"{line} {failed.error}").isdisjoint(_names(" ".join(added + gone)))
+    elif same_cell:
+        shared = _names(line) & _names(" ".join(added))
+        bears = len(shared) > 1 or any(_likeness(line, own) >= _SAME_CELL for own in added)
     else:
-        bears = not _names(line + " " + failed.error).isdisjoint(_names(" ".join(added)))
+        bears = any(_likeness(line, own) >= _OTHER_CELL for own in added)
     # In another cell, half of the code must be there still.
     if not bears or (not same_cell and len(gone) > max(len(old) // 2, 1)):
         return None

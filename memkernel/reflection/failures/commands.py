@@ -12,7 +12,12 @@ _MOST_PREPARATIONS = 3
 _MOST_CHANGED_WORDS = 4
 _OUTPUT_LINES = 40
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_PIECE = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(?<!\S)#[^\n]*|&&|\|\||[;|\n]|.""", re.DOTALL)
+_PIECE = re.compile(
+    # A here-document, quotes, an escape, a comment, a separator, or anything else.
+    r"""<<-? ?(['"]?)([A-Za-z_]\w*+)\1.*?(?:\n\t*\2(?=\n|\Z)|\Z)|'[^']*'|"(?:[^"\\]|\\.)*+"|\\."""
+    r"|(?<!\S)#[^\n]*|&&|\|\||\w+|.",
+    re.DOTALL,
+)
 _SEPARATORS = ("&&", "||", ";", "|", "\n")
 # These look and change nothing, and their status is an answer and not a failure.
 _LOOKING = re.compile(
@@ -44,7 +49,7 @@ class Fix(NamedTuple):
 def steps(command: str) -> list[str]:
     """Cut at && || ; | and line ends outside quotes, without comments and extra spaces."""
     found = [""]
-    for piece in _PIECE.findall(command):
+    for piece in (match[0] for match in _PIECE.finditer(command)):
         if piece in _SEPARATORS:
             found.append("")
         elif piece.isspace() or piece == "\\\n":

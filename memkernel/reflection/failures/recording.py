@@ -21,7 +21,7 @@ from memkernel.reflection.prose import CELL
 from memkernel.reflection.sessions import RAISED
 from memkernel.store import revisions
 from memkernel.text.secrets import mask_secrets
-from memkernel.text.wishes import Wish, wish, without_private
+from memkernel.text.wishes import wish, without_private
 
 SOURCE = "notebook"
 LONGEST_CELL = 20_000
@@ -134,9 +134,10 @@ class Recorder:
         self._failed: Record | None = None
 
     def _study(self, ran: Ran) -> _Lesson:
-        source = mask_secrets(without_private(ran.cell.source)).strip()
+        source = mask_secrets(ran.cell.source).strip()
         comments = "\n".join(line.partition("#")[2].strip() for line in source.splitlines())
-        unwanted = not source or wish(comments) is not Wish.nothing
+        # An error can repeat any part of its cell, so one that is partly private goes whole.
+        unwanted = not source or wish(comments) or without_private(source) != source
         if unwanted or ran.epoch != self._epoch:
             self._start_over(ran.epoch)
         if unwanted:
