@@ -24,6 +24,7 @@ SECTIONS = {
     "Wiki": ".mkw-page",
     "Commitments": ".mkw-card",
     "Audit": ".mkw-blank .mkw-primary",
+    "Reflect": ".mkw-review progress",
     "Import": "option + option",
     "Receipts": ".mkw-blank",
 }

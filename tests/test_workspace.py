@@ -140,6 +140,15 @@ def test_audit_and_undo(window, store, tmp_path):
     assert len(store.records()) == 3
 
 
+def test_reflect_and_accept(window, store):
+    store.capture([{"text": "I prefer tabs in Makefiles.", "speaker": "user"}])
+    view = section(window, "Reflect")
+    button(view, "Read the new turns").click()
+    expect(view.get_by_role("application")).to_contain_text("I prefer tabs")
+    view.get_by_role("application").press("Enter")
+    eventually(lambda: [atom.kind for atom in store.records(type="atom")] == ["preference"])
+
+
 def test_import_preview_and_undo(window, store):
     view = section(window, "Import")
     view.get_by_label("Path").fill("nowhere")

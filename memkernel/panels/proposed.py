@@ -48,6 +48,10 @@ class ProposedPanel(Panel):
             self.memory.accept(key)
 
     @offered
+    def reflect(self) -> str:
+        return self.memory.reflect().view().headline
+
+    @offered
     def wording(self, id: str) -> str:
         return self._named(id).text
 

@@ -14,6 +14,7 @@ _PANELS = {
     "wiki": "wiki:WikiPanel",
     "board": "board:BoardPanel",
     "audit": "console.auditing:AuditPanel",
+    "proposed": "proposed:ProposedPanel",
     "import": "console.importing:ImportPanel",
     "receipts": "console.receipts:ReceiptsPanel",
     "forget": "forgetting:ForgetPanel.previewing",

@@ -23,10 +23,10 @@ const HINTS = [
   ["P", "preview"],
 ];
 
-/** `audit` changes when the findings are those of another audit. */
-export function Review({ audit }: { audit?: number }) {
+/** `run` changes when another audit or reflection has been made. */
+export function Review({ run }: { run?: number }) {
   const session = useSession();
-  useEffect(() => session.refresh(), [audit]);
+  useEffect(() => session.refresh(), [run]);
   const actions = useActions();
   const [dialog, setDialog] = useState<Dialog>();
   const frame = useRef<HTMLDivElement>(null);

@@ -4,7 +4,15 @@ import { useContext, useLayoutEffect } from "preact/hooks";
 import type { Channel } from "./channel";
 
 export type Section =
-  "Overview" | "Memories" | "Graph" | "Wiki" | "Commitments" | "Audit" | "Import" | "Receipts";
+  | "Overview"
+  | "Memories"
+  | "Graph"
+  | "Wiki"
+  | "Commitments"
+  | "Audit"
+  | "Reflect"
+  | "Import"
+  | "Receipts";
 
 export type Selector =
   { ids: string[] } | { phrase: string[]; block: boolean } | { proposal: string };

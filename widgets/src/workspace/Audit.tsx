@@ -62,7 +62,7 @@ export function Audit() {
         ) : (
           <>
             <section class="mkw-tile mkw-flush">
-              <Review audit={audit.run} />
+              <Review run={audit.run} />
             </section>
             {audit.findings > 1 && (
               <section class="mkw-tile" aria-label="Findings by rule">

@@ -13,6 +13,7 @@ import { Import } from "./Import";
 import { Memories } from "./Memories";
 import { Overview } from "./Overview";
 import { Receipts } from "./Receipts";
+import { Reflect } from "./Reflect";
 
 const VIEWS: Record<Section, [kind: string, View: ComponentType]> = {
   Overview: ["summary", Overview],
@@ -21,6 +22,7 @@ const VIEWS: Record<Section, [kind: string, View: ComponentType]> = {
   Wiki: ["wiki", Wiki],
   Commitments: ["board", Board],
   Audit: ["audit", Audit],
+  Reflect: ["proposed", Reflect],
   Import: ["import", Import],
   Receipts: ["receipts", Receipts],
 };

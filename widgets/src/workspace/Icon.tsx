@@ -13,6 +13,7 @@ const PATHS = {
   Wiki: "M4 2h5.5L12.5 5v9H4zM6.3 8h4M6.3 11h4",
   Commitments: "M2.5 2.5h11v11h-11zM5.3 8.2l2 2 3.5-4.2",
   Audit: "M11 7a4 4 0 10-8 0 4 4 0 008 0M10 10l3.5 3.5",
+  Reflect: "M2.5 3h11v8H7l-3 2.5V11H2.5zM5.5 7h5",
   Import: "M8 2v8M5 7l3 3 3-3M2.5 10.5v3h11v-3",
   Receipts: "M3.5 2h9v12l-2.25-1.3L8 14l-2.25-1.3L3.5 14zM6 5.5h4M6 8.5h4",
 };
