@@ -15,6 +15,7 @@ from benchmarks.report import table
 from tests.browser import button, command, started_lab
 
 ROUNDS = 4
+MEASURES = ("answered", "painted")
 
 # What shows that each section has its answer.
 SECTIONS = {
@@ -37,6 +38,18 @@ STEPS = {
 TIMER = """async ([section, shown, control, value]) => {
     const pane = "#memkernel-console .mkw-panes > .mkw:not([hidden])";
     const frame = () => new Promise(requestAnimationFrame);
+    // A view's socket is found by its first call, and timed until the last reply before it shows.
+    let replied;
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        WebSocket.prototype.send = send;
+        const [asked, answer] = [performance.now(), this.onmessage];
+        this.onmessage = event => {
+            replied = event.timeStamp - asked;
+            answer(event);
+        };
+        send.call(this, message);
+    };
     const start = performance.now();
     jupyterapp.commands.execute("memkernel:console", { section });
     if (control) {
@@ -46,12 +59,12 @@ TIMER = """async ([section, shown, control, value]) => {
     }
     do await frame();
     while (!document.querySelector(`${pane} ${shown}`));
-    return performance.now() - start;
+    return [replied, performance.now() - start];
 }"""
 
 
 def main(original: str) -> None:
-    times: dict[str, list[float]] = {name: [] for name in (*SECTIONS, *STEPS)}
+    times: dict[str, list[list[float]]] = {name: [] for name in (*SECTIONS, *STEPS)}
     with tempfile.TemporaryDirectory() as scratch:
         path = shutil.copy(original, Path(scratch, "copy.db"))
         with (
@@ -64,7 +77,7 @@ def main(original: str) -> None:
                 command(page, "application:close-all")
                 mem.remember(f"A write, so that nothing can be answered from round {round_}")
                 for name, shown in SECTIONS.items():
-                    page.wait_for_timeout(1_000)
+                    page.wait_for_timeout(1_500)
                     times[name].append(page.evaluate(TIMER, [name, shown, None, None]))
             command(page, "memkernel:console", section="Memories")
             for name, (control, values) in STEPS.items():
@@ -82,7 +95,12 @@ def main(original: str) -> None:
                 waits.append((time.perf_counter() - start) * 1000)
                 page.wait_for_timeout(100)
     rows = [
-        {"view": name, "first, ms": f"{first:.0f}", "again, ms": f"{statistics.median(rest):.0f}"}
+        {"view": name}
+        | {f"{what}, first": f"{first[n]:.0f}" for n, what in enumerate(MEASURES)}
+        | {
+            f"{what}, later": f"{statistics.median(run[n] for run in rest):.0f}"
+            for n, what in enumerate(MEASURES)
+        }
         for name, (first, *rest) in times.items()
     ]
     print(table(rows))

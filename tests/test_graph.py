@@ -6,6 +6,7 @@ import pytest
 from docs.screenshots import STATEMENTS
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.panels.graph import GraphPanel
+from memkernel.store import overviews
 from tests.support import chatter
 
 
@@ -150,3 +151,17 @@ def test_two_views_of_one_graph_select_and_save_their_own(team):
     assert [node.id for node in graph.selection] == first
     panel.scenario(first)
     assert set(team.page(team.wiki()[0].id).links) == set(graph.selection.ids)
+
+
+@pytest.mark.parametrize("filters", [{}, {"source": "b"}, {"speaker": "Ana"}, {"type": "atom"}])
+def test_the_newest_are_the_same_however_they_are_read(mem, monkeypatch, filters):
+    monkeypatch.setattr(overviews, "_FEW", 2)
+    for n in range(6):
+        mem.capture([{"text": f"Turn {n}", "speaker": "Ana" * (n % 2) or None}], source="ab"[n % 2])
+        mem.remember(f"Atom {n}")
+    mem.retire("t11")
+    expected = [record.number for record in mem.records(**filters)][::-1]
+    with mem._access.store.read() as tx:
+        passing = overviews.Passing(tx, mem._access.filter(filters))
+        assert (passing.total, passing.newest_of_all(2)) == (len(expected), expected[:2])
+        assert passing.numbers == set(expected) and passing.newest_of_all(99) == expected

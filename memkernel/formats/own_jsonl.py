@@ -26,6 +26,7 @@ from memkernel.store.store import Transaction
 
 _RECORDS_PER_BATCH = 20_000
 _CHARACTERS_PER_BATCH = 2**24
+_SEARCHED_BYTES = 2**18
 _OUR_ENTRY = re.compile(
     rf'"entry"\s*:\s*"(?:{FORMAT}"|(?:record|revision)",\s*"id"\s*:\s*"{ID.pattern}")'.encode()
 )
@@ -242,7 +243,7 @@ def _is_our_table(file: Source) -> bool:
 def recognises(file: Source) -> bool:
     # A file that is damaged at its start is still ours, and must not be read as a table.
     is_json = file.path.suffix.lower() in grids.JSON or file.head.startswith(b"{")
-    return bool(is_json and _OUR_ENTRY.search(file.head)) or _is_our_table(file)
+    return bool(is_json and _OUR_ENTRY.search(file.head, 0, _SEARCHED_BYTES)) or _is_our_table(file)
 
 
 READER = Reader(

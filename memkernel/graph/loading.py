@@ -80,26 +80,28 @@ class _Pool:
     def __init__(self, access: Access, tx: Transaction, wanted: Filter) -> None:
         self._tx = tx
         self.catalogue = Catalogue(access, tx)
-        self.by_type = overviews.newest(tx, wanted)
-        self.passing = {number for numbers in self.by_type.values() for number in numbers}
+        self.passing = overviews.Passing(tx, wanted)
         self.records: dict[int, Record] = {}
 
     @property
     def is_whole(self) -> bool:
-        return len(self.records) == len(self.passing)
+        return len(self.records) == self.passing.total
 
     def add(self, numbers: Sequence[int]) -> None:
-        new = [n for n in numbers if n in self.passing and n not in self.records]
-        self.records |= revisions.latest(self._tx, new)
+        self._load([n for n in numbers if n in self.passing.numbers])
+
+    def _load(self, numbers: Sequence[int]) -> None:
+        self.records |= revisions.latest(self._tx, [n for n in numbers if n not in self.records])
 
     def add_newest(self, count: int) -> None:
         """Statements before turns, and no type in place of all the others."""
         for place, type_ in enumerate(("page", "commitment", "atom", "turn")):
-            room = count - len(self.records)
-            self.add(self.by_type.get(type_, [])[: room // 6 if place < 2 else room])
-        for numbers in self.by_type.values():
-            waiting = (number for number in numbers if number not in self.records)
-            self.add(list(islice(waiting, max(count - len(self.records), 0))))
+            room = max(count - len(self.records), 0)
+            self._load(self.passing.newest(type_, room // 6 if place < 2 else room))
+        for type_ in self.passing.counts:
+            if (room := count - len(self.records)) > 0:
+                waiting = (n for n in self.passing.newest(type_) if n not in self.records)
+                self._load(list(islice(waiting, room)))
 
     def add_around(self, name: str, count: int) -> None:
         """The records that may be one edge from this node."""
@@ -116,7 +118,7 @@ class _Pool:
             clues = [f"[[{name}", *filter(None, [record.title] * (record.type == "page"))]
         for clue in clues:
             with closing(overviews.mentioning(self._tx, clue)) as found:
-                numbers = list(islice(filter(self.passing.__contains__, found), count))
+                numbers = list(islice(filter(self.passing.numbers.__contains__, found), count))
             self.add(numbers)
 
     def _page_id(self, name: str, scope: str) -> str:
@@ -154,16 +156,16 @@ def load(
             code.grow(graph, symbols[name], 1, len(nodes) + times * _OPENED_AT_ONCE)
         code.tie(graph)
     nodes = _with_expansions(graph, nodes, extent.expanded)
-    return Loaded(graph, nodes, seeds, len(pool.passing), tx.last_change, tx.state.epoch)
+    return Loaded(graph, nodes, seeds, pool.passing.total, tx.last_change, tx.state.epoch)
 
 
 def _of_records(
     pool: _Pool, extent: Extent, hits: Sequence[Record], clues: dict[str, str]
 ) -> tuple["Graph[str]", list[str]]:
     """The graph and its seeds. For a name in the code, `clues` has how a record would spell it."""
-    size = len(pool.passing) if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
+    size = pool.passing.total if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
     focused = bool(extent.query or extent.around)
-    if len(pool.passing) <= size or not focused:
+    if pool.passing.total <= size or not focused:
         pool.add_newest(size)
     pool.add([hit.number for hit in hits])
     names = [_page_or_name(pool.catalogue, name) for name in extent.around]

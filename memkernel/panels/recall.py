@@ -80,16 +80,16 @@ class RecallPanel(RecordPanel):
 
     def _newest(self, filters: Any, page: int) -> Json:
         with self.access.store.read() as tx:
-            passing = self._passing(tx, filters).values()
-            numbers = sorted((number for own in passing for number in own), reverse=True)
-            shown, paging = page_of(numbers, page, self._size)
+            passing = self._passing(tx, filters)
+            places, paging = page_of(range(passing.total), page, self._size)
+            shown = passing.newest_of_all(places[-1] + 1)[places[0] :] if places else []
             found = revisions.latest(tx.at(self.access.filter(filters).known_at), shown)
-        summary = f"{counted(len(numbers), 'record')}, newest first"
+        summary = f"{counted(passing.total, 'record')}, newest first"
         rows = [self._row(found[number], found[number].passage()) for number in shown]
         return {"summary": summary, "notes": [], "paging": paging, "rows": rows}
 
-    def _passing(self, tx: Transaction, filters: Any) -> dict[str, list[int]]:
-        return overviews.newest(tx, self.access.filter(filters))
+    def _passing(self, tx: Transaction, filters: Any) -> overviews.Passing:
+        return overviews.Passing(tx, self.access.filter(filters))
 
     def _row(self, record: Record, passage: Passage) -> Json:
         return {"id": record.id, "type": record.type, "passage": passage_json(passage)}

@@ -21,10 +21,13 @@ _PANELS = {
 }
 
 
-def preload() -> None:
+def preload(memory: Memory | None) -> None:
     """The console has opened, so its sections are about to be wanted."""
     for name in _PANELS.values():
         resolve_name(f"memkernel.panels.{name}")
+    if memory is not None:
+        # A first graph compiles patterns and lists the wiki's names, which later ones reuse.
+        memory.graph(limit=1).communities()
 
 
 def panel_for(memory: Memory, kind: object, options: dict[str, Any]) -> Panel:

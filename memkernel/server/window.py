@@ -106,7 +106,7 @@ class Window:
     def _answer(self, call: Json) -> Json:
         methods: dict[str, Callable[..., Any]] = {
             "open": self._open,
-            "preload": views.preload,
+            "preload": lambda: views.preload(self._memory),
             "playbooks": templates.listing,
             "playbook": templates.filled,
         }

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Generator, Iterable
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.filters import Filter
 from memkernel.model.records import TYPES, Record
 from memkernel.store import revisions
-from memkernel.store.store import Transaction, placeholders
+from memkernel.store.store import Row, Transaction, placeholders
 
 _LIVE = "known_until IS NULL AND status IN ('current', 'contested')"
+_FEW = 5_000
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -94,27 +96,54 @@ def mentioning(tx: Transaction, words: str) -> Generator[int, None, None]:
         yield from (number for (number,) in rows)
 
 
-def newest(tx: Transaction, wanted: Filter) -> dict[str, list[int]]:
-    """The numbers of the records that pass a filter, by type, newest first."""
-    found: dict[str, list[int]] = {t: [] for t in TYPES if not wanted.types or t in wanted.types}
-    labels = {"status": wanted.statuses, "scope": wanted.scopes}
-    labels |= {"kind": wanted.kinds, "source": wanted.sources}
-    times = (wanted.since, wanted.until, wanted.known_at, wanted.valid_at)
-    if wanted.tags or wanted.speakers or any(times):
-        for record in revisions.select(tx, wanted):
-            found[record.type].append(record.number)
-        return {type_: sorted(numbers, reverse=True) for type_, numbers in found.items()}
-    sql = "SELECT json_group_array(record_id) FROM revisions WHERE space_id = ? AND type = ?"
-    sql += " AND known_until IS NULL"
-    sql += "".join(f" AND {n} IN ({placeholders(len(own))})" for n, own in labels.items() if own)
-    for type_ in found:
+class Passing:
+    """The records that pass a filter. It reads only as many of their numbers as it is asked for."""
+
+    def __init__(self, tx: Transaction, wanted: Filter) -> None:
+        self._tx, self._wanted = tx, wanted
+        self._listed: dict[str, list[int]] = {}
+        types = [type_ for type_ in TYPES if not wanted.types or type_ in wanted.types]
+        times = (wanted.since, wanted.until, wanted.known_at, wanted.valid_at)
+        if wanted.tags or wanted.speakers or any(times):
+            found = sorted(revisions.select(tx, wanted), key=lambda record: -record.number)
+            self._listed = {t: [r.number for r in found if r.type == t] for t in types}
+            self.counts = {type_: len(numbers) for type_, numbers in self._listed.items()}
+        else:
+            self.counts = {t: self._query("count(*)", t, indexed=True)[0][0] for t in types}
+        self.total = sum(self.counts.values())
+
+    def newest(self, type_: str, most: int | None = None) -> list[int]:
+        if not self.counts.get(type_) or most == 0:
+            return []
+        if most and type_ not in self._listed and self.counts[type_] > max(most, _FEW):
+            # Of so many, going back from the newest record finds enough sooner than the index.
+            rest = f" ORDER BY record_id DESC LIMIT {most:d}"
+            return [n for (n,) in self._query("record_id", type_, indexed=False, rest=rest)]
+        if type_ not in self._listed:
+            ((numbers,),) = self._query("json_group_array(record_id)", type_, indexed=True)
+            self._listed[type_] = sorted(json.loads(numbers), reverse=True)
+        return self._listed[type_][:most]
+
+    def newest_of_all(self, most: int) -> list[int]:
+        return sorted((n for t in self.counts for n in self.newest(t, most)), reverse=True)[:most]
+
+    @cached_property
+    def numbers(self) -> set[int]:
+        return {number for type_ in self.counts for number in self.newest(type_)}
+
+    def _query(self, columns: str, type_: str, *, indexed: bool, rest: str = "") -> list[Row]:
+        tx, wanted = self._tx, self._wanted
+        labels = {"status": wanted.statuses, "scope": wanted.scopes}
+        labels |= {"kind": wanted.kinds, "source": wanted.sources}
+        sql = f"SELECT {columns} FROM revisions WHERE {'' if indexed else '+'}space_id = ? "
+        sql += "AND type = ? AND known_until IS NULL"
+        sql += "".join(f" AND {n} IN ({placeholders(len(v))})" for n, v in labels.items() if v)
         values: list[object] = [tx.space, type_, *chain(*labels.values())]
-        # Only atoms expire, and without this test the index alone answers.
-        expiring = type_ == "atom" and not wanted.expired
-        unexpired = " AND (expires IS NULL OR expires > ?)" * expiring
-        (numbers,) = tx.one(sql + unexpired, values + [to_micros(tx.now)] * expiring)
-        found[type_] = sorted(json.loads(numbers), reverse=True)
-    return found
+        # Only atoms expire, and without this test the index alone can count.
+        if type_ == "atom" and not wanted.expired:
+            sql += " AND (expires IS NULL OR expires > ?)"
+            values.append(to_micros(tx.now))
+        return tx.rows(sql + rest, values)
 
 
 def by_day(tx: Transaction, offset: timedelta) -> list[tuple[date, str, str | None, int]]:

@@ -30,7 +30,7 @@ class MemoriesPanel(RecallPanel):
         """The ids of all that pass the filters."""
         with self.access.store.read() as tx:
             passing = self._passing(tx, {name: value for name, value in filters.items() if value})
-        return [f"{type_[0]}{number}" for type_, numbers in passing.items() for number in numbers]
+            return [f"{type_[0]}{n}" for type_ in passing.counts for n in passing.newest(type_)]
 
     def _row(self, record: Record, passage: Passage) -> Json:
         named = record.type == "page" and record.title

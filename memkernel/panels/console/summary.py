@@ -91,9 +91,10 @@ class SummaryPanel(BoardPanel, RecordPanel):
     def recent(self, count: int) -> list[Json]:
         """The newest atoms, or in a store that has none, the newest of anything."""
         with self.access.store.read() as tx:
-            numbers = overviews.newest(tx, Filter(types=frozenset(["atom"])))["atom"]
-            others = [] if numbers else overviews.newest(tx, Filter()).values()
-            numbers = (numbers or sorted((n for own in others for n in own), reverse=True))[:count]
+            atoms = overviews.Passing(tx, Filter(types=frozenset(["atom"])))
+            numbers = (atoms if atoms.total else overviews.Passing(tx, Filter())).newest_of_all(
+                count
+            )
             found = revisions.latest(tx, numbers)
         return [row_json(found[number]) for number in numbers]
 
