@@ -108,8 +108,14 @@ def waiting(tx: Transaction, model: int, after: int, limit: int) -> list[Waiting
     return list(map(Waiting._make, rows))
 
 
-def count(tx: Transaction) -> int:
-    return int(tx.one("SELECT count(*) FROM chunks WHERE space_id = ?", [tx.space])[0])
+def count(tx: Transaction, model: int | None) -> tuple[int, int]:
+    """How many chunks there are, and how many of them have this model's vector."""
+    total, embedded = tx.one(
+        "SELECT (SELECT count(*) FROM chunks WHERE space_id = ?), "
+        "(SELECT count(*) FROM vectors WHERE space_id = ? AND model_id = ?)",
+        [tx.space, tx.space, model],
+    )
+    return total, embedded
 
 
 def count_waiting(tx: Transaction, model: int | None, after: int = 0) -> int:

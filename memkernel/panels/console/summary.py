@@ -33,8 +33,8 @@ class SummaryPanel(BoardPanel, RecordPanel):
             census, models = revisions.census(tx), chunks.models(tx)
             # Asking the indexer would load its model, and tie a new store to it.
             model = self.access.indexer.known_model or (models[-1].id if models else None)
-            passages = chunks.count(tx)
-            waiting = chunks.count_waiting(tx, model) if embedder else 0
+            passages, embedded = chunks.count(tx, model)
+            waiting = passages - embedded if embedder else 0
             pending = tx.state.erasure_pending
         types, statuses, scopes = Counter[str](), Counter[str](), Counter[str]()
         for (type_, status, scope), count in census.items():
