@@ -35,6 +35,7 @@ _FLAGS = {
 }
 _MESSAGE = re.compile(b'"message":')
 # Most rows are one of these.
+_NOT_A_MESSAGE = Skip("not a message")
 _TOOL_RESULT, _NO_TEXT = Skip("tool result"), Skip("no text")
 _INJECTED = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|system-reminder|task-notification|ide_"
@@ -101,7 +102,7 @@ def read(file: Source, reading: Reading, *, titled: bool = True) -> Iterator[Ite
 def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
     """The text that a person or the assistant could see in this row."""
     if not _is_message(row):
-        return Skip("not a message")
+        return _NOT_A_MESSAGE
     if row.get("isSidechain") and not subagents:
         return Skip("sub-agent")
     if any(map(row.get, _FLAGS)):

@@ -122,7 +122,8 @@ class Cutter:
         traits = ASKS if "?" in text or "？" in text else 0
         if not self._vocabulary.time_words.isdisjoint(words):
             traits |= TELLS_TIME
-        if _NAME_REVERSED.search(text[::-1]):
+        # Many a typed request has no capital but its first.
+        if text[1:] != text[1:].lower() and _NAME_REVERSED.search(text[::-1]):
             traits |= NAMES
         # Scripts without spaces give about four terms for a word's worth of text.
         length = max(len(words), len(terms) // _TERM_BYTES // 4)

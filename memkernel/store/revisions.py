@@ -73,6 +73,9 @@ def _encode(records: Sequence[Record], space: int) -> dict[str, Sequence[Any]]:
     }
     for names, encode in ((_TIMES, to_micros), (_JSON, _to_json)):
         for name in names:
+            if not any(columns[name]):
+                del columns[name]
+                continue
             # Neighbours mostly share the very same object.
             distinct = {id(value): value for value in columns[name] if value}
             encoded = {key: encode(value) for key, value in distinct.items()}
@@ -80,7 +83,11 @@ def _encode(records: Sequence[Record], space: int) -> dict[str, Sequence[Any]]:
     # sqlite3 takes much longer to bind a bool or a NULL than a number or a text.
     for name in ("backdated", "redacted"):
         columns[name] = list(map(int, columns[name]))
-    return {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    return {name: values for name, values in columns.items() if _has_any(values)}
+
+
+def _has_any(values: Sequence[Any]) -> bool:
+    return values[0] is not None or values.count(None) < len(values)
 
 
 def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
