@@ -24,10 +24,10 @@ VIEWS = {
     "%commitments": ".mkw-card",
     "%wiki": ".mkw-page",
     "%recall": ".mkw-hit",
-    "%graph": "canvas[data-settled]",
-    "%graph --around Priya": "canvas[data-settled]",
-    "%graph --limit 1000": "canvas[data-settled]",
-    "%graph camping trip": "canvas[data-settled]",
+    "%graph": ".mkw-stage:has(> aside) canvas",
+    "%graph --around Priya": ".mkw-stage:has(> aside) canvas",
+    "%graph --limit 1000": ".mkw-stage:has(> aside) canvas",
+    "%graph camping trip": ".mkw-stage:has(> aside) canvas",
     "%recall --live camping trip": ".mkw-hit",
 }
 

@@ -141,7 +141,7 @@ def test_the_tour_in_a_browser(tmp_path):
         assert "piling" in page.locator(".jp-Notebook .mk mark").all_inner_texts()
 
         assert b"is 4471" in store_bytes(store)
-        assert re.match("Receipt .*store clean", run_cell(page, confirm))
+        assert re.match(r"Receipt \w+ \(complete\)", run_cell(page, confirm))
         assert b"is 4471" not in store_bytes(store)
 
         hostile = "<img src=x onerror=\"document.title='run'\"> costs $5 or $6"

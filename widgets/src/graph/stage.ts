@@ -53,8 +53,10 @@ export class Stage {
   }
 
   show(scene: Scene | undefined, look: Look) {
-    if (scene !== this.scene)
+    if (scene !== this.scene) {
       this.pointed = scene?.nodes.find((node) => node.id === this.pointed?.id);
+      this.canvas.dataset.settled = "false";
+    }
     Object.assign(this, { scene, look });
     // A hidden tab gets no animation frames, and must not keep showing what was forgotten.
     if (!scene) this.canvas.width = 0;
