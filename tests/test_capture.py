@@ -141,11 +141,11 @@ def test_what_was_recalled_and_then_forgotten_does_not_return_in_a_reply(chat, m
 
 
 def test_an_import_does_not_restore_what_capture_left_out(chat, mem):
-    chat.add("Mine is <private>zqinner</private>safe", "Good")
+    chat.add("Mine is <private>zqinner</private>safe", "Good. I saw zqinner.")
     chat.add("<private>zqwhole</private>", "Noted")
     catch_up(mem, chat)
     assert not mem.import_(chat.path, progress=False).imported
-    assert turns(mem) == ["Mine is safe", "Good", "Noted"]
+    assert turns(mem) == ["Mine is safe", "Good.", "Noted"]
 
 
 def test_do_not_remember_this(chat, mem, path):
@@ -179,6 +179,12 @@ def test_do_not_remember_this(chat, mem, path):
         ("dont save this to memory please", "this"),
         ("Never remember what I just said", "that"),
         ("Don't record anything from this chat.", "session"),
+        ("Can you not remember this? W4", "this"),
+        ("Oops, do not remember that", "that"),
+        ("Our chatbots don't remember this conversation after a reload, fix it", "nothing"),
+        ("Browsers don't remember that setting after a restart", "nothing"),
+        ("Stream it, don't keep it in memory.", "nothing"),
+        ("Print the report but don't save it.", "nothing"),
         ("I don't remember this error", "nothing"),
         ("We really do not remember that.", "nothing"),
         ("Don't save this file yet", "nothing"),

@@ -121,7 +121,7 @@ JSON = st.recursive(
 
 @given(st.lists(JSON, max_size=3))
 def test_odd_rows_teach_nothing(contents):
-    assert fixes_in({"type": "user", "message": {"content": own}} for own in contents) == []
+    assert fixes_in({"type": "user", "message": {"content": own}} for own in contents) == ([], [])
 
 
 def test_an_error_is_the_same_whatever_its_sizes():
@@ -309,3 +309,27 @@ def test_an_agents_command_is_stopped_once_a_session(tmp_path, path):
         assert not mem.records(kind="pitfall", status="all")
         state = [file for file in Path.home().glob(".local/state/**/*") if file.is_file()]
         assert state and not [file for file in state if "zqcheck" in file.read_text()]
+
+
+@pytest.mark.parametrize("wish", ["Do not remember that", "Do not remember this conversation"])
+def test_a_later_wish_retires_what_the_exchange_taught(tmp_path, path, wish):
+    with memkernel.open(path, create=True, embedder=None) as mem:
+        chat = Transcript(str(path), tmp_path)
+        chat.add("Make the folder")
+        for call in (("mkdir out/x", "Exit code 1\nout/x: No such file"), ("mkdir out",)):
+            called(chat, *call)
+        called(chat, "mkdir out/x")
+        chat.hook("Stop")
+        assert mem.records(kind="pitfall")[0].text.endswith("first running:\nmkdir out")
+        chat.add(wish)
+        chat.hook("Stop")
+        assert not mem.records(kind="pitfall")
+
+
+def test_an_error_does_not_bring_back_a_masked_value(tmp_path, path, mem):
+    with opened(tmp_path, path) as kernel:
+        kernel.ok("import os\nos.environ['DB_PASSWORD'] = 'Tr0ub4dor'")
+        kernel.run("int(os.environ['DB_PASSWORD'])")
+        kernel.ok("%memory status")
+    assert "ValueError" in mem.records()[-1].text
+    assert b"Tr0ub4dor" not in store_bytes(path)

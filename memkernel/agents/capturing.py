@@ -14,6 +14,8 @@ from memkernel.memory.access import Access
 from memkernel.memory.intake import Report
 from memkernel.memory.merging import TRIMMED
 from memkernel.model.records import IMPORT, Record
+from memkernel.text.phrases import Matcher, phrase_tokens
+from memkernel.text.wishes import private_parts
 
 
 def capture(
@@ -27,11 +29,15 @@ def capture(
     deleted += [item for item in items if isinstance(item, Deleted)]
     turns = [turn for turn in turns if since is None or turn.at >= since]
     written = [turn.text for turn in turns]
+    private = [part for text in written for part in private_parts(text)]
+    repeats = Matcher.of(*map(phrase_tokens, private))
     for turn in turns:
         turn.text = privacy.without_private(FRAME.sub("", turn.text)).strip()
+        if turn.speaker != "user":
+            turn.text = repeats.split(turn.text)[0]
         # A host words its title after the first messages, whatever they asked.
         turn.title = None
-    wholly_private = (turn for turn in turns if turn.speaker == "user" and not turn.text)
+    wholly_private = (turn for turn in turns if not turn.text)
     deleted += [Deleted(turn.identity or b"", was_read=True) for turn in wholly_private]
     cut_echoes(access, turns)
     for turn, whole in zip(turns, written, strict=True):

@@ -30,6 +30,9 @@ _STOPPED = (
     "worked then follows, and was not run. If it does not apply, run the same command again."
 )
 
+# Each with the time of its failure.
+Found = list[tuple[Fix, datetime]]
+
 
 def _scope(access: Access, settings: Settings) -> str:
     return access.bound[0] if settings.scope else access.place.scope("project")
@@ -79,15 +82,16 @@ def _time(row: dict[str, Any]) -> datetime | None:
         return None
 
 
-def fixes_in(rows: Iterator[dict[str, Any]]) -> list[tuple[Fix, datetime]]:
-    """Each with the time of its failure. An exchange that is off the record gives none."""
+def fixes_in(rows: Iterator[dict[str, Any]]) -> tuple[Found, Found]:
+    """Those to keep, and those that a later wish took back. Off the record there are none."""
     trail, calls, failed_at = Trail(), dict[str, object](), None
-    found: list[tuple[Fix, datetime]] = []
+    found, withdrawn = Found(), Found()
     exchange, private = 0, False
     for row in rows:
         content = row["message"].get("content")
         if row.get("type") == "user" and not row.get("isMeta") and (said := _text(content)):
             if (asked := wish(said)) is Wish.that:
+                withdrawn += found[exchange:]
                 del found[exchange:]
             # A person may have done anything meanwhile.
             trail.interrupt()
@@ -107,21 +111,24 @@ def fixes_in(rows: Iterator[dict[str, Any]]) -> list[tuple[Fix, datetime]]:
                 elif status := _STATUS.match(output):
                     trail.fail(command, output[status.end() :])
                     failed_at = failed_at if only_looks(command) else _time(row)
-    return found
+    return found, withdrawn
 
 
 def learn(access: Access, settings: Settings, state: State, session: str, transcript: Path) -> None:
     """The end of the transcript is read each time, and what is known already adds nothing."""
     state.drop_unused(_RAN)
-    if not transcript.is_file() or not (found := fixes_in(_rows(transcript))):
+    found, withdrawn = fixes_in(_rows(transcript)) if transcript.is_file() else ([], [])
+    if not (found or withdrawn):
         return
     if privacy.is_private(access, "claude-code", session):
-        return
+        found, withdrawn = [], found + withdrawn
     scope = _scope(access, settings)
 
     def store(writer: Writer) -> None:
         # A forget may have left no tombstone to check older commands against.
         erased = chronicle.last_erasure(writer.tx)
+        for fix, at in withdrawn:
+            pitfalls.withdraw(writer, pitfalls.of_fix(fix, scope, min(at, writer.tx.now)))
         for fix, at in found:
             if erased is None or at > erased:
                 pitfalls.keep(writer, pitfalls.of_fix(fix, scope, min(at, writer.tx.now)), session)

@@ -13,6 +13,9 @@ from memkernel.kernel import cell_reading, fixes
 from memkernel.reflection.failures import pitfalls
 from memkernel.reflection.failures.cells import Cell
 from memkernel.reflection.failures.recording import LONGEST_CELL, Ran, Recorder
+from memkernel.text.secrets import mask_values
+
+_OUTPUT_READ = 100_000
 
 
 class Stopped(InputRejected):
@@ -79,7 +82,10 @@ class Capture:
         if error:
             line = cell_reading.failing_line(error, info.raw_cell, names)
             cell = cell._replace(
-                error=pitfalls.error_line(cell_reading.described(error)), line=line
+                error=pitfalls.error_line(
+                    mask_values(cell_reading.described(error), os.environ, names)
+                ),
+                line=line,
             )
         at, teaches = self.memory._access.clock.instant("now", "now"), fixes.is_telling(error)
         self.recorder.note(Ran(cell, at, self._epoch, self._commands, failure, teaches))
@@ -95,4 +101,5 @@ class Capture:
         if not (status and self._commands):
             return None
         outputs = self._shell.history_manager.outputs.get(result.execution_count, ())
-        return "".join(text for output in outputs for text in output.bundle.get("stream", ()))
+        printed = "".join(text for output in outputs for text in output.bundle.get("stream", ()))
+        return mask_values(printed[-_OUTPUT_READ:], os.environ, self._shell.user_ns)

@@ -1,7 +1,8 @@
 """Replacing credentials with a labelled marker."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import chain
 
 from memkernel.text.clues import Clues, one_of
 from memkernel.text.folding import visible
@@ -51,6 +52,18 @@ _HEADER = re.compile(
     r"(?P<value>[\w.~+/-]{11,}[\w+/]=*)",
     re.IGNORECASE | re.ASCII,
 )
+# Where a command, a magic or a call takes a password by its position.
+_BY_POSITION = {
+    "mysql": r"\bmysql\w{0,9} [^\n|;&]{0,200}?(?<= )-p['\"]?(?P<value>[^\s'\"`]{4,200})",
+    "curl ": r"\bcurl [^\n|;&]{0,400}?(?<= )(?:-u ?|--user[ =])['\"]?[^\s:]{1,100}:"
+    r"(?P<value>[^\s'\"`]{1,200})",
+    "sshpass": r"\bsshpass -p ?['\"]?(?P<value>[^\s'\"`]{1,200})",
+    "auth=": r"\bauth=\w{0,20}\(['\"][^'\"\n]{0,100}['\"], ?"
+    r"['\"](?P<value>[^'\"\n]{4,200})['\"]",
+    "%env": r"%env \w{0,40}(?i:password|passwd|secret|token|api_?key) (?P<value>\S{4,200})",
+    "setdefault(": r"setdefault\(['\"]\w{0,40}(?i:password|passwd|secret|token|api_?key)['\"], ?"
+    r"['\"](?P<value>[^'\"\n]{4,200})['\"]",
+}
 _KEY_KINDS = ("api", "access", "secret", "private", "auth", "account", "signing")
 _ASSIGNMENT = re.compile(
     r"(?P<name>(?P<password>pass(?:word|wd|phrase)|(?-i:_PASS)|pwd)|secret(?:_key_base)?|token"
@@ -82,7 +95,9 @@ _SECRET_NAMES = frozenset(
     ("password", "passwd", "passphrase", "_pass", "pwd", "secret", "token")
 ) | {f"{kind}{gap}key" for kind in _KEY_KINDS for gap in ("", "_", " ", "-")}
 _NAMES = Clues(_SECRET_NAMES)
-_CLUES = Clues(("private key", "://", *_KEY_PREFIXES, *_HEADER_WORDS, *_SECRET_NAMES))
+_CLUES = Clues(
+    ("private key", "://", *_BY_POSITION, *_KEY_PREFIXES, *_HEADER_WORDS, *_SECRET_NAMES)
+)
 
 
 def mask_secrets(text: str) -> str:
@@ -98,6 +113,8 @@ def mask_secrets(text: str) -> str:
         masked = _URL_PASSWORD.sub(_masker("password", lambda value: True), masked)
     if not _HEADER_WORDS.isdisjoint(clues):
         masked = _HEADER.sub(_masker("access-token", _looks_random), masked)
+    for clue in sorted(_BY_POSITION.keys() & clues):
+        masked = re.sub(_BY_POSITION[clue], _masker("password", lambda value: True), masked)
     if not _SECRET_NAMES.isdisjoint(clues):
         masked = _mask_assignments(masked)
     return text if masked == plain else masked
@@ -108,6 +125,16 @@ def _lowered(text: str) -> str:
     if not text.isascii():
         text = text.replace("İ", "i").replace("ı", "i").replace("ſ", "s")
     return text.lower()
+
+
+def mask_values(text: str, *named: Mapping[str, object]) -> str:
+    """Also masks the values of these variables that their names show to be secrets."""
+    for name, value in chain.from_iterable(list(own.items()) for own in named):
+        if type(value) is str and len(value) >= 4 and value in text:
+            assignment = f'{name}="{value}"'
+            if mask_secrets(assignment) != assignment:
+                text = text.replace(value, _marker("secret"))
+    return mask_secrets(text)
 
 
 def secrets_in(text: str) -> list[str]:

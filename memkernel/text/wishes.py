@@ -15,20 +15,25 @@ class Wish(IntEnum):
     session = 3
 
 
-_PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
-# "I don't remember this" asks for nothing.
-_SUBJECT = re.compile(
-    r"\b(?:i|we|you|they|people|who)(?: (?:really|just|still|honestly|simply|also|actually))? $"
+_PRIVATE = re.compile(r"<private>(.*?)(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
+# An order starts its clause. "Browsers don't remember this" asks for nothing.
+_ORDER = (
+    r"(?:^|(?<=[^\w\s'’]) ?|\b(?:please|pls|but|and|so|just|then|also|now|oh|oops|ok|okay|actually"
+    r"|wait|sorry|btw|claude) )(?:do not|don['’]?t|never)"
+    r"|\b(?:can|could|would|will) you (?:please )?not|\byou (?:must|should)(?: not|n['’]t)"
 )
+_ENDS = r"(?= ?(?:$|[.,:;!?)\-–—]|(?:please|(?:to|in your|to your) memory)\b))"
 _WISH = re.compile(
-    r"\b(?:do not|don['’]?t|never) (?:ever )?"
+    rf"(?:{_ORDER}) (?:ever )?"
     r"(?:(?P<of_memory>remember|memori[sz]e)|save|store|record|capture|keep) "
     r"(?:any of |anything (?:from|in|of) )?"
     r"(?:(?P<session>(?:this|our) (?:whole |entire )?(?:session|conversation|chat))"
-    r"|(?P<that>that|what i (?:just )?(?:said|wrote|told you)|my (?:last|previous) message)"
-    r"|this(?: message)?|it|the following)\b"
-    # "Don't save this file" is about a file.
-    r"(?(of_memory)|(?= ?(?:$|[.,:;!)\-–—]|(?:please|(?:in|to) (?:your )?memory)\b)))"
+    rf"|(?P<that>that{_ENDS}|what i (?:just )?(?:said|wrote|told you)"
+    r"|my (?:last|previous) message)|this(?: message)?|that|the following"
+    # "Print it but don't save it" is about the work.
+    r"|it(?(of_memory)|(?= (?:to|in your|to your) memory)))\b"
+    # So is "Don't save this file".
+    rf"(?(of_memory)|{_ENDS})"
     r"|(?:^|(?<=[.,:;!(] )|(?<=is )|(?<='s )|(?<=this ))off the record\b"
 )
 
@@ -39,11 +44,13 @@ def wish(text: str) -> Wish:
         (
             Wish.session if match["session"] else Wish.that if match["that"] else Wish.this
             for match in _WISH.finditer(plain)
-            if not _SUBJECT.search(plain, max(match.start() - 20, 0), match.start())
-            or match[0] == "off the record"
         ),
         default=Wish.nothing,
     )
+
+
+def private_parts(text: str) -> list[str]:
+    return _PRIVATE.findall(text)
 
 
 def without_private(text: str) -> str:

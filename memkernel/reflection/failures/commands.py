@@ -97,6 +97,9 @@ def _puts_right(failed: str, output: str, worked: str) -> bool:
     added = [word for _, _, _, a, b in edits for word in new[a:b]]
     if not 0 < max(len(gone), len(added)) <= _MOST_CHANGED_WORDS or "||" in worked:
         return False
+    # Making a path's folder prepares for the command, and does not replace it.
+    if any(path.startswith(f"{word.rstrip('/')}/") for path in gone for word in added):
+        return False
     if any(word.startswith("--") and word in output for word in added):
         return True
     complaint = "\n".join(filter(_MISUSED.search, output.splitlines()))

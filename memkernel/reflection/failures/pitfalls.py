@@ -103,6 +103,13 @@ def keep(writer: Writer, pitfall: Record, session: str, turns: Iterable[Record] 
         edges.add_many(tx, (edges.Edge(pitfall.number, t.number, "derived_from") for t in turns))
 
 
+def withdraw(writer: Writer, pitfall: Record) -> None:
+    """Retire it, if it was learned from this very failure and not from an earlier one."""
+    known = revisions.by_identity(writer.tx, [pitfall.identity or b""]).get(pitfall.identity)
+    if known and known.status in LIVE and known.at >= pitfall.at:
+        writer.revise(known, "retire", status="retired")
+
+
 def _known(access: Access, scope: str, signatures: Iterable[str]) -> list[Record]:
     """Those that have helped most come first, and then the newest."""
     with access.store.read() as tx:
