@@ -91,7 +91,8 @@ def _search_notebooks(access: Access, found: Findings, traces: Traces, walk: fol
     started = time.time()
     searched = [read for path in walk.notebooks if (read := folders.search(path, traces.sought))]
     found.notebooks_read_at = started if len(searched) == len(walk.notebooks) else 0
-    searched += tabs.search(tabs.find(access.store.driver.location, found.paths), traces.sought)
+    if (open_tabs := tabs.find(access.store.driver.location, found.paths)).open:
+        searched += tabs.search(open_tabs, traces.sought)
     latest = {notebook.path: notebook for notebook in searched}
     found.notebooks = [notebook for notebook in latest.values() if notebook.matches]
     found.notebooks_searched = len(latest)

@@ -102,9 +102,13 @@ class Matcher:
         patterns = {_letters("".join(phrase))[:_LETTERS_SOUGHT] for phrase in wanted}
         if b"" in patterns:
             return cls(find)
-        # A DFA searches twice as fast, but takes about 20 KB for each pattern.
-        kind = Implementation.DFA if len(patterns) <= _MOST_IN_A_DFA else None
-        search = BytesAhoCorasick(list(patterns), implementation=kind).find_matches_as_indexes
+        search = BytesAhoCorasick(list(patterns)).find_matches_as_indexes
+
+        @cache
+        def for_bulk() -> BytesAhoCorasick:
+            """A DFA searches twice as fast, but is slow to build and takes 20 KB a pattern."""
+            kind = Implementation.DFA if len(patterns) <= _MOST_IN_A_DFA else None
+            return BytesAhoCorasick(list(patterns), implementation=kind)
 
         def may_be_in(text: str) -> bool:
             # One accent would make all of a long text slow to fold.
@@ -114,7 +118,7 @@ class Matcher:
             folded = "\n".join(parts)
             return "\\" in folded and bool(search(_letters(_ESCAPE.sub("", folded))))
 
-        return cls(find, may_be_in, search)
+        return cls(find, may_be_in, lambda letters: for_bulk().find_matches_as_indexes(letters))
 
     def __or__(self, other: "Matcher") -> "Matcher":
         if _never in (self._quick_test, other._quick_test):

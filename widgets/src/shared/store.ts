@@ -39,8 +39,9 @@ export interface Answer<T> {
  * A call's answer, kept up to date as the arguments and the store change. Null arguments ask
  * nothing. One call is in flight at a time, so fast typing builds no queue in the kernel.
  */
-export function useQuery<T>(method: string, args: object | null = {}): Answer<T> {
-  const store = useStore();
+export function useQuery<T>(method: string, args: object | null = {}, of?: Store): Answer<T> {
+  const usual = useStore();
+  const store = of ?? usual;
   const key = JSON.stringify(args);
   const [answer, setAnswer] = useState<{ data?: T; error?: string; key?: string }>({});
   const state = useRef({ key, busy: false, again: false, erasures: 0 }).current;

@@ -1,8 +1,8 @@
 /** What the store holds, how it grew, where it came from, and how far it is indexed. */
 import type { Section } from "../shared/host";
 import { NoticeBar, Pending } from "../shared/parts";
-import { useActions, useQuery } from "../shared/store";
-import { Blank, useWorkspace } from "./frame";
+import { type Answer, useActions, useQuery } from "../shared/store";
+import { Blank, usePanel, useWorkspace } from "./frame";
 import { figure, Health, Indexing, isEmpty, useStanding } from "./standing";
 
 interface Growth {
@@ -19,10 +19,20 @@ const LAYERS: [type: string, title: string, meaning: string, section: Section][]
 ];
 
 export function Overview() {
+  // A panel answers in order, so with one of its own the growth does not wait for the counts.
+  const { store, root } = usePanel("summary");
+  const growth = useQuery<Growth>("growth", {}, store);
+  return (
+    <div ref={root} class="mkw mkw-fill">
+      <Tiles growth={growth} />
+    </div>
+  );
+}
+
+function Tiles({ growth }: { growth: Answer<Growth> }) {
   const host = useWorkspace();
   const actions = useActions();
   const answer = useStanding();
-  const growth = useQuery<Growth>("growth");
   const standing = answer.data;
   if (!standing) return <Pending answer={answer} />;
   if (isEmpty(standing)) {

@@ -21,7 +21,8 @@ interface PaneProps {
   children: ComponentChildren;
 }
 
-export function Pane({ kind, options, hidden, children }: PaneProps) {
+/** A new panel, and the ref for the element that shows its answers. */
+export function usePanel(kind: string, options?: object) {
   const host = useHost()!;
   const store = useMemo(() => connect(host.channel(kind, options)), []);
   const root = useRef<HTMLDivElement>(null);
@@ -29,6 +30,11 @@ export function Pane({ kind, options, hidden, children }: PaneProps) {
     store.follow(root.current!);
     return store.close;
   }, []);
+  return { store, root };
+}
+
+export function Pane({ kind, options, hidden, children }: PaneProps) {
+  const { store, root } = usePanel(kind, options);
   return (
     <div ref={root} class="mkw mkw-fill" data-kind={kind} hidden={hidden}>
       <StoreContext.Provider value={store}>{children}</StoreContext.Provider>
