@@ -79,7 +79,8 @@ def test_sidebar_confirms_and_unticked_matches_stay(lab, name):
         dialog = page.get_by_role("dialog", name="Forget")
         match = dialog.get_by_label("In notebooks").locator("label", has_text=spared)
         match.get_by_role("checkbox").click()
-        expect(dialog).to_contain_text("nor its output: 2")
+        # The word is also in the checkpoint that opening the notebook made.
+        expect(dialog).to_contain_text("nor its output: 3")
         button(dialog, "Erase for good").click()
         expect(dialog).to_contain_text("has matches that were not ticked")
 

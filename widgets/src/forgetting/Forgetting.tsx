@@ -45,12 +45,16 @@ export function Forgetting() {
   const [pages, setPages] = useState<Record<string, number>>({});
   // A decision is no change to the store, so the plan is asked for again after each.
   const [decided, setDecided] = useState(0);
+  // Until a decision is back, the code on show is not the plan's.
+  const [waiting, setWaiting] = useState(0);
   const [reason, setReason] = useState("");
   const [erasing, setErasing] = useState(false);
   const answer = useQuery<PlanData>("show", { pages: { ...pages, decided } });
   const actions = useActions();
   const act = async (method: string, args: object) => {
+    setWaiting((before) => before + 1);
     const worked = await actions.act(method, args);
+    setWaiting((before) => before - 1);
     setDecided((before) => before + 1);
     return worked;
   };
@@ -132,7 +136,7 @@ export function Forgetting() {
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
-        <button class="mkw-danger" disabled={erasing || answer.behind} onClick={confirm}>
+        <button class="mkw-danger" disabled={waiting > 0 || answer.behind} onClick={confirm}>
           {erasing ? "Erasing…" : "Erase for good"}
         </button>
       </div>
