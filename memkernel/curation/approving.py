@@ -12,6 +12,7 @@ from typing import Any
 
 from memkernel.curation import subjects, traces
 from memkernel.curation.findings import Findings, Item
+from memkernel.curation.forgetting import possible_holders
 from memkernel.curation.receipts import some_ids
 from memkernel.memory import guard, promoting
 from memkernel.memory.access import Access
@@ -31,7 +32,7 @@ from memkernel.model.views import (
     counted,
     local_time,
 )
-from memkernel.store import likeness, proposals, revisions, tombstones
+from memkernel.store import proposals, revisions, tombstones
 from memkernel.store.proposals import Saved
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
@@ -40,7 +41,6 @@ from memkernel.text.secrets import mask_secrets
 
 MOST_WAITING = 200
 MOST_IDS = 1_000
-_ROWS_TESTED_TOGETHER = 500
 _ID = re.compile(r"q([1-9]\d{0,17})", re.ASCII)
 
 
@@ -122,11 +122,7 @@ def propose_forget(access: Access, ids: object, phrase: object) -> AgentProposal
 
 
 def _holding(access: Access, tx: Transaction, matcher: Matcher) -> list[Record]:
-    suspects = {
-        rows[place][0]
-        for rows in likeness.written_text(tx, _ROWS_TESTED_TOGETHER)
-        for place in matcher.may_be_among([text for _, text in rows])
-    }
+    suspects = [number for number, _ in possible_holders(tx, matcher)]
     seen = readable(access, tx, filter(access.sight(), revisions.latest(tx, suspects).values()))
     found = [record for record in seen if matcher.found_in(traces.all_words(record))]
     if not found:

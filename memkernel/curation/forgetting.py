@@ -88,7 +88,7 @@ def _by_phrase(tx: Transaction, given: object, reach: Filter, *, block: bool) ->
     for words in wanted:
         found.phrase += guard.phrase_tombstones(key, words, reach.scopes, kind)
     redact = Redactor(Matcher.of(*wanted), key)
-    for history in revisions.all_revisions(tx, dict(_suspects(tx, redact.matcher))).values():
+    for history in revisions.all_revisions(tx, dict(possible_holders(tx, redact.matcher))).values():
         if item := judge(history, redact):
             outside = reach.label_objection(item.record)
             found.items.append(
@@ -111,7 +111,7 @@ def judge(history: list[Record], redact: Redactor) -> Item | None:
     return Item(record, "redact" if cut else "relabel", cut, why)
 
 
-def _suspects(tx: Transaction, matcher: Matcher) -> Iterator[tuple[int, str]]:
+def possible_holders(tx: Transaction, matcher: Matcher) -> Iterator[tuple[int, str]]:
     """Records that may hold a match, with the words of those of their revisions."""
     texts: dict[int, str] = defaultdict(str)
     for rows in likeness.written_text(tx, _ROWS_TESTED_TOGETHER):
@@ -173,7 +173,9 @@ def _with_copies(tx: Transaction, chosen: list[Record]) -> Findings:
     found = Findings([Item(record, "erase") for record in chosen], tx.last_change, by="ids")
     key, owners = tombstones.key_ring(tx)[0], distinctive(with_earlier_revisions(tx, chosen))
     matcher, own = Matcher.of(*owners), {record.number for record in chosen}
-    suspects = ((n, matcher.phrases_in(text)) for n, text in _suspects(tx, matcher) if n not in own)
+    suspects = (
+        (n, matcher.phrases_in(text)) for n, text in possible_holders(tx, matcher) if n not in own
+    )
     held = {number: phrases for number, phrases in suspects if phrases}
     holders = Counter(words for phrases in held.values() for words in phrases)
     formulas = {
