@@ -74,6 +74,16 @@ def test_a_credential_becomes_a_labelled_marker(text, label):
         "Password: hunter22",
         "DB_PASSWORD=hunter.Rain2024",
         'password = "hunter horse battery"',
+        'secret = "hunter passphrase with spaces"',
+        'passphrase = "My hunter passphrase"',
+        '{"password": "Hunter hunter battery"}',
+        "  client_secret: 'hunter horse battery'",
+        'SECRET_KEY = b"hunter horse"',
+        'secret = """hunter horse"""',
+        'api_key="hunterhorse"',
+        'AUTH_TOKEN="hunter horse"',
+        'gpg --passphrase "hunter horse battery"',
+        'The wifi password is "hunter horse battery".',
     ],
 )
 def test_a_plainly_assigned_password_is_masked(text):
@@ -103,6 +113,10 @@ def test_a_plainly_assigned_password_is_masked(text):
         "private_key: Ed25519PrivateKey",
         'first_pass = "tokenize"; {"password": "required"}; password = "Enter your password"',
         "OLD_PWD=/tmp PWD=/home/dev2/x; password = password1; if password == other2value",
+        'She told me her secret: "I never liked him". The secret is "keep it simple".',
+        '{"password": "This field is required.", "new_password": "New password"}',
+        'getpass("Password: ", stream="x"); print("secret=" + name + "!")',
+        'token = "the cat"; api_key = "OPENAI_API_KEY"; api_key="ollama"',
         "family 👨\u200d👩\u200d👧 key",
     ],
 )

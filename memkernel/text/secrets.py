@@ -71,13 +71,15 @@ _ASSIGNMENT = re.compile(
     # What closes the name, as in env["NAME"] or **Name:**, then what joins it to its value.
     r"(?P<link>(?:\\?[\"'`]\]?|\*\*)?(?:: ?[\w\[\]]{1,20}(?: \| None)? =|[ \t]{0,40}(?::=|=>|[=:]))"
     r"(?:\*\*)?[ \t]{0,40}| is:? | )"
-    r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s\"'`,;]{1,80}))",
+    r"(?:[bru]?(?P<quote>\"{3}|'{3}|\\?[\"'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)"
+    r"|(?P<bare>[^\s\"'`,;]{1,80}))",
     re.IGNORECASE,
 )
 _REST_OF_VALUE = re.compile(r"[^\s\"'`,;]*")
 _PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Za-z_]+\d?$|%[(s]|%\w+%$|[<{\[][^\d]*$|[<{\[].*[>}\]]$|\[redacted|\*{3}|\.\.\.|=="
-    r"|[~.]{0,2}/[a-z_.-]+(?:/|$)|https?:|(?:your|my|example)[_ -][a-z_ -]+$"
+    r"|[~.]{0,2}/[a-z_.-]+(?:/|$)|https?:|(?:your[_ -]|(?:my|example)[_-])[a-z_ -]+$"
+    r"|(?:my|example) (?:password|passphrase|secret|token|api key)$"
     r"|(?:x+|pass(?:word)?|secret|none|null|true|false|required|optional|string|hidden)$"
     r"|(?:base|sha|md|aes|utf|argon|pbkdf|rsa)-?\d+(?:id)?(?:-[a-z]+)?$",
     re.IGNORECASE,
@@ -87,6 +89,14 @@ _NAME_IN_CODE = re.compile(
     r"[A-Za-z_]\w{0,24}(?:\.[A-Za-z_]\w{0,24})+$|_*[a-z]+(?:_[a-z]+\d*)+$|[a-z]*(?:password|token)\d$"
 )
 _CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+\d*){2,}$")
+_VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+$")
+# What a form or a prompt says about a password, or the code between two strings.
+_NO_PASSPHRASE = re.compile(
+    r"(?i:enter|type|confirm|choose|repeat) (?i:your|the|a|new|password)\b|.*[:?] ?$|[\s,.;)\]}+%]"
+    r"|(?=[A-Z]).*\b(?i:your|please|must|should|cannot|required|invalid|incorrect|wrong|missing)\b"
+    r"|(?:New|Old|Current|Forgot|Reset|Change) [Pp]assword$"
+)
+_OF_A_SERVICE = re.compile(r"(?:api|auth|access|bot|refresh)_?$", re.IGNORECASE)
 _MARKER = re.compile(r"\[redacted: ([a-z-]{3,20})\]")
 # In lower case: what every key starts with, what every header holds, and every name of a secret.
 _KEY_PREFIXES = frozenset(p for _, prefixes, _ in _KEY_FORMATS for p in prefixes.lower().split())
@@ -198,13 +208,26 @@ def _is_credential(match: re.Match[str]) -> bool:
         # In a shell a dot is only a dot.
         if _NAME_IN_CODE.match(value) and not (in_shell and _looks_random(value)):
             return False
+    if match["quoted"] and _is_plainly_given(match, before):
+        if " " in value:
+            return not _NO_PASSPHRASE.match(value)
+        if match["password"] or not _VARIABLE.match(value):
+            return len(value) >= (4 if match["password"] else 8)
     if not match["password"]:
         vague = in_prose or (match["name"].lower() == "token" and not before.endswith("_"))
         long_enough = len(value) >= (16 if vague else 8) and " " not in value
         return long_enough and _looks_random(value) and not _CLASS_NAME.match(value)
-    if " " in value:
-        # A passphrase, unless it reads like a label in a form.
-        return "=" in link and value.islower() and "pass" not in value
-    if in_shell or (match["quoted"] and not in_prose):
+    if in_shell:
         return len(value) >= 4
-    return len(value) >= 6 and (value.isdigit() or _looks_random(value))
+    return len(value) >= 6 and " " not in value and (value.isdigit() or _looks_random(value))
+
+
+def _is_plainly_given(match: re.Match[str], before: str) -> bool:
+    """Whether the name alone makes a quoted value a credential, however it looks."""
+    name, link = match["name"].lower(), match["link"]
+    if link.startswith(" is"):
+        return bool(match["password"]) and match["quote"] != "`"
+    if name == "token":
+        return bool(_OF_A_SERVICE.search(before))
+    # People have secrets too, as in: She told me her secret: "I never liked him".
+    return not (name == "secret" and link.startswith(":") and re.search(r"\w $", before))
