@@ -74,6 +74,13 @@ def test_what_counts_as_a_cells_fix(failed, error, later, lines):
         ("pytest", "1 failed", ["sed -i s/a/b/ x.py", "pytest"], None),
         ("pytest", "fixture not found", ["pytest -k io"], None),
         ("git pul", "git: 'pul' is not a git command", ["git pull"], 0),
+        ("git stauts", "git: 'stauts' is not a git command", ["git status"], 0),
+        ("gti status", "sh: gti: not found", ["git status"], 0),
+        ("python --version", "sh: python: not found", ["python3 --version"], 0),
+        ("git log --onelin", "fatal: unrecognized argument: --onelin", ["git log --oneline"], 0),
+        ("git stauts", "git: 'stauts' is not a git command", ["git log"], None),
+        ("make tset", "No rule to make target tset. Try --help", ["make --help"], None),
+        ("cat run1.log", "cat: run1.log: No such file", ["cat run2.log"], None),
         ("pytest", "not found", ["pytest || true"], None),
         ("pytest", "not found", ["pytest --version"], None),
         ("grep -r tide .", "", ["touch tide", "grep -r tide ."], None),
@@ -94,6 +101,11 @@ def test_what_counts_as_a_commands_fix(failed, output, later, fix):
 def test_steps_are_cut_only_outside_quotes(own, data):
     between = st.sampled_from([" && ", "||", " ; ", "|", "\n", " # it's a; note\n"])
     assert commands.steps("".join(step + data.draw(between) for step in own)) == own
+
+
+def test_the_line_that_faults_a_command_is_the_one_kept():
+    output = "git: 'stauts' is not a git command.\n\nThe most similar command is\n\tstatus\n"
+    assert commands.telling_line(output) == "git: 'stauts' is not a git command."
 
 
 def test_a_here_document_holds_no_commands():

@@ -13,7 +13,7 @@ from memkernel.formats.sources import json_value, lines_of
 from memkernel.memory.access import Access
 from memkernel.memory.writer import Writer
 from memkernel.reflection.failures import pitfalls
-from memkernel.reflection.failures.commands import Fix, Trail, only_looks
+from memkernel.reflection.failures.commands import Fix, Trail
 from memkernel.store import chronicle
 from memkernel.text.wishes import Wish, wish
 
@@ -84,7 +84,7 @@ def _time(row: dict[str, Any]) -> datetime | None:
 
 def fixes_in(rows: Iterator[dict[str, Any]]) -> tuple[Found, Found]:
     """Those to keep, and those that a later wish took back. Off the record there are none."""
-    trail, calls, failed_at = Trail(), dict[str, object](), None
+    trail, calls, failed_at = Trail(), dict[str, object](), dict[str, datetime | None]()
     found, withdrawn = Found(), Found()
     exchange, private = 0, False
     for row in rows:
@@ -106,11 +106,11 @@ def fixes_in(rows: Iterator[dict[str, Any]]) -> tuple[Found, Found]:
                 if not isinstance(command, str):
                     trail.interrupt()
                 elif not block.get("is_error"):
-                    if (fix := trail.succeed(command)) and failed_at:
-                        found.append((fix, failed_at))
+                    if (fix := trail.succeed(command)) and (at := failed_at[fix.failed]):
+                        found.append((fix, at))
                 elif status := _STATUS.match(output):
                     trail.fail(command, output[status.end() :])
-                    failed_at = failed_at if only_looks(command) else _time(row)
+                    failed_at[command.strip()] = _time(row)
     return found, withdrawn
 
 

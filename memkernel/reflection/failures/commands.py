@@ -35,7 +35,13 @@ _MISUSED = re.compile(
     r"|missing script|is not a \w+ command|did you mean|(?:can't|cannot) open",
     re.IGNORECASE,
 )
-_NEWS = re.compile(r"error|fatal|fail|cannot|can't|missing|denied|not found|no such", re.IGNORECASE)
+# Of an argument, these say how things stand today, and not that it is misspelt.
+_ABSENT = re.compile(r"not found|no such|denied|open", re.IGNORECASE)
+_NEWS = re.compile(
+    r"error|fatal|fail|cannot|can't|missing|denied|not found|no such|unrecogni[sz]ed|unknown"
+    r"|invalid|is not a \w+ command",
+    re.IGNORECASE,
+)
 
 
 class Fix(NamedTuple):
@@ -115,6 +121,18 @@ def _puts_right(failed: str, output: str, worked: str) -> bool:
     return corrected and any(word.lstrip("-") in complaint for word in gone)
 
 
+def _respells(failed: str, output: str, worked: str) -> bool:
+    """The same command, but for one word that the output says is no program, verb or option."""
+    old, new = _words(failed), _words(worked)
+    changed = [n for n, (was, now) in enumerate(zip(old, new, strict=False)) if was != now]
+    if len(old) != len(new) or len(changed) != 1:
+        return False
+    was, now = (words[changed[0]].lstrip("-") for words in (old, new))
+    complaints = (line for line in output.splitlines() if _MISUSED.search(line) and was in line)
+    faulted = any(changed == [0] or not _ABSENT.search(line) for line in complaints)
+    return faulted and _likeness([was], [now]) >= 0.6
+
+
 def _likeness(old: Sequence[str], new: Sequence[str]) -> float:
     return SequenceMatcher(None, " ".join(old), " ".join(new)).ratio()
 
@@ -129,20 +147,33 @@ class Trail:
         """Something else happened, such as an edit, and that may be what fixes it."""
         self._failed = self._output = ""
         self._since: list[str] = []
+        # The last failure with its output, even if it only looked.
+        self._latest = ("", "")
 
     def fail(self, command: str, output: str) -> None:
-        if only_looks(command):
-            return
-        self.interrupt()
-        if len(command) <= LONGEST_COMMAND and len(steps(command)) <= _MOST_STEPS:
-            self._failed, self._output = command.strip(), _last_lines(output)
+        fits = len(command) <= LONGEST_COMMAND and len(steps(command)) <= _MOST_STEPS
+        latest = (command.strip(), _last_lines(output)) if fits else ("", "")
+        if not only_looks(command):
+            self.interrupt()
+            self._failed, self._output = latest
+        self._latest = latest
+
+    def _look(self, command: str) -> Fix | None:
+        """A command that only looks repairs nothing, but it can be what was meant."""
+        failed, output = self._latest
+        if not (failed and _respells(failed, output, command)):
+            return None
+        if failed == self._failed:
+            self.interrupt()
+        self._latest = ("", "")
+        return Fix(failed, telling_line(output), [command.strip()], True)
 
     def succeed(self, command: str) -> Fix | None:
+        if only_looks(command):
+            return self._look(command) if len(command) <= LONGEST_COMMAND else None
         failed, output, since = self._failed, self._output, self._since
-        if not failed or only_looks(command):
-            return None
         self.interrupt()
-        if len(command) > LONGEST_COMMAND:
+        if not failed or len(command) > LONGEST_COMMAND:
             return None
         if steps(command) == steps(failed):
             # With nothing in between, it was luck.
