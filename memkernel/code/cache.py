@@ -37,6 +37,11 @@ def prepare(access: Access) -> Path:
     return file(access)
 
 
+def files(access: Access) -> list[Path]:
+    """Those of every project's index."""
+    return sorted(_home(access).glob("*/index.sqlite*"))
+
+
 def empty(own: Path) -> list[Path]:
     """Delete one project's index, and return the files that would not go."""
     for path in own.glob("index.sqlite*"):

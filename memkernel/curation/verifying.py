@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkernel.code import cache
 from memkernel.curation import copies, elsewhere, hosts, scanning, subjects
 from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.notebooks.windows import Unanswered
@@ -78,6 +79,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         "export": [file for path in exports for file in written.files_of(path)],
         "history file": elsewhere.histories(),
         "source file": imported,
+        "code index file": cache.files(access),
         "other file": [*walk.others, *met],
     }
     kinds = {
