@@ -62,7 +62,7 @@ def backups():
 @pytest.mark.parametrize("host", HOSTS)
 def test_setup_keeps_the_rest_and_can_be_removed(host):
     put(files := FILES[host])
-    assert host in agents._HOSTS and "not set up" in command("setup", host, "--status", status=1)
+    assert host in agents._HOSTS and "Not set up" in command("setup", host, "--status", status=1)
     shown = command("setup", host, "--dry-run")
     assert sys.executable in shown and read(files) == files and not backups()
     assert command("setup", host).startswith(shown)
@@ -75,6 +75,23 @@ def test_setup_keeps_the_rest_and_can_be_removed(host):
     assert all(text.count("log-days") == text.count("-P") for text in read(files).values())
     command("setup", host, "--remove")
     assert read(files) == files and "no memkernel entries" in command("setup", host, "--remove")
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("cursor", ".cursor/mcp.json", '{\n  "mcpServers": {}\n}\n'),
+        ("opencode", ".config/opencode/opencode.json", '{"mcp": {"servers": {}}}'),
+        ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": []}}'),
+        ("claude-code", ".claude/settings.json", '{"hooks": {}}'),
+        ("codex", ".codex/config.toml", "[mcp_servers]\n"),
+    ],
+)
+def test_what_was_there_and_empty_stays(host, name, text):
+    put({name: text})
+    command("setup", host), command("setup", host, "--no-capture", "--log-days", 7)
+    command("setup", host, "--remove")
+    assert read([name]) == {name: text}
 
 
 def test_each_host_gets_its_own_format(mem, path, monkeypatch, tmp_path):

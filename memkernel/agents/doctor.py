@@ -52,7 +52,8 @@ class Diagnosis(Listing[Check]):
             [c.result.upper() if c.result == "wrong" else c.result, c.subject, Passage(c.detail)]
             for c in self
         ]
-        headline = counted(len(self.wrong), "problem") if self.wrong else "Nothing is wrong"
+        fine = "Not set up" if all(c.result == "absent" for c in self) else "Nothing is wrong"
+        headline = counted(len(self.wrong), "problem") if self.wrong else fine
         return View(headline, ["", "", ""], rows)
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from memkernel.agents.settings import Settings
 from memkernel.agents.setup.hosts import HOSTS, Wanted
-from memkernel.agents.setup.parts import Part
+from memkernel.agents.setup.parts import BACKUP, Part
 from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
 from memkernel.front.memory import is_default, store_path
@@ -137,9 +137,9 @@ def _write_all(edits: Sequence[Edit]) -> list[Path]:
 
 def _back_up(edit: Edit) -> Path:
     path = edit.part.path
-    prefix = f"{path.name}.memkernel-{time.strftime('%Y%m%d-%H%M%S')}-"
+    prefix = f"{edit.part.backup_prefix}{time.strftime('%Y%m%d-%H%M%S')}-"
     with writing_to(path.parent):
-        handle, name = tempfile.mkstemp(".backup", prefix, path.parent)
+        handle, name = tempfile.mkstemp(BACKUP, prefix, path.parent)
         with os.fdopen(handle, "wb") as file:
             file.write(edit.before.encode())
         flush(Path(name))

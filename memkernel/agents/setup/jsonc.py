@@ -89,6 +89,10 @@ def _along(text: str, path: Path) -> Iterator[_Node]:
         yield (node := node.members[step])
 
 
+def has(text: str, path: Path) -> bool:
+    return len(list(_along(text, path))) > len(path)
+
+
 def _margin(text: str, at: int) -> str:
     line = text[text.rfind("\n", 0, at) + 1 : at]
     return line[: len(line) - len(line.lstrip(" \t"))]

@@ -1,11 +1,13 @@
 """memkernel's part of one configuration file: finding it, writing it and taking it out."""
 
+import glob
 import json
 import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from memkernel.agents.setup import jsonc
 from memkernel.model.errors import BadInput
 
 NAME = "memkernel"
+BACKUP = ".backup"
 _LARGEST_BYTES = 64 * 2**20
 _BOM = "\ufeff"
 _OUR_HOOK = re.compile(r"\bmemkernel['\"]? hook claude-code\b")
@@ -52,6 +55,19 @@ class Part(ABC):
 
     def switched_off(self, text: str) -> bool:
         return self._switched_off(text.removeprefix(_BOM))
+
+    @property
+    def backup_prefix(self) -> str:
+        return f"{self.path.name}.{NAME}-"
+
+    def before_setup(self) -> str:
+        """The newest backup that has no entry of ours. Empty if there is none."""
+        copies = self.path.parent.glob(f"{glob.escape(self.backup_prefix)}*{BACKUP}")
+        with suppress(OSError, BadInput):
+            for copy in sorted(copies, key=lambda own: own.stat().st_mtime_ns, reverse=True):
+                if not self.commands(text := replace(self, path=copy).read()):
+                    return text.removeprefix(_BOM)
+        return ""
 
     def refusal(self, problem: str) -> BadInput:
         return BadInput(f"Cannot use {self.path}: {problem}. Nothing was changed. Repair it first.")
@@ -99,11 +115,12 @@ class _Json(Part):
             return text
         return f"{text.rstrip()}\n{{}}\n" if text.strip() else "{}\n"
 
-    @staticmethod
-    def _pruned(text: str, path: Sequence[str | int]) -> str:
-        """Without the value at a path, nor the objects and arrays that held nothing else."""
-        text = jsonc.delete(text, path)
+    def _pruned(self, text: str, path: Sequence[str | int]) -> str:
+        """Without the value at a path, nor the objects and arrays that setup made to hold it."""
+        text, original = jsonc.delete(text, path), self._started(self.before_setup())
         while (path := path[:-1]) and jsonc.is_bare(text, path):
+            if jsonc.has(original, path) and jsonc.is_bare(original, path):
+                break
             text = jsonc.delete(text, path)
         return text
 
