@@ -313,3 +313,33 @@ def test_a_person_approves_a_promotion_over_the_wire(mem, path, mode):
         bot("remember", text="Refunds take five days")
         assert "approved" in bot("promote", ids=["a1"], to="global", why="It is policy")
     assert "desk asks" in asked[0] and [r.scope for r in mem.records()] == ["user-9", "global"]
+
+
+def test_an_agent_is_told_why_an_id_is_not_given(bot, mem, clock):
+    for port in (80, 8080, 8443):
+        mem.remember(f"The port is {port}", key="port", correct=port > 80)
+    mem.retire(mem.remember("The gate is green"))
+    doubted = mem.remember("The lift works")
+    mem.vote(doubted, "down"), mem.vote(doubted, "down")
+    mem.remember("The road is shut", expires="1h")
+    elsewhere = mem.remember("The port is 1", scope="project:other")
+    clock.advance(hours=2)
+    assert bot.refused("recall", query="a1") == (
+        "a1 is superseded, so it is not given to agents. Use a3."
+    )
+    assert "Use a3" in bot.refused("promote", ids=["a2"], to="global", why="It holds")
+    for id_, why in (("a4", "is retired"), ("a5", "was voted down"), ("a6", "has expired")):
+        assert bot.refused("recall", query=id_).startswith(f"{id_} {why}")
+    unknown = bot.refused("recall", query="a99").replace("a99", elsewhere.id)
+    assert bot.refused("recall", query=elsewhere.id) == unknown and "another scope" in unknown
+
+
+@pytest.mark.parametrize("scope", [(), ("user-9", "team")])
+def test_a_checkpoint_has_its_name_under_any_binding(mem, scope):
+    with connected(within(mem, scope=scope)) as bot:
+        reply = bot("checkpoint", goal="Ship it", name="Before release")
+        assert reply == "Saved checkpoint p1, named before-release."
+        name = bot("checkpoint", goal="Mend it").removesuffix(".").rpartition(" ")[2]
+        assert "Ship it" in bot("checkpoint", action="restore", name="before-release")
+        assert "Mend it" in bot("checkpoint", action="restore", name=name)
+    assert mem.get("p1").scope.startswith(scope[0] if scope else "project:")

@@ -7,7 +7,6 @@ from memkernel.agents import framing
 from memkernel.agents.state import digest
 from memkernel.front import Agent
 from memkernel.memory.projects.checkpoints import FOLDER
-from memkernel.memory.projects.state import project_scope
 from memkernel.memory.serving import readable
 from memkernel.store import imports, revisions
 
@@ -23,7 +22,7 @@ def _prefix(session: str) -> str:
 
 def save(agent: Agent, source: str, session: str) -> None:
     access = agent._access
-    if not (session and project_scope(access)):
+    if not session:
         return
     wanted = access.filter({})
     with access.store.read() as tx:
@@ -40,8 +39,6 @@ def save(agent: Agent, source: str, session: str) -> None:
 
 
 def latest(agent: Agent, session: str) -> str:
-    if not project_scope(agent._access):
-        return ""
     own = [h for h in agent.project.checkpoints() if h.path.startswith(FOLDER + _prefix(session))]
     if not own:
         return ""

@@ -10,6 +10,7 @@ from memkernel.curation.approving import AgentProposal
 from memkernel.curation.receipts import some_ids
 from memkernel.front import Agent
 from memkernel.memory.commitments.results import Commitment
+from memkernel.memory.projects.checkpoints import FOLDER
 from memkernel.memory.wiki.results import Page
 from memkernel.model.deadlines import spelled
 from memkernel.model.errors import BadInput
@@ -171,7 +172,8 @@ def write_section(agent: Agent, page: str, heading: str, text: str, **options: A
 
 def checkpoint(agent: Agent, goal: str, **parts: Any) -> str:
     saved = agent.project.checkpoint(goal, **parts)
-    return _saved(saved, f"{saved.outcome} checkpoint {saved.id}")
+    name = saved.path.removeprefix(FOLDER)
+    return _saved(saved, f"{saved.outcome} checkpoint {saved.id}, named {name}")
 
 
 def restore(agent: Agent, name: str | None = None, offset: int = 0) -> str:

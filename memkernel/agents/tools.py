@@ -146,7 +146,7 @@ _TOOLS = (
     Tool(
         "checkpoint",
         "Save what is needed to resume the work, before stopping or a risky step. "
-        "restore reads one back, by default the latest.",
+        "restore reads one back, by default the latest; wiki lists them.",
         {
             "save": Action(replies.checkpoint, "goal", "decisions open_tasks next_action name"),
             # A read-only server has no such tool, and its wiki reads checkpoints.
@@ -157,7 +157,7 @@ _TOOLS = (
             Option("decisions", "", "TEXT", many=True),
             Option("open-tasks", "", "TEXT", many=True),
             Option("next-action", "", "TEXT"),
-            *of_verb("project checkpoint", name=""),
+            *of_verb("project checkpoint", name="To save it under, or to restore."),
             _OFFSET,
         ),
     ),

@@ -9,7 +9,7 @@ from memkernel.memory.scribe import Scribe
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.clock import Clock
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import Filter, FilterOptions, build_filter
 from memkernel.model.records import LIVE, PERSON, Record
 from memkernel.model.scopes import Place
@@ -92,7 +92,17 @@ class Access:
 
     def require(self, tx: Transaction, ids: Sequence[str]) -> list[Record]:
         """The records with these ids. To an agent, those it may not see do not exist."""
-        return revisions.require(tx, ids, self.sight())
+        if not self.bound:
+            return revisions.require(tx, ids)
+        found = revisions.latest(tx, [int(id_[1:]) for id_ in ids]).values()
+        seen = {record.id: record for record in filter(self.sight(), found)}
+        if missing := next((id_ for id_ in ids if id_ not in seen), None):
+            # The same words for each cause, so that they tell nothing of other scopes.
+            raise NotFound(
+                f"This agent has no record {missing}: it is in another scope, quarantined or "
+                "forgotten, or it never existed. Check the id."
+            )
+        return [seen[id_] for id_ in ids]
 
     def sight(self) -> Callable[[Record], bool]:
         """Tells the records that exist for this reader."""

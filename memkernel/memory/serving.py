@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from memkernel.memory.access import Access
 from memkernel.memory.scribe import Note
 from memkernel.memory.wiki.results import Page
-from memkernel.model.records import Record
+from memkernel.model.errors import NotFound
+from memkernel.model.records import LIVE, Record
 from memkernel.search.selection import DISTRUSTED
-from memkernel.store import revisions, standing
+from memkernel.store import edges, revisions, standing
 from memkernel.store.store import Transaction
 
 
@@ -23,13 +24,31 @@ def readable(access: Access, tx: Transaction, records: Iterable[Record]) -> list
 
 
 def require_served(access: Access, tx: Transaction, ids: Sequence[str]) -> list[Record]:
-    """The records with these ids. To an agent, only those that it could recall exist."""
-    if not access.bound:
-        return access.require(tx, ids)
-    wanted, hidden = access.filter({}), withheld(access, tx)
-    return revisions.require(
-        tx, ids, lambda record: record.number not in hidden and not wanted.objection(record, tx.now)
-    )
+    """The records with these ids. An agent is given only those that it could recall."""
+    records, hidden = access.require(tx, ids), withheld(access, tx)
+    for record in records if access.bound else ():
+        if why := "was voted down" if record.number in hidden else _lapse(record, tx):
+            later = _successors(access, tx, record)
+            advice = f"Use {', '.join(later)}." if later else "Search for what holds now."
+            raise NotFound(f"{record.id} {why}, so it is not given to agents. {advice}")
+    return records
+
+
+def _lapse(record: Record, tx: Transaction) -> str | None:
+    if record.status not in LIVE:
+        return f"is {record.status}"
+    return "has expired" if record.is_expired(tx.now) else None
+
+
+def _successors(access: Access, tx: Transaction, record: Record) -> list[str]:
+    """What stands in its place now, after any number of corrections."""
+    met, latest = {record.number}, {record.number}
+    while latest:
+        links = edges.touching(tx, latest, "supersedes")
+        latest = {link.source for link in links if link.target in latest} - met
+        met |= latest
+    seen = filter(access.sight(), revisions.latest(tx, met).values())
+    return [own.id for own in readable(access, tx, seen) if not _lapse(own, tx)]
 
 
 def note_served(access: Access, records: Iterable[Record]) -> None:

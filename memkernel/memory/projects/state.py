@@ -12,7 +12,6 @@ from memkernel.memory.wiki.reading import Reader
 from memkernel.memory.wiki.results import Page
 from memkernel.memory.wiki.templates import outline
 from memkernel.memory.wiki.writing import Editor, checked_body, with_status
-from memkernel.model.errors import BadInput
 from memkernel.model.paths import CHARTER, page_path
 from memkernel.model.records import PERSON, Record
 from memkernel.model.scopes import short_scope
@@ -46,12 +45,6 @@ def project_scope(access: Access) -> str | None:
     return next((scope for scope in access.bound if scope.startswith("project:")), None)
 
 
-def required_scope(access: Access) -> str:
-    if (scope := project_scope(access)) is None:
-        raise BadInput("This agent is bound to no project. Give it a project's scope.")
-    return scope
-
-
 def current_repository(access: Access) -> Repository | None:
     if project_scope(access) != access.place.scope("project"):
         return None
@@ -73,10 +66,10 @@ def staleness(page: Record | None, now: Repository | None) -> list[str]:
 
 
 class ProjectPages:
-    """The live pages of one project's scope."""
+    """The live pages of one project's scope. An agent with no project has them where it writes."""
 
     def __init__(self, access: Access, reader: Reader) -> None:
-        self.scope, self._reader = required_scope(access), reader
+        self.scope, self._reader = project_scope(access) or access.bound[0], reader
         self.heads = reader.catalogue.within(access.filter({"scope": self.scope}).scopes)
         self.name = self.scope.removeprefix("project:").replace("\\", "/").rsplit("/", 1)[-1]
         self.overview_path = f"projects/{page_path(self.name) or 'this'}"
