@@ -343,3 +343,14 @@ def test_a_checkpoint_has_its_name_under_any_binding(mem, scope):
         assert "Ship it" in bot("checkpoint", action="restore", name="before-release")
         assert "Mend it" in bot("checkpoint", action="restore", name=name)
     assert mem.get("p1").scope.startswith(scope[0] if scope else "project:")
+
+
+def test_commitments_and_pages_take_a_task(bot, mem):
+    mem.wiki.write("runbooks/deploy", "Old steps", tags="ops")
+    bot("remember", text="Deploy with care")
+    bot("commitments", action="add", text="Deploy the logger", task="release")
+    page = {"page": "runbooks/deploy", "text": "Deploy the tag", "revision": 1}
+    bot("wiki", action="write", task="release", **page)
+    hits = entries(bot("recall", query="deploy", task="release"))
+    assert {hit["id"]: hit.get("wider") for hit in hits} == {"p1": None, "c3": None, "a2": True}
+    assert mem.get("p1").tags == ("ops", "task:release")

@@ -63,6 +63,7 @@ class Tool:
 
 _IDS = Option("ids", "", "ID", many=True)
 _OFFSET = Option("offset", "Where to go on reading a long text.", "N")
+(_TASK,) = of_verb("remember", "task")
 _SCOPE = "project (the default), host or global."
 _TERMS = "due trigger owner project link"
 
@@ -114,7 +115,7 @@ _TOOLS = (
         "What is owed, by whom and when. Tell the user the date that a due phrase resolved to.",
         {
             "list": Action(replies.commitments, "", "state owner project overdue offset", False),
-            "add": Action(replies.add_commitment, "text", f"{_TERMS} scope"),
+            "add": Action(replies.add_commitment, "text", f"{_TERMS} scope task"),
             "edit": Action(replies.edit_commitment, "ids", f"text {_TERMS}"),
             **{name: Action(replies.closer(name), "ids") for name in ("done", "cancel", "reopen")},
         },
@@ -124,6 +125,7 @@ _TOOLS = (
             *of_verb("commitments add", "due", "trigger", "project", "link", scope=_SCOPE),
             *of_verb("commitments add", owner="user (the default), agent, or who is waited on."),
             *of_verb("commitments", "state", "overdue"),
+            _TASK,
             Option("offset", "How many of the list to pass over.", "N"),
         ),
     ),
@@ -133,13 +135,14 @@ _TOOLS = (
         "Reading with no page lists them.",
         {
             "read": Action(replies.read_wiki, "", "page heading scope offset", False),
-            "write": Action(replies.write_page, "page text", "title revision scope"),
+            "write": Action(replies.write_page, "page text", "title revision scope task"),
             "section": Action(replies.write_section, "page heading text", "append revision scope"),
         },
         (
             Option("page", "A path such as people/ines, a title or an id.", "PAGE"),
             *of_verb("wiki write", "title", "revision", text="Markdown.", scope=_SCOPE),
             *of_verb("wiki section", "heading", "append"),
+            _TASK,
             _OFFSET,
         ),
     ),

@@ -51,9 +51,16 @@ class CommitmentBook:
         note_served(self._access, due)
         return due
 
-    def add(self, what: str, *, scope: str | None = None, **terms: Unpack[Terms]) -> Commitment:
+    def add(
+        self,
+        what: str,
+        *,
+        scope: str | None = None,
+        task: str | None = None,
+        **terms: Unpack[Terms],
+    ) -> Commitment:
         """Terms: due or trigger, owner ("you", "agent", or who is waited on), project, link."""
-        return keeping.add(self._access, what, scope, terms)
+        return keeping.add(self._access, what, scope, task, terms)
 
     def edit(self, id: str | Record, what: str | None = None, **terms: Unpack[Terms]) -> Commitment:
         """Change the text or the terms. An empty string clears a term."""

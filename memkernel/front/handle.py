@@ -6,7 +6,6 @@ from memkernel.memory import atoms, lifecycle, recalling, turns, votes
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions, Remembered
 from memkernel.memory.intake import Report
-from memkernel.model import limits
 from memkernel.model.records import Ids, Record, Records
 from memkernel.search.hits import Hits
 from memkernel.search.recall import Searcher
@@ -37,7 +36,7 @@ class Handle:
         A `task` is the tag task:NAME.
         """
         if task is not None:
-            options["tags"] = (*limits.checked_tags(options.get("tags")), recalling.task_tag(task))
+            options["tags"] = recalling.with_task(options.get("tags"), task)
         return atoms.remember(self._access, text, options, supersedes=supersedes, correct=correct)
 
     def capture(

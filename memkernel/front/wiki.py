@@ -61,7 +61,7 @@ class Wiki:
         """Create a page, from its type's template if there is no text, or replace its text.
 
         Replacing is a conflict unless the page is still at `revision`, or else as it was last
-        read here. Options: title, type, aliases, tags.
+        read here. Options: title, type, aliases, tags, task.
         """
         based_on = self._basis(page, revision)
         saved = editing(

@@ -33,6 +33,11 @@ def task_tag(task: object) -> str:
     return f"task:{name}"
 
 
+def with_task(tags: object, task: object) -> tuple[str, ...]:
+    own = limits.checked_tags(tags)
+    return own if task is None else limits.checked_tags((*own, task_tag(task)))
+
+
 def in_task(record: Record, task: str) -> bool:
     return fold(task_tag(task)) in map(fold, record.tags)
 

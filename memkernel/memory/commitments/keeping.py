@@ -8,6 +8,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.commitments.results import Commitment, DueList
 from memkernel.memory.guard import Guard
+from memkernel.memory.recalling import with_task
 from memkernel.memory.serving import readable
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
@@ -61,12 +62,13 @@ def _what(text: object) -> str:
     return limits.checked_text(text, "The commitment", _LONGEST_WHAT).strip()
 
 
-def add(access: Access, what: str, scope: str | None, terms: Terms) -> Commitment:
+def add(access: Access, what: str, scope: str | None, task: str | None, terms: Terms) -> Commitment:
     now = access.clock.instant("now", "now")
     draft = Record(
         type="commitment",
         text=_what(what),
         scope=access.scope(scope),
+        tags=with_task((), task),
         details=_details(access, commitment_details(), terms),
         at=now,
         known_from=now,

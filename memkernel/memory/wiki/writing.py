@@ -7,6 +7,7 @@ from typing import Any, TypedDict, TypeVar
 from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.guard import Guard
+from memkernel.memory.recalling import with_task
 from memkernel.memory.wiki import sections
 from memkernel.memory.wiki.reading import Reader
 from memkernel.memory.wiki.results import Page
@@ -29,6 +30,7 @@ class PageOptions(TypedDict, total=False):
     type: str | None
     aliases: str | Iterable[str] | None
     tags: str | Iterable[str] | None
+    task: str | None
 
 
 def checked_path(name: str) -> str:
@@ -66,6 +68,8 @@ def _fields(options: PageOptions, old: Record | None) -> dict[str, Any]:
         fields["kind"] = limits.checked_choice(kind, "type", paths.PAGE_TYPES)
     if (tags := options.get("tags")) is not None:
         fields["tags"] = limits.checked_tags(tags)
+    if (task := options.get("task")) is not None:
+        fields["tags"] = with_task(fields.get("tags", old.tags if old else ()), task)
     if (aliases := options.get("aliases")) is not None:
         details = {**(old.details if old else {}), "aliases": list(limits.checked_tags(aliases))}
         fields["details"] = {name: value for name, value in details.items() if value}
