@@ -20,6 +20,7 @@ from memkernel.agents.following import sweep
 from memkernel.agents.settings import Settings
 from memkernel.agents.state import State
 from memkernel.model.errors import StoreBusy
+from memkernel.store import standing
 from tests.agent_support import Transcript, connected, process, said
 from tests.support import ROOT, eventually, store_bytes, texts
 from tests.test_cli import data, run
@@ -138,6 +139,56 @@ def test_what_was_recalled_and_then_forgotten_does_not_return_in_a_reply(chat, m
     catch_up(mem, chat)
     assert turns(mem) == ["Open it", "It is open now.", "Again", "Open again."]
     assert b"zq4471" not in store_bytes(path)
+
+
+PARQUET = "We store gauge readings as Parquet files in the archive bucket"
+REWORDED = [
+    (PARQUET, "Gauge readings are stored as Parquet files in the archive bucket."),
+    (PARQUET, "According to my notes, you store the gauge readings as **Parquet** files (a1)."),
+    (PARQUET, "- In the archive bucket, you store gauge readings as Parquet files."),
+    ("I prefer tabs in my Makefiles", "As you mentioned earlier, you prefer tabs in Makefiles."),
+    ("The user likes strong green tea", "You like strong green tea!"),
+]
+NEW = [
+    (PARQUET, "Gauge readings are stored as CSV files in the archive bucket."),
+    (PARQUET, "Gauge readings are not stored as Parquet files in the archive bucket."),
+    (PARQUET, "Gauge readings were stored as Parquet files in the archive bucket."),
+    (PARQUET, "I stored the gauge readings as Parquet files in the archive bucket."),
+    (PARQUET, "Gauge readings are stored as Parquet files, so I added pyarrow."),
+    ("Deploy the gauge service to staging", "The gauge service is deployed to staging."),
+    ("We need to rotate the signing keys", "The signing keys are rotated."),
+    ("Is the nightly build green on Windows?", "The nightly build is green on Windows."),
+    ("The nightly build runs on Windows if asked", "Nightly builds run on Windows."),
+    ("Ana is Ben's line manager", "Ben is Ana's line manager."),
+    ("The gauge offset is 5 cm", "The gauge offset is 5.5 cm."),
+    ("Use uv, not pip", "Use pip, not uv."),
+]
+
+
+@pytest.mark.parametrize(("memory", "reply"), REWORDED + NEW)
+def test_a_light_rewording_is_not_captured_and_a_new_statement_is(chat, mem, memory, reply):
+    mem.agent("claude-code").get(mem.remember(memory))
+    chat.add("Go on", f"{reply}\nDone.")
+    catch_up(mem, chat)
+    assert turns(mem)[1] == ("Done." if (memory, reply) in REWORDED else f"{reply}\nDone.")
+
+
+def test_a_few_words_of_a_recalled_turn_take_no_new_sentence_with_them(chat, mem):
+    mem.capture(["Run the tests."])
+    mem.agent("claude-code").get("t1")
+    chat.add("Go on", "Run the tests. I could not run the tests, as the disk is full.")
+    catch_up(mem, chat)
+    assert turns(mem)[-1] == "I could not run the tests, as the disk is full."
+
+
+@pytest.mark.parametrize("reply", [PARQUET, REWORDED[0][1]])
+def test_what_is_cut_from_a_reply_still_counts_as_reuse(chat, mem, reply):
+    mem.agent("claude-code").get(mem.remember(PARQUET, scope="global"))
+    chat.add("Where do they go?", reply, "Where again?", reply)
+    catch_up(mem, chat), catch_up(mem, chat), mem.reflect()
+    assert turns(mem) == ["Where do they go?", "Where again?"]
+    with mem._access.store.read() as tx:
+        assert dict(standing.net_votes(tx)) == {1: 1}
 
 
 def test_an_import_does_not_restore_what_capture_left_out(chat, mem):

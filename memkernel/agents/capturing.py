@@ -39,12 +39,14 @@ def capture(
         turn.title = None
     wholly_private = (turn for turn in turns if not turn.text)
     deleted += [Deleted(turn.identity or b"", was_read=True) for turn in wholly_private]
+    scope = access.bound[0] if settings.scope else None
+    for turn in turns:
+        turn.scope = scope or turn.scope
     cut_echoes(access, turns)
     for turn, whole in zip(turns, written, strict=True):
         if turn.text != whole:
             turn.extra = {**turn.extra, TRIMMED: True}
     report = Report("Captured")
-    scope = access.bound[0] if settings.scope else None
     storing = Storing(replace(access, actor=IMPORT, bound=()), report, scope)
     storing.add([*deleted, *(turn for turn in turns if turn.text)], None)
     storing.finish()

@@ -14,7 +14,7 @@ from memkernel.store import reflections, revisions, standing, tombstones
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import phrase_tokens
 
-_IN_CONTEXT_FOR = timedelta(hours=24)
+IN_CONTEXT_FOR = timedelta(hours=24)
 _USED_WITHIN = timedelta(hours=1)
 _SHARE_USED = 0.6
 _FEWEST_NEW_TERMS = 2
@@ -26,7 +26,7 @@ def _words(text: str) -> str:
 
 class Recalled:
     def __init__(self, tx: Transaction, turns: Sequence[Record]) -> None:
-        since = min((turn.at for turn in turns), default=tx.now) - _IN_CONTEXT_FOR
+        since = min((turn.at for turn in turns), default=tx.now) - IN_CONTEXT_FOR
         servings = reflections.servings(tx, since)
         self._times = [at for at, _ in servings]
         self._numbers = [number for _, number in servings]
@@ -36,11 +36,12 @@ class Recalled:
     def _before(self, turn: Record, window: timedelta) -> list[Record]:
         times = self._times
         numbers = self._numbers[bisect_left(times, turn.at - window) : bisect_right(times, turn.at)]
-        return [self._records[n] for n in self._records.keys() & numbers if n != turn.number]
+        given = (self._records[number] for number in self._records.keys() & numbers)
+        return [record for record in given if record.id != turn.id]
 
     def repeats(self, turn: Record, sentence: str) -> bool:
         """A person who says again what they said in an earlier turn repeats nobody."""
-        given = self._before(turn, _IN_CONTEXT_FOR)
+        given = self._before(turn, IN_CONTEXT_FOR)
         others = (r for r in given if prose.is_agents(turn) or r.speaker != turn.speaker)
         return any(self._words(sentence) in self._words(record.text) for record in others)
 
@@ -62,3 +63,13 @@ def count_use(tx: Transaction, record: Record, session: str, *, vote: bool = Tru
     if counts:
         standing.vote(tx, record.number, up=True)
     return counts
+
+
+def count_uses(tx: Transaction, uses: Sequence[tuple[Record, Record]]) -> list[str]:
+    """Takes replies with the atoms that they used. Returns the ids of those that gained a vote."""
+    now = revisions.latest(tx, [atom.number for _, atom in uses])
+    return [
+        atom.id
+        for reply, atom in uses
+        if atom.number in now and count_use(tx, now[atom.number], reply.session or "")
+    ]

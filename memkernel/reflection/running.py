@@ -16,7 +16,7 @@ from memkernel.model.records import Record
 from memkernel.model.views import Shown, View, counted
 from memkernel.reflection import corrections, proposals, prose, rules, sessions
 from memkernel.reflection.asking import Excerpt, Model
-from memkernel.reflection.recalled import Recalled, count_use
+from memkernel.reflection.recalled import Recalled, count_uses
 from memkernel.reflection.rules import Statement
 from memkernel.store import reflections, revisions, tombstones
 from memkernel.store.reflections import Saved
@@ -148,10 +148,7 @@ class _Run:
         self._report.sessions = sessions.record(self._access, shown)
         uses = [use for session in shown for use in self._recalled.uses(session)]
         with self._access.write() as tx:
-            now = revisions.latest(tx, [atom.number for _, atom in uses])
-            for reply, atom in uses:
-                if atom.number in now and count_use(tx, now[atom.number], reply.session or ""):
-                    self._report.reused.append(atom.id)
+            self._report.reused = count_uses(tx, uses)
 
     def _is_readable(self, turn: Record) -> bool:
         return turn.number not in self._private and prose.is_trusted(turn)
