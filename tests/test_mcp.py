@@ -1,6 +1,7 @@
 """The MCP server, driven by the SDK's client."""
 
 import json
+import socket
 import subprocess
 import sys
 
@@ -102,6 +103,31 @@ def test_standard_output_is_only_json_rpc_in_any_locale(mem, path, monkeypatch):
     assert [call.query for call in mem.recalls()] == ["tea"]
     assert said(reply["result"]["content"][0]["text"]) == ["杭州 🙂 tea"]
     assert (rest, server.returncode) == (b"", 0) and b"more noise" in noise and b"tea" not in noise
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_host_may_speak_over_sockets_and_in_long_lines(mem, path, shared):
+    """Node gives a child a socket for each stream, and a relay may give it one for both."""
+    (ours, theirs), (replies, output) = socket.socketpair(), socket.socketpair()
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    text = "Tide tables for 杭州. " * 10_000
+    calls = [
+        ("initialize", hello | {"clientInfo": {"name": "raw", "version": "1"}}),
+        (
+            "tools/call",
+            {"name": "wiki", "arguments": {"action": "write", "page": "x", "text": text}},
+        ),
+    ]
+    command = [sys.executable, "-m", "memkernel", "mcp", "--store", path, "--embedder", "none"]
+    with ours, theirs, replies, output, (ours if shared else replies).makefile() as heard:
+        server = subprocess.Popen(command, stdin=theirs, stdout=theirs if shared else output)
+        for id_, (method, params) in enumerate(calls):
+            line = {"jsonrpc": "2.0", "id": id_, "method": method, "params": params}
+            ours.sendall(f"{json.dumps(line, ensure_ascii=False)}\n".encode())
+            assert json.loads(heard.readline())["id"] == id_
+        ours.shutdown(socket.SHUT_WR)
+        assert server.wait(20) == 0
+    assert mem.get("p1").text == text.strip()
 
 
 def test_a_mistyped_store_is_not_made(path):

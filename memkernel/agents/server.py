@@ -22,6 +22,7 @@ from memkernel.agents import asking, replies
 from memkernel.agents.following import following
 from memkernel.agents.settings import Settings
 from memkernel.agents.tools import tools
+from memkernel.agents.wire import Outgoing, incoming_lines
 from memkernel.curation.approving import AgentProposal
 from memkernel.front import Agent, Memory
 from memkernel.model.errors import Blocked, MemkernelError, Stale
@@ -187,33 +188,16 @@ def _explained(error: Exception) -> str:
     return f"memkernel failed ({type(error).__name__}). Ask the user to run: memkernel doctor"
 
 
-class _Wire(anyio.AsyncFile[str]):
-    """Standard output, taken for the protocol alone. Whatever is printed goes to standard error.
-
-    It is written directly, since the SDK's two trips to a thread take longer than the writing.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n"))
-        os.dup2(2, 1)
-
-    async def write(self, text: Any) -> int:
-        return self.wrapped.write(text)
-
-    async def flush(self) -> None:
-        self.wrapped.flush()
-
-
 def serve(settings: Settings, name: str | None, capture: str | None) -> None:
     """Answer until the host closes standard input. `capture` names a host whose files to follow."""
-    wire, ending, once = _Wire(), ExitStack(), threading.Lock()
+    wire, ending, once = Outgoing(), ExitStack(), threading.Lock()
 
     def finish() -> None:
         with once:
             ending.close()
 
     async def run(server: Server[Any]) -> None:
-        async with stdio_server(stdout=wire) as (incoming, outgoing):
+        async with stdio_server(await incoming_lines(wire), wire) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     try:
@@ -236,7 +220,7 @@ def _end_when_terminated(finish: Callable[[], None]) -> None:
         try:
             finish()
         finally:
-            # The thread that reads standard input cannot be interrupted.
+            # The main thread is still waiting for standard input.
             os._exit(0)
 
     def on_signal(*_: object) -> None:
