@@ -345,3 +345,13 @@ def test_an_error_does_not_bring_back_a_masked_value(tmp_path, path, mem):
         kernel.ok("%memory status")
     assert "ValueError" in mem.records()[-1].text
     assert b"Tr0ub4dor" not in store_bytes(path)
+
+
+def test_a_fix_is_found_for_an_error_that_quotes_a_secret(tmp_path, path, mem):
+    with opened(tmp_path, path) as kernel:
+        kernel.ok("secret = 'zqhorse battery staple'")
+        kernel.run("size = int(secret)")
+        kernel.ok("size = len(secret)")
+        assert "+ size = len(secret)" in fix_shown(kernel.run("int(secret)"))
+        kernel.ok("%memory status")
+    assert b"zqhorse" not in store_bytes(path)

@@ -81,12 +81,7 @@ class Capture:
         cell = Cell(info.raw_cell, info.cell_id)
         if error:
             line = cell_reading.failing_line(error, info.raw_cell, names)
-            cell = cell._replace(
-                error=pitfalls.error_line(
-                    mask_values(cell_reading.described(error), os.environ, names)
-                ),
-                line=line,
-            )
+            cell = cell._replace(error=cell_reading.described(error, names), line=line)
         at, teaches = self.memory._access.clock.instant("now", "now"), fixes.is_telling(error)
         self.recorder.note(Ran(cell, at, self._epoch, self._commands, failure, teaches))
 

@@ -1,6 +1,7 @@
 """What capture needs to know of a cell: whose it is, its shell commands, and how it failed."""
 
 import ast
+import os
 import re
 import traceback
 from collections.abc import Iterator, Mapping
@@ -8,6 +9,8 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from memkernel.model.magics import MAGICS
+from memkernel.reflection.failures.pitfalls import error_line
+from memkernel.text.secrets import mask_values
 
 _NAMES = "|".join(MAGICS)
 # Wider than need be, and it does not parse: a mistyped forget holds its phrase too.
@@ -52,12 +55,14 @@ def shell_commands(tree: ast.Module) -> tuple[list[str], bool]:
     return found, len(found) == len(tree.body)
 
 
-def described(error: BaseException) -> str:
+def described(error: BaseException, variables: Mapping[str, Any]) -> str:
+    """The line by which an error is stored, and found again."""
     try:
         message = str(error)
     except Exception:
         message = ""
-    return f"{type(error).__name__}: {message}" if message.strip() else type(error).__name__
+    line = f"{type(error).__name__}: {message}" if message.strip() else type(error).__name__
+    return error_line(mask_values(line, os.environ, variables))
 
 
 def failing_line(error: BaseException, source: str, variables: Mapping[str, Any]) -> str:

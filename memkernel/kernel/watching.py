@@ -88,7 +88,7 @@ class CellWatch:
                 from memkernel.kernel import cell_reading
                 from memkernel.reflection.failures import pitfalls
 
-                access, line = memory._access, pitfalls.error_line(cell_reading.described(error))
+                access, line = memory._access, cell_reading.described(error, self._shell.user_ns)
                 if known := pitfalls.for_error(access, access.place.scope("project"), line):
                     fixes.show("This error has been fixed before in this project.", known)
 
