@@ -181,6 +181,14 @@ def test_a_repeated_correction_is_offered_as_a_diff(mem, tmp_path):
     assert mem.forget(phrase="zquv").apply().files == [str(file)]
 
 
+def test_unreadable_instructions_stop_only_the_diff(mem, tmp_path):
+    (tmp_path / "AGENTS.md").write_bytes(b"R\xe8gles")
+    talk(mem, "I prefer tabs in Makefiles.")
+    assert mem.reflect().proposed == 1
+    with pytest.raises(BadInput, match="UTF-8"):
+        mem.instructions()
+
+
 @pytest.fixture
 def endpoint(monkeypatch):
     """Gives its `replies` in turn: a status, raw content, or a list of items."""

@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.model import limits
-from memkernel.model.errors import EmbedderError
+from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import Record
 from memkernel.model.views import Shown, View, counted
@@ -138,7 +139,8 @@ class _Run:
             kept = f"What came of the first {counted(report.read, 'turn')} is kept."
             raise EmbedderError(f"{error} {kept}" if report.read else str(error)) from None
         report.unread = len(turns) - report.read
-        with self._access.store.read() as tx:
+        # An AGENTS.md that cannot be read is reported when the diff is asked for.
+        with self._access.store.read() as tx, suppress(BadInput):
             report.repeated = len(corrections.offered(self._access, tx, None).lines)
         return report
 
