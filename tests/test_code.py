@@ -377,6 +377,8 @@ def test_a_forget_empties_the_index_and_the_name_stays_out(mem, open_store, root
     assert "src/tides/loader.py::read_rows" in mem.graph()
     assert [own.name for own in mem.code.search("mail")] == ["mail_all"]
     assert ("1 code index file", "clean", "") in mem.verify("Zqines Duarte")
+    assert mem.verify("Porter").clean
+    assert "code index file" in [check.detail for check in mem.verify(["Porter", "mail_all"]).found]
     assert b"zqines" not in cached(path)
 
 

@@ -1,10 +1,12 @@
 """Where a store keeps its code indexes: beside it, so that every process's forget finds them."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from memkernel.memory.access import Access
 from memkernel.model.scopes import git_root
+from memkernel.store.code_index import CodeIndex
 
 
 def project_root(access: Access) -> Path:
@@ -40,6 +42,16 @@ def prepare(access: Access) -> Path:
 def files(access: Access) -> list[Path]:
     """Those of every project's index."""
     return sorted(_home(access).glob("*/index.sqlite*"))
+
+
+def blank_text() -> str:
+    """The bytes of an index of no code, as text."""
+    with TemporaryDirectory() as scratch:
+        blank = Path(scratch, "index.sqlite")
+        with closing(CodeIndex(str(blank), 0)) as index:
+            index.begin("")
+            index.settle()
+        return blank.read_bytes().decode(errors="replace")
 
 
 def empty(own: Path) -> list[Path]:

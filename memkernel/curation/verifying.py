@@ -1,7 +1,7 @@
 """Checking, at any later time, that something is gone. It trusts nothing that a forget recorded."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,7 +79,6 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         "export": [file for path in exports for file in written.files_of(path)],
         "history file": elsewhere.histories(),
         "source file": imported,
-        "code index file": cache.files(access),
         "other file": [*walk.others, *met],
     }
     kinds = {
@@ -92,6 +91,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
     checks = [*_store_checks(done.store or {}), _chain_check(chain, receipt)]
     for kind in groups:
         checks += _file_checks(kind, {p: done.files[p] for p in kinds if kinds[p] == kind}, needles)
+    checks += _index_checks(cache.files(access), phrases, needles)
     checks += _tab_checks(tabs.find(access.store.driver.location, places), needles)
     if kernel:
         holds = any(map(needles.found_in, kernel.texts()))
@@ -132,6 +132,19 @@ def _file_checks(kind: str, verdicts: dict[Path, bool | None], needles: Needles)
             clean += 1
     if clean:
         yield Check(counted(clean, kind), "clean")
+
+
+def _index_checks(files: list[Path], phrases: Sequence[str], needles: Needles) -> Iterator[Check]:
+    if not files:
+        return
+    # Every index has its format's words, such as Porter, so those show nothing.
+    empty = cache.blank_text()
+    telling = [phrase for phrase in phrases if not Needles([phrase]).found_in(empty)]
+    if len(telling) < len(phrases):
+        yield Check("code indexes", "not checked", "A phrase is a word of their own format.")
+    if telling:
+        found = scanning.scan(None, telling, files, telling).files
+        yield from _file_checks("code index file", found, needles)
 
 
 def _tab_checks(found: tabs.Tabs, needles: Needles) -> Iterator[Check]:
