@@ -8,6 +8,7 @@ import memkernel
 from memkernel.search.embedders import DEFAULT_MODEL, OnnxEmbedder
 from tests.browser import started_lab
 from tests.installing import built_wheel, installed
+from tests.postgres import Server
 from tests.support import Kernel
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -41,7 +42,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     # These would lead setup and capture out of the test's home.
     hosts = ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "OPENCODE_CONFIG_DIR")
-    for name in (*hosts, "OPENCODE_DB", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+    for name in (*hosts, "OPENCODE_DB", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("MEMKERNEL_ZONE", "UTC")
     monkeypatch.chdir(tmp_path)
@@ -63,8 +64,24 @@ def clock():
     return Clock()
 
 
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        alone = metafunc.definition.get_closest_marker("one_store")
+        metafunc.parametrize("database", ["sqlite"] if alone else ["sqlite", "postgres"])
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A PostgreSQL server with one store, in which each test has users of its own."""
+    with Server() as started:
+        yield started
+
+
 @pytest.fixture
-def path(tmp_path):
+def path(tmp_path, database, request):
+    """Where the test's store is: a file, and again a new user's space on the server."""
+    if database == "postgres":
+        return request.getfixturevalue("server").user().url
     return tmp_path / "store" / "memory.db"
 
 
@@ -94,7 +111,7 @@ def hybrid(open_store, model):
 
 
 @pytest.fixture(params=["mem", "hybrid"])
-def either(request):
+def either(request, open_store):
     return request.getfixturevalue(request.param)
 
 

@@ -12,19 +12,37 @@ from pathlib import Path
 import numpy as np
 from jupyter_client.manager import start_new_kernel
 
+from tests import postgres
+
 ROOT = Path(__file__).parent.parent
 TRANSCRIPTS = ROOT / "tests" / "data" / "claude-projects"
 
 
 def store_bytes(path):
-    """Every file of a store, read by another process: closing it here would drop our locks."""
+    """Every file of a store, read by another process: closing it here would drop our locks.
+
+    On a server, every row that the user can read. test_purge.py reads the server's own files.
+    """
+    if isinstance(path, str):
+        return postgres.rows_as_bytes(path)
     files = sorted(path.parent.glob(f"{path.name}*"))
     return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
 
 
 def query(path, sql):
+    if isinstance(path, str):
+        return postgres.query_own_space(path, sql)
     with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(sql).fetchall()
+
+
+def is_clean(receipt):
+    """Whether a forget left nothing in the store, apart from what a server keeps until a purge."""
+    return receipt.store_clean or any("rows and index have nothing" in c for c in receipt.checked)
+
+
+def remaining(receipt):
+    return [step for step in receipt.remaining if "team purge" not in step]
 
 
 def texts(records):

@@ -73,7 +73,7 @@ FOLLOWED: dict[str, Callable[[Reading, str, float], Iterator[Iterable[Item]]]] =
 
 def sweep(access: Access, settings: Settings, host: str) -> int:
     """Capture what this project's sessions have gained. What fails is read again the next time."""
-    state, project = State(Path(access.store.driver.location)), access.place.scope("project")
+    state, project = State(access.store.driver.path), access.place.scope("project")
     name, now = (host, project), time.time()
     began = state.begin(host, now - _HEAD_START_SECONDS)
     since = max(state.number(_MARK, name, "read", 0), began) - _OVERLAP_SECONDS
@@ -102,7 +102,7 @@ def following(agent: Agent, settings: Settings, host: str | None) -> Iterator[No
             if host:
                 sweep(access, settings, host)
         except Exception as error:
-            State(Path(access.store.driver.location)).note_failure(host or "", error)
+            State(access.store.driver.path).note_failure(host or "", error)
             access.indexer.say_once(
                 f"Capture failed ({type(error).__name__}), and will be retried."
             )

@@ -14,7 +14,7 @@ def project_root(access: Access) -> Path:
 
 
 def _home(access: Access) -> Path:
-    return Path(f"{access.store.driver.location}-code")
+    return Path(f"{access.store.driver.path}-code")
 
 
 def folder(access: Access) -> Path:
@@ -33,7 +33,7 @@ def is_wanted(access: Access) -> bool:
 def prepare(access: Access) -> Path:
     own = folder(access)
     if not own.is_dir():
-        own.parent.mkdir(mode=0o700, exist_ok=True)
+        own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         (own.parent / ".gitignore").write_text("*\n")
         own.mkdir(mode=0o700, exist_ok=True)
     return file(access)

@@ -127,6 +127,14 @@ def suspects(tx: Transaction, held_since: Mapping[int, datetime]) -> tuple[list[
     return holding, doubtful
 
 
+def exporters(tx: Transaction, numbers: Collection[int]) -> list[str]:
+    """The other members who wrote files that may hold these records."""
+    theirs = (e for e in written.every(tx) if e.kind not in (FOUND, ID_LIST, RECEIPT))
+    return sorted(
+        {e.other for e in theirs if e.other and (not e.runs or any(map(e.lists, numbers)))}
+    )
+
+
 class Copies(Listing[Copy]):
     frame_columns = ("kind", "path", "at", "outdated")
 

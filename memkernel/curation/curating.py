@@ -83,7 +83,7 @@ class CurationPlan(Preview[Proposal, Batch]):
     def __add__(self, other: object) -> "CurationPlan":
         if not isinstance(other, CurationPlan):
             raise BadInput("Only plans that can be undone add up. Apply a forget by itself.")
-        if other._desk.access.store.driver.location != self._desk.access.store.driver.location:
+        if not other._desk.access.store.is_same(self._desk.access.store):
             raise BadInput("Those plans are for different stores. Apply each by itself.")
         return self._desk.plan(Proposals([*self, *other], self.skipped | other.skipped))
 

@@ -32,7 +32,7 @@ def known(access: Access) -> tuple[list[Path], list[Path]]:
 
 
 def apart_from_store(access: Access, paths: Iterable[Path]) -> list[Path]:
-    own = Path(access.store.driver.location)
+    own = access.store.driver.path
     sides = {own, *side_files(own)}
     return [path for path in paths if path not in sides]
 

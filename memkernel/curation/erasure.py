@@ -11,7 +11,7 @@ from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.records import Record
-from memkernel.store import plans, receipts, remarks, revisions, tombstones
+from memkernel.store import plans, receipts, remarks, revisions, spaces, tombstones
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import Matcher
 
@@ -86,6 +86,11 @@ class Erasure:
 
     def _hide(self, names: Matcher) -> None:
         register.hide_names(self._tx, names)
+        for grant in spaces.grants(self._tx):
+            if any(
+                register.is_named(label, names) for label in (grant.scope, grant.folder) if label
+            ):
+                spaces.drop_grant(self._tx, grant)
         receipts.reword_labels(
             self._tx, lambda label: pseudonym(self._key, label) if names.found_in(label) else None
         )

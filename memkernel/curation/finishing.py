@@ -46,6 +46,7 @@ def apply(
         outcome = _outcome(tx, found, traces)
         _note(tx, code, outcome, checked_reason(tx, reason, traces))
         work = Erasure(tx, found, code)
+        outcome.members = copies.exporters(tx, [item.record.number for item in found.acting])
         work.run(traces.names)
         doubtful, left = _list_files(tx, work, traces, outcome)
         skills_left = SkillErasure(tx, found, traces).run(outcome)
@@ -234,7 +235,7 @@ def _look_again(
         elif notebook.matches:
             left[path] = "appeared"
     outcome.unfinished = len(walk.unfinished)
-    own = Path(access.store.driver.location)
+    driver = access.store.driver
     kinds, outcome.sources_left = elsewhere.to_search(
         access, walk.others, sources=found.by != "scope"
     )
@@ -248,9 +249,9 @@ def _look_again(
         # The kernel has said what is left in this one.
         for files in (kinds, left):
             files.pop(kernel.history_file.resolve(), None)
-    searchable = scrubbed and traces.phrases and own.is_file()
+    searchable = traces.phrases and (not driver.is_file or (scrubbed and driver.path.is_file()))
     done = scanning.scan(
-        str(own) if searchable else None,
+        access.store if searchable else None,
         traces.phrases,
         kinds if traces.fragments else (),
         traces.fragments,
@@ -270,4 +271,6 @@ def _look_again(
         expected.update(outcome.late)
         strays = [id_ for id_ in done.store["records"] if id_ not in expected]
         outcome.verified = done.store | {"records": [] if found.by == "scope" else strays}
+        if found.by == "scope":
+            outcome.verified["elsewhere"] = []
     return left

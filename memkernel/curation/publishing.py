@@ -151,9 +151,13 @@ def flush(file: Path) -> None:
         os.fsync(opened.fileno())
 
 
+def is_store(access: Access, path: Path) -> bool:
+    own = access.store.driver.path
+    return path in side_files(own) or (path.exists() and own.exists() and path.samefile(own))
+
+
 def _refuse_to_clobber(access: Access, kind: str, path: Path, *, overwrite: bool) -> None:
-    store = Path(access.store.driver.location)
-    if path in side_files(store) or (path.exists() and path.samefile(store)):
+    if is_store(access, path):
         raise BadInput(f"{path} is the store itself. Choose another path.")
     if not path.exists():
         return

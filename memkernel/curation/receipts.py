@@ -12,6 +12,7 @@ from memkernel.memory.access import Access
 from memkernel.model.errors import NotFound
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
 from memkernel.store import plans, receipts
+from memkernel.store.driver import SpaceState
 
 SIGNATURE = "memkernel receipt"
 
@@ -23,6 +24,9 @@ _NEVER_CHECKED = (
     "other kernels, consoles, terminals, the clipboard, and tabs that have lost their server",
     "files that were copied or moved",
     "pictures, and rewordings that were not listed",
+)
+_BEYOND_SERVER = (
+    "the server's replicas, archived WAL and backups, and its log if that records statements"
 )
 _ABOUT_FILES = {
     "source": "It was imported from {}, which still holds it. Edit or delete that yourself.",
@@ -67,6 +71,11 @@ class Outcome:
     written: list[int] = field(default_factory=list)
     files: list[tuple[int, str]] = field(default_factory=list)
     server: bool = False
+    # The other members who exported it, and the spaces with copies that are out of reach.
+    members: list[str] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)
+    # For each space where promoted copies were erased, its name and the code of its receipt.
+    promoted: list[list[str]] = field(default_factory=list)
     notebooks: int = 0
     cleaned: int = 0
     # How many mirrored skills were deleted, and the entry and record of each that was not.
@@ -192,11 +201,11 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
             )
         body = json.loads(sealed.body)["outcome"] if sealed else plan.body
         outcome = Outcome(**{name: body[name] for name in body.keys() - {"pending", "process"}})
-        whys, scrubbed = dict(outcome.files), tx.state.scrubbed
+        whys, state = dict(outcome.files), tx.state
         registered = copies.present(tx, found=True, among={*outcome.written, *whys})
-    in_store = list(
-        _in_store(outcome, None if scrubbed >= outcome.change else obstacle or "WAL busy")
-    )
+    on_server = not access.store.driver.is_file
+    found = list(_in_rows(outcome))
+    in_store = [*_in_files(outcome, state, obstacle, on_server=on_server), *found]
     held = [
         c
         for c in registered
@@ -223,10 +232,13 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
         reason=next((note.text for note in notes if note.kind == "reason"), None),
         agents=[note.text for note in notes if note.kind == "agent"],
         store_clean=not in_store,
-        checked=list(_checked(outcome, clean=not in_store)),
+        checked=[
+            *_store_checked(outcome, rows=not found, files=not in_store, on_server=on_server),
+            *_checked(outcome),
+        ],
         remaining=[*in_store, *_elsewhere(outcome, sealed=bool(sealed)), *about_files],
         files=[str(copy.entry.path) for copy in held],
-        unchecked=list(_unchecked(outcome, unread)),
+        unchecked=[*[_BEYOND_SERVER] * on_server, *_unchecked(outcome, unread)],
         sealed=sealed.body if sealed else None,
         hash=sealed.hash if sealed else None,
         _save=lambda receipt, path, overwrite: _save(access, receipt, path, overwrite),
@@ -243,12 +255,29 @@ def _save(access: Access, receipt: Receipt, path: object, overwrite: bool) -> Pa
     return publish_file(access, copies.RECEIPT, path, write, overwrite=overwrite).path
 
 
-def _in_store(outcome: Outcome, obstacle: str | None) -> Iterator[str]:
-    if obstacle:
+def _in_files(
+    outcome: Outcome, state: SpaceState, obstacle: str | None, *, on_server: bool
+) -> Iterator[str]:
+    if state.scrubbed >= outcome.change:
+        return
+    if not on_server:
         yield (
-            f"The store's files are not clean yet ({obstacle}). Recall no longer "
+            f"The store's files are not clean yet ({obstacle or 'WAL busy'}). Recall no longer "
             "serves the text, and the files are cleaned the next time that the store is used."
         )
+    elif state.vacuumed < outcome.change:
+        yield (
+            "No query returns it, but the server may still hold it in dead pages and in its "
+            "write-ahead log (WAL). Ask the operator to run: memkernel team purge URL"
+        )
+    else:
+        yield (
+            "The server's tables were rewritten, but its write-ahead log (WAL) may still hold it. "
+            "Ask the operator to run memkernel team purge as a superuser."
+        )
+
+
+def _in_rows(outcome: Outcome) -> Iterator[str]:
     if outcome.late:
         yield f"{some_ids(outcome.late)} came to hold it after the preview. Forget it again."
     found = outcome.verified or {}
@@ -256,7 +285,7 @@ def _in_store(outcome: Outcome, obstacle: str | None) -> Iterator[str]:
         yield f"The check found another spelling in {some_ids(found['records'])}. Forget those."
     places = [
         *found.get("columns", ()),
-        *found.get("bytes", ()),
+        *(found.get("bytes") or ()),
         *["the index"] * bool(found.get("orphans")),
     ]
     if places:
@@ -268,6 +297,15 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
         yield f"You kept it in {some_ids(kept)}."
     if left := [id_ for id_ in outcome.copies if id_ not in outcome.kept]:
         yield f"The text is also inside {some_ids(left)}. Forget it as a phrase."
+    if others := (outcome.verified or {}).get("elsewhere"):
+        yield f"Other spaces hold it too: {some_ids(others)}. Forget it there, with --space."
+    if outcome.unreached:
+        yield (
+            f"It was promoted to {some_ids(outcome.unreached)}, where you can no longer edit. "
+            "Ask an editor there to forget it."
+        )
+    if outcome.members:
+        yield f"Files written by {some_ids(outcome.members)} may hold it. Ask them to delete those."
     if not sealed:
         yield "Files outside the store have not been done. Open the store again to finish."
     if outcome.check_failed:
@@ -298,11 +336,21 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
         yield "It came from a server, which may still hold it. Run: %memory delete-upstream URL"
 
 
-def _checked(outcome: Outcome, *, clean: bool) -> Iterator[str]:
-    if clean and outcome.verified:
+def _store_checked(outcome: Outcome, *, rows: bool, files: bool, on_server: bool) -> Iterator[str]:
+    if on_server:
+        if rows and outcome.verified:
+            yield "the space's rows and index have nothing of what was erased"
+        if files:
+            yield "the server's tables were rewritten, and its write-ahead log overwritten"
+    elif files and outcome.verified:
         yield "the store's tables, index and bytes have nothing of what was erased"
-    elif clean:
+    elif files:
         yield "the store's files were rewritten without it"
+
+
+def _checked(outcome: Outcome) -> Iterator[str]:
+    for space, code in outcome.promoted:
+        yield f"promoted copies in {space} (erased, with receipt {code} there)"
     if outcome.queries:
         yield f"the recall log ({outcome.queries:,} cleaned)"
     if "database" in outcome.kernel:

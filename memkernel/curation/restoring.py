@@ -9,13 +9,13 @@ from typing import Any
 from memkernel.curation import copies, forgetting
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Item
-from memkernel.curation.publishing import Contents, Exported, checked_path, publish_file
+from memkernel.curation.publishing import Contents, Exported, checked_path, is_store, publish_file
 from memkernel.curation.receipts import some_ids
 from memkernel.memory import register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.views import Cells, Shown, View, counted
-from memkernel.store import backups, ledger, plans, receipts, revisions, tombstones, written
+from memkernel.store import backups, ledger, plans, receipts, revisions, spaces, tombstones, written
 from memkernel.store.store import RESTORE_PLAN, Transaction
 
 _EFFECTS = {
@@ -27,21 +27,31 @@ _EFFECTS = {
 
 
 def back_up(access: Access, path: object, *, overwrite: bool) -> Exported:
-    driver = access.store.driver
+    if access.store.moment:
+        raise BadInput(
+            "A backup is of the present, which a view of the past does not have. "
+            "Use the store that it came from, or export the view."
+        )
     access.scribe.try_flush()
 
     def write(file: Path) -> Contents:
         try:
-            driver.copy_to(file)
-            backups.leave_out_agents_words(file)
-        except driver.error as error:
+            backups.write(access.store, file)
+        except backups.FileError as error:
             raise BadInput(
                 f"The backup could not be written ({error}). Check the free space and try again."
             ) from None
         numbers = backups.numbers(file)
         return Contents(len(numbers), numbers)
 
-    return publish_file(access, copies.BACKUP, path, write, overwrite=overwrite)
+    done = publish_file(access, copies.BACKUP, path, write, overwrite=overwrite)
+    if access.store.driver.is_file:
+        # It holds the other spaces too, so their forgets must know of it.
+        with access.write() as tx:
+            for space in spaces.others(tx):
+                with tx.beside(space, write=True) as other:
+                    register.note(other, copies.BACKUP, done.path, backups.numbers(done.path))
+    return done
 
 
 @dataclass(frozen=True, repr=False)
@@ -175,7 +185,7 @@ class _Rollback:
 
 @contextmanager
 def _staged(access: Access, path: Path) -> Iterator[Transaction]:
-    with backups.staged(path, access.clock) as store, store.write(access.actor) as backup:
+    with backups.staged(path, access.store) as store, store.write(access.actor) as backup:
         yield backup
 
 
@@ -183,7 +193,7 @@ def preview(access: Access, given: object) -> Restore:
     path = checked_path(given)
     if not path.is_file():
         raise NotFound(f"There is no backup at {path}. Check the path.")
-    if path.samefile(access.store.driver.location):
+    if is_store(access, path):
         raise BadInput(f"{path} is the store itself. Give the path of a backup.")
     stamp = written.stamp(path)
     with _staged(access, path) as backup, access.store.read() as tx:

@@ -9,28 +9,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkernel.model.errors import StoreError
+from memkernel.store.store import Store
 
 
 class Scan(NamedTuple):
-    # What `verification/database.py` found, if the store was searched.
+    # What `verification/` found, if the store was searched.
     store: dict[str, Any] | None
     # Whether each file holds a fragment. None if that cannot be told.
     files: dict[Path, bool | None]
 
 
 def scan(
-    store: str | None, phrases: Sequence[str], files: Iterable[Path], fragments: Sequence[str]
+    store: Store | None, phrases: Sequence[str], files: Iterable[Path], fragments: Sequence[str]
 ) -> Scan:
     paths = list(dict.fromkeys(files))
     if not (store or paths):
         return Scan(None, {})
     request = {
-        "store": store,
+        "store": store and [store.driver.address(), store.space.id, store.driver.is_file],
         "phrases": phrases,
         "files": list(map(str, paths)),
         "fragments": fragments,
     }
-    # The phrases go by standard input, since other users can see a command's arguments.
+    # Phrases and passwords go by standard input, since others can see a command's arguments.
     search_path = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
     done = subprocess.run(
         [sys.executable, "-P", "-m", "memkernel.verification"],

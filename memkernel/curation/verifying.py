@@ -86,7 +86,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         for kind, files in reversed(groups.items())
         for path in elsewhere.apart_from_store(access, files)
     }
-    done = scanning.scan(access.store.driver.location, phrases, kinds, phrases)
+    done = scanning.scan(access.store, phrases, kinds, phrases)
     needles = Needles(phrases)
     checks = [*_store_checks(done.store or {}), _chain_check(chain, receipt)]
     for kind in groups:
@@ -116,7 +116,14 @@ def _store_checks(found: dict[str, Any]) -> Iterator[Check]:
         "the store's terms and vectors",
         [f"{found['orphans']:,} with no record"] * bool(found["orphans"]),
     )
-    yield check("the store's unused bytes and its log", found["bytes"])
+    if found["elsewhere"]:
+        yield check("your other spaces", found["elsewhere"])
+    if found["bytes"] is None:
+        yield Check(
+            "the server's files", "not checked", "Only its operator can read and purge them."
+        )
+    else:
+        yield check("the store's unused bytes and its log", found["bytes"])
 
 
 def _file_checks(kind: str, verdicts: dict[Path, bool | None], needles: Needles) -> Iterator[Check]:

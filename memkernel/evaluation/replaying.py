@@ -152,7 +152,7 @@ class Stage:
     @contextmanager
     def _copy(self) -> Iterator["Stage"]:
         access = self.access
-        driver = ScratchDriver(access.store.driver)
+        driver = ScratchDriver(access.store)
         try:
             with closing(Store(driver, access.clock)) as store:
                 indexer = Indexer(store, access.indexer.embedder, background=False)

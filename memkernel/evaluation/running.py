@@ -77,7 +77,7 @@ class Run:
         """Ask of the haystack's own turns, or of a copy of the live store if it has none."""
         live = self.live._access.store
         now = haystack.asked_at or live.clock.now()
-        driver = ScratchDriver(None if haystack.turns else live.driver)
+        driver = ScratchDriver(None if haystack.turns else live)
         with ExitStack() as stack:
             store = stack.enter_context(
                 closing(Store(driver, replace(live.clock, now=_fixed(now))))

@@ -84,7 +84,7 @@ def import_(
         items_read = sound(lambda: read_frame(given, reading))
         return _import_items(access, reading, "DataFrame", items_read, None)
     path = existing_path(given)
-    if path == Path(access.store.driver.location):
+    if path == access.store.driver.path:
         raise BadInput(f"{path} is this store itself. Give the path of what to import.")
     with opened(path, asked) as root:
         return _import_path(access, reading, root, asked, named=bool(format or columns))

@@ -24,6 +24,7 @@ from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.scribe import Scribe
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
+from memkernel.model.addresses import is_url, local_anchor
 from memkernel.model.clock import Clock, user_zone, utc_now
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
@@ -34,7 +35,8 @@ from memkernel.search.explain import Explanation, explain
 from memkernel.search.indexer import Indexer
 from memkernel.search.recall import Searcher
 from memkernel.search.request import RecallOptions
-from memkernel.store import revisions, tombstones
+from memkernel.store import postgres, revisions, tombstones
+from memkernel.store.driver import Driver
 from memkernel.store.sqlite import SqliteDriver
 from memkernel.store.store import Store
 
@@ -47,8 +49,16 @@ def is_default(location: object) -> bool:
     return location is None and not os.environ.get("MEMKERNEL_STORE")
 
 
+def store_url(location: object) -> str | None:
+    """The server that `open` would use, if it would use one."""
+    given = os.environ.get("MEMKERNEL_STORE") if location is None else location
+    return str(given).strip() if is_url(given) else None
+
+
 def store_path(location: object) -> Path:
-    """The file that `open` would use."""
+    """The file that `open` would use, or the local name that stands for a server's."""
+    if url := store_url(location):
+        return local_anchor(url)
     if is_default(location):
         from platformdirs import user_data_path
 
@@ -58,7 +68,10 @@ def store_path(location: object) -> Path:
     if not isinstance(location, str | os.PathLike) or not str(location).strip():
         raise BadInput("Give the path of a store file, or nothing for the default store.")
     if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
-        raise BadInput("A store is a SQLite file. Give its path, such as work.db.")
+        raise BadInput(
+            "A store is a SQLite file, or on a server. Give a path such as work.db, "
+            "or a URL that starts with postgresql://."
+        )
     return Path(location).expanduser().resolve()
 
 
@@ -75,6 +88,8 @@ def open(
 ) -> "Memory":
     """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
 
+    A location is a path, or a postgresql:// URL.
+
     Only the default store is created without `create`. With `background`, a thread downloads
     the model and embeds large writes; without it, `index()` does. The project, and so the default
     scope, is that of `folder`. A write waits `lock_wait` seconds for another writer.
@@ -84,7 +99,12 @@ def open(
     chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
     if lock_wait is not None and not (isinstance(lock_wait, Real) and 0 <= lock_wait <= 3600):
         raise BadInput("lock_wait is a number of seconds, from 0 to 3600.")
-    store = Store(SqliteDriver(path, create=create, lock_wait=lock_wait), time)
+    driver: Driver
+    if url := store_url(location):
+        driver = postgres.open_driver(url, create=create, lock_wait=lock_wait)
+    else:
+        driver = SqliteDriver(path, create=create, lock_wait=lock_wait)
+    store = Store(driver, time)
     place = Place(Path(folder).expanduser().resolve())
     memory = _assemble(store, chosen, place=place, background=background)
     memory._finish_forgets()

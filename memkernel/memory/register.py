@@ -47,9 +47,13 @@ def is_named(path: Path | str, matcher: Matcher) -> bool:
 
 def hide_names(tx: Transaction, matcher: Matcher) -> None:
     key = tombstones.key_ring(tx)[0]
-    for entry in written.register(tx):
+    for entry in written.every(tx):
         if (hidden := _hidden(entry.path, matcher, key)) != entry.path:
-            written.rename(tx, entry.id, hidden)
+            if entry.other:
+                # Changing it would make another member's path this user's own.
+                written.drop(tx, [entry.id])
+            else:
+                written.rename(tx, entry.id, hidden)
 
 
 def _hidden(path: Path, matcher: Matcher, key: Key) -> Path:

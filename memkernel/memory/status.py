@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from memkernel.memory.access import Access
+from memkernel.model.addresses import is_url
 from memkernel.model.errors import EmbedderError
 from memkernel.model.moments import backdating_note, instant_in_full
 from memkernel.model.records import LIVE, STATUSES, TYPES
@@ -59,6 +60,8 @@ class Status(Shown):
         headline = f"{self.path} ({self.size / 1e6:,.1f} MB)" if self.size else self.path
         if (moment := self.known_at) and moment.tzinfo:
             headline = f"{self.path} as known at {instant_in_full(moment, moment.tzinfo)}"
+        if is_url(self.path):
+            pending = "The server's files may hold what was forgotten, until its operator purges."
         notes = [pending] if self.erasure_pending else []
         return View(headline, ["", ""], rows, notes + backdating_note(self.backdated))
 

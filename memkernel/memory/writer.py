@@ -10,7 +10,10 @@ from memkernel.search.chunking import Cutter, searchable
 from memkernel.store import chunks, revisions
 from memkernel.store.store import Transaction
 
-_BOOKKEEPING = ("id", "type", "revision", "known_from", "known_until", "backdated", "actor", "zone")
+_BOOKKEEPING = (
+    *("id", "type", "revision", "known_from", "known_until", "backdated"),
+    *("actor", "author", "zone", "space"),
+)
 # What a revision says, apart from who wrote it and when.
 CONTENT = tuple(name for name in FIELDS if name not in _BOOKKEEPING)
 

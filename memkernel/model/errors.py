@@ -29,5 +29,13 @@ class StoreBusy(StoreError):
     """Another connection holds the lock."""
 
 
+class Unreachable(StoreError):
+    """The store's server is away. A later call connects again."""
+
+
+class Denied(StoreError):
+    """The user's role does not allow it."""
+
+
 class EmbedderError(MemkernelError):
     """A model cannot be fetched, loaded or called."""

@@ -9,6 +9,7 @@ from typing import Any
 from memkernel.model.commitments import terms_of
 from memkernel.model.errors import BadInput
 from memkernel.model.scopes import short_scope
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import (
     ROWS_SHOWN,
     Cells,
@@ -66,6 +67,8 @@ class Record(Shown):
     backdated: bool = False
     # Where it came from.
     actor: str = PERSON
+    # On a server, the user who wrote this revision.
+    author: str | None = None
     stated_by: str | None = None
     quote: str | None = None
     source: str | None = None
@@ -76,13 +79,14 @@ class Record(Shown):
     redacted: bool = False
     identity: bytes | None = None
     zone: tzinfo = field(default=UTC, compare=False)
+    space: str = field(default=PERSONAL, compare=False)
 
     def __hash__(self) -> int:
         return hash((self.id, self.revision))
 
     @property
     def number(self) -> int:
-        return int(self.id[1:])
+        return int(self.id.rpartition("/")[2][1:])
 
     def is_expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires <= now
@@ -122,6 +126,7 @@ class Record(Shown):
             self.why and f"why: {excerpt(self.why)}",
             " ".join(f"#{tag}" for tag in self.tags),
             short_scope(self.scope),
+            self.space != PERSONAL and self.author and f"by {self.author}",
             local_time(self.at, self.zone),
             self.expires and f"expires {local_time(self.expires, self.zone)}",
             self.redacted and "redacted",
@@ -135,7 +140,7 @@ class Record(Shown):
 
 
 FIELDS = tuple(f.name for f in fields(Record))
-PUBLIC_FIELDS = tuple(name for name in FIELDS if name not in ("identity", "zone"))
+PUBLIC_FIELDS = tuple(name for name in FIELDS if name not in ("identity", "zone", "space"))
 
 Ids = str | Record | Iterable[str | Record]
 

@@ -7,23 +7,22 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from memkernel.model.clock import Clock
 from memkernel.model.errors import BadInput
-from memkernel.store import chunks, ledger, revisions
+from memkernel.store import chunks, copying, ledger, revisions
 from memkernel.store.scratch import ScratchDriver
-from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, read_only
-from memkernel.store.store import Row, Store, Transaction, placeholders
+from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, SqliteDriver, read_only
+from memkernel.store.store import Row, Space, Store, Transaction, placeholders
 
 RESTORED = "roll back"
+FileError = sqlite3.Error
 
 # A restore merges these with care, or leaves them. Every other table is taken from the backup.
-_NOT_REPLACED = frozenset(
-    (
-        *("revisions", "chunks", "vectors", "models", "changes", "counters", "spaces", "served"),
-        *("keys", "tombstones", "plans", "written", "_sqlite_migrations"),
-        *("receipts", "plan_notes", "recall_log", "proposals"),
-    )
+_NOT_REPLACED = (
+    *("revisions", "chunks", "vectors", "models", "changes", "served", "keys", "tombstones"),
+    *("plans", "written", "receipts", "plan_notes", "recall_log", "proposals", "promotions"),
 )
+# A backup has none of these, since nothing could expire or erase them there.
+_AGENTS_WORDS = ("recall_log", "proposals", "proposed", "reflected")
 _LOGGED = "change, record_id, action, actor, at, revision, batch"
 
 
@@ -49,15 +48,26 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
         ) from None
 
 
-def leave_out_agents_words(draft: Path) -> None:
-    """A backup has no recall log and no proposals: nothing could expire or erase them there."""
+def write(store: Store, empty_file: Path) -> None:
+    """A file's backup has all its spaces. A server's has one, as a file's personal space."""
+    if isinstance(store.driver, SqliteDriver):
+        store.driver.copy_to(empty_file)
+        _leave_out_agents_words(empty_file)
+        return
+    copy = Store(SqliteDriver(empty_file, create=True), store.clock)
+    with closing(copy), store.read() as tx, copy.write("") as target:
+        copying.copy_space(tx, target, without=_AGENTS_WORDS)
+    # The last connection to close folds the log in, and a backup is to have none.
+    with closing(sqlite3.connect(empty_file)) as connection:
+        connection.execute("PRAGMA journal_mode=DELETE")
+
+
+def _leave_out_agents_words(draft: Path) -> None:
     with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
         # The draft's pages were filled once and never split, so zeroing them leaves no copy.
-        connection.executescript(
-            "PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; "
-            "DELETE FROM recall_log; DELETE FROM proposals; "
-            "DELETE FROM proposed; DELETE FROM reflected;"
-        )
+        connection.executescript("PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON")
+        for table in _AGENTS_WORDS:
+            connection.execute(f"DELETE FROM {table}")
 
 
 def numbers(path: Path) -> list[int]:
@@ -74,18 +84,27 @@ def texts(path: Path) -> Iterator[str]:
 
 
 class _StagedDriver(ScratchDriver):
-    def __init__(self, backup: Path) -> None:
-        self._backup = backup
-        super().__init__(None)
+    def __init__(self, backup: Path, space: Space) -> None:
+        self._backup, self._space = backup, space
+        super().__init__()
 
     def _prepare(self, create: bool) -> None:
         with read_only(self._backup) as file:
             file.backup(self._anchor)
         self._migrate()
+        spaces = dict(self._anchor.execute("SELECT name, id FROM spaces"))
+        if len(spaces) > 1 and self._space.name not in spaces:
+            raise BadInput(
+                f"{self._backup} has no space {self._space.name}. It has: {', '.join(spaces)}."
+            )
+        own = spaces.get(self._space.name, self.personal)
+        for table in copying.TABLES:
+            self._anchor.execute(f"DELETE FROM {table} WHERE space_id <> ?", [own])
+        self._keep_only(own)
 
 
 @contextmanager
-def staged(path: Path, clock: Clock) -> Iterator[Store]:
+def staged(path: Path, of: Store) -> Iterator[Store]:
     """A backup as a store in memory, so that what must stay forgotten never touches a disk."""
     with _reading(path) as connection:
         owner, version = connection.execute(
@@ -96,9 +115,9 @@ def staged(path: Path, clock: Clock) -> Iterator[Store]:
         (health,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if owner != APPLICATION_ID or health != "ok":
             raise sqlite3.DatabaseError
-    driver = _StagedDriver(path)
+    driver = _StagedDriver(path, of.space)
     try:
-        with closing(Store(driver, clock)) as store:
+        with closing(Store(driver, of.clock)) as store:
             yield store
     finally:
         driver.discard()
@@ -166,29 +185,35 @@ def replace_records(tx: Transaction, backup: Transaction, changed: Collection[in
     shift = tx.new_ids("chunk", chunks.last_id(backup)).start - 1
     for start in range(0, len(keys), ledger.READ_AT_ONCE):
         part = [number for (number,) in keys[start : start + ledger.READ_AT_ONCE]]
-        where = "WHERE record_id IN ({})"
-        _insert(tx, "revisions", backup.rows_among(f"SELECT * FROM revisions {where}", [], part))
-        pieces = backup.rows_among(f"SELECT * FROM chunks {where}", [], part)
-        _insert(tx, "chunks", [(id_ + shift, *rest) for id_, *rest in pieces])
+        tx.insert("revisions", *_rows_of(tx, backup, "revisions", part))
+        columns, pieces = _rows_of(tx, backup, "chunks", part)
+        tx.insert("chunks", columns, [(id_ + shift, *rest) for id_, *rest in pieces])
         sql = "SELECT chunk_id, model_id, vector FROM vectors WHERE chunk_id IN ({})"
         vectors = [
-            (tx.space, chunk + shift, models[model], tx.last_change, vector)
+            (chunk + shift, models[model], tx.last_change, vector)
             for chunk, model, vector in backup.rows_among(sql, [], [row[0] for row in pieces])
         ]
-        _insert(tx, "vectors", vectors)
+        tx.insert("vectors", ("chunk_id", "model_id", "change", "vector"), vectors)
+
+
+def _rows_of(
+    tx: Transaction, backup: Transaction, table: str, records: list[int]
+) -> tuple[list[str], list[Row]]:
+    columns = copying.columns(tx, table)
+    sql = f"SELECT {', '.join(columns)} FROM {table} WHERE record_id IN ({{}})"
+    return columns, backup.rows_among(sql, [], records)
 
 
 def replace_rest(tx: Transaction, backup: Transaction) -> None:
     """Take the backup's edges, votes and other tables. What was served or applied stays so."""
-    for (table,) in tx.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
-        if table not in _NOT_REPLACED and not table.startswith("sqlite_"):
-            tx.execute(f'DELETE FROM "{table}"')
-            for rows in backup.batches(f'SELECT * FROM "{table}"', []):
-                _insert(tx, table, rows)
-    for name, value in backup.rows("SELECT name, value FROM counters"):
-        ledger.raise_counter(tx, name, value)
-    served = set(tx.rows("SELECT * FROM served"))
-    _insert(tx, "served", [r for r in backup.rows("SELECT * FROM served") if r not in served])
+    for table in (table for table in copying.TABLES if table not in _NOT_REPLACED):
+        tx.execute(f"DELETE FROM {table} WHERE space_id = ?", [tx.space])
+        copying.copy_table(backup, tx, table)
+    copying.raise_counters(backup, tx)
+    sql = "SELECT record_id, agent, at FROM served WHERE space_id = ?"
+    served = set(tx.rows(sql, [tx.space]))
+    missing = [row for row in backup.rows(sql, [backup.space]) if row not in served]
+    tx.insert("served", ("record_id", "agent", "at"), missing)
     ledger.drop_waiting_plans(tx)
 
 
@@ -213,9 +238,5 @@ def merge_log(tx: Transaction, backup: Transaction, shared: int) -> None:
     )
     tx.last_change = backup.state.last_change + shift
     for end in ("first_change", "last_change"):
-        tx.execute(f"UPDATE batches SET {end} = {end} + ? WHERE {end} > ?", [shift, shared])
-
-
-def _insert(tx: Transaction, table: str, rows: list[Row]) -> None:
-    if rows:
-        tx.execute_each(f'INSERT INTO "{table}" VALUES ({placeholders(len(rows[0]))})', rows)
+        sql = f"UPDATE batches SET {end} = {end} + ? WHERE space_id = ? AND {end} > ?"
+        tx.execute(sql, [shift, tx.space, shared])

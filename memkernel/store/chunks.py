@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from memkernel.model.filters import Labels
 from memkernel.model.records import Record
-from memkernel.store.bulk import insert_rows
 from memkernel.store.revisions import decode_tags
 from memkernel.store.store import Row, Transaction
 
@@ -39,10 +38,7 @@ class Model(NamedTuple):
 
 
 _BATCH = 2_000
-_COLUMNS = (
-    *("id", "space_id", "record_id", "revision"),
-    *("span_start", "span_end", "words", "traits", "terms"),
-)
+_COLUMNS = ("id", "record_id", "revision", "span_start", "span_end", "words", "traits", "terms")
 _OF_REVISION = "FROM chunks WHERE record_id = ? AND revision = ?"
 _WAITING = (
     "FROM chunks c WHERE c.space_id = ? AND c.id > ? "
@@ -52,12 +48,11 @@ _WAITING = (
 
 def insert(tx: Transaction, pieces: Sequence[tuple[Record, Chunk]], model: int | None) -> None:
     numbered = list(zip(tx.new_ids("chunk", len(pieces)), pieces, strict=True))
-    insert_rows(
-        tx,
+    tx.insert(
         "chunks",
         _COLUMNS,
         (
-            (id_, tx.space, r.number, r.revision, c.start, c.end, c.words, c.traits, c.terms)
+            (id_, r.number, r.revision, c.start, c.end, c.words, c.traits, c.terms)
             for id_, (r, c) in numbered
         ),
     )
@@ -135,11 +130,11 @@ def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
         "r.valid_from, r.expires, "
         "coalesce(r.valid_until, CASE r.status WHEN 'superseded' THEN r.valid_from END), "
         "CASE r.type WHEN 'turn' THEN json_array(r.scope, r.source, r.session) "
-        "ELSE r.record_id END, "
+        "ELSE CAST(r.record_id AS TEXT) END, "
         "json_array(r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags) "
         "FROM chunks c CROSS JOIN revisions r "
-        "WHERE c.space_id = ? AND c.id > ? AND r.record_id = c.record_id "
-        "AND r.revision = c.revision AND r.known_until IS NULL ORDER BY c.id",
+        "ON r.record_id = c.record_id AND r.revision = c.revision "
+        "WHERE c.space_id = ? AND c.id > ? AND r.known_until IS NULL ORDER BY c.id",
         [tx.space, chunk],
         _BATCH,
     )

@@ -20,6 +20,7 @@ class SavedPlan(NamedTuple):
     body: dict[str, Any]
     applied: bool
     expired: bool
+    author: str | None
 
 
 def save(tx: Transaction, action: str, body: dict[str, Any]) -> str:
@@ -30,7 +31,10 @@ def save(tx: Transaction, action: str, body: dict[str, Any]) -> str:
     )
     values = [action, to_micros(tx.now + LIFETIME), json.dumps(body)]
     code = unused_code(tx)
-    tx.execute("INSERT INTO plans VALUES (?, ?, ?, ?, NULL, ?)", [tx.space, code, *values])
+    tx.execute(
+        "INSERT INTO plans (space_id, code, action, expires, body) VALUES (?, ?, ?, ?, ?)",
+        [tx.space, code, *values],
+    )
     return code
 
 
@@ -48,14 +52,14 @@ def load(tx: Transaction, code: object) -> SavedPlan:
     if not (isinstance(code, str) and CODE.fullmatch(code := code.strip().lower())):
         raise BadInput("That is not a plan's code. Copy the six characters from its preview.")
     rows = tx.rows(
-        "SELECT action, body, applied, expires FROM plans WHERE space_id = ? AND code = ?",
+        "SELECT action, body, applied, expires, author FROM plans WHERE space_id = ? AND code = ?",
         [tx.space, code],
     )
     if not rows:
         raise NotFound(f"This store has no plan {code}. Make a new preview and use its code.")
-    action, body, applied, expires = rows[0]
+    action, body, applied, expires, author = rows[0]
     return SavedPlan(
-        code, action, json.loads(body), applied is not None, expires <= to_micros(tx.now)
+        code, action, json.loads(body), applied is not None, expires <= to_micros(tx.now), author
     )
 
 
@@ -66,6 +70,9 @@ def claim(tx: Transaction, code: object) -> SavedPlan:
         raise Stale(f"Plan {plan.code} was already applied. Nothing more was changed.")
     if plan.action == WORDED_PLAN and not plan.body:
         raise Stale(f"A forget cancelled plan {plan.code}. Nothing was changed. Preview it again.")
+    # A plan names files, which another user must not be led to change.
+    if not tx.is_own(plan.author):
+        raise Stale(f"Plan {plan.code} is {plan.author}'s. Nothing was changed. Make your own.")
     if plan.expired:
         raise Stale(f"Plan {plan.code} has expired. Nothing was changed. Make a new preview.")
     return plan

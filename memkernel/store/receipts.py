@@ -53,13 +53,13 @@ def seal(tx: Transaction, code: str, outcome: dict[str, Any]) -> None:
 
 
 def unsealed(tx: Transaction) -> list[str]:
-    """The forgets that were applied, and stopped before their receipt."""
+    """The forgets that this user applied, and that stopped before their receipt."""
     rows = tx.rows(
-        "SELECT code FROM plans WHERE space_id = ? AND action = 'forget' AND applied IS NOT NULL "
-        "AND body != '{}' ORDER BY applied",
+        "SELECT code, author FROM plans WHERE space_id = ? AND action = 'forget' "
+        "AND applied IS NOT NULL AND body != '{}' ORDER BY applied",
         [tx.space],
     )
-    return [code for (code,) in rows]
+    return [code for code, author in rows if tx.is_own(author)]
 
 
 def add_notes(tx: Transaction, code: str, notes: Iterable[Note]) -> None:

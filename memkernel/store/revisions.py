@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from functools import cache
 from hashlib import blake2b
 from operator import attrgetter
@@ -14,7 +14,6 @@ from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
 from memkernel.model.filters import Filter, Labels
 from memkernel.model.records import Record
-from memkernel.store.bulk import insert_rows
 from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
 
@@ -29,7 +28,7 @@ TEXT_COLUMNS = (
 _READ = (
     *("record_id", "revision", "type", "status", "kind", "valid_from", "valid_until", "expires"),
     *("known_from", "known_until", "backdated", "redacted", "actor", "stated_by", "line"),
-    *("identity", *TEXT_COLUMNS),
+    *("identity", *TEXT_COLUMNS, "author"),
 )
 _TIMES = ("valid_from", "valid_until", "expires", "known_from", "known_until")
 _JSON = ("tags", "extra", "details")
@@ -63,11 +62,10 @@ def decode_tags(tags: str | None) -> tuple[str, ...]:
     return tuple(json.loads(tags)) if tags else ()
 
 
-def _encode(records: Sequence[Record], space: int) -> dict[str, Sequence[Any]]:
+def _encode(records: Sequence[Record]) -> dict[str, Sequence[Any]]:
     """The records by column. A column that is empty throughout is left out."""
     columns: dict[str, Sequence[Any]] = {
         **dict(zip(_READ, zip(*map(_values_of, records), strict=True), strict=True)),
-        "space_id": [space] * len(records),
         "statement_hash": [statement_hash(r.text) if r.type == "atom" else None for r in records],
         "key_hash": [statement_hash(r.key) if r.key else None for r in records],
     }
@@ -90,11 +88,11 @@ def _has_any(values: Sequence[Any]) -> bool:
     return values[0] is not None or values.count(None) < len(values)
 
 
-def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
+def _decode(row: Row, tx: Transaction, make: Callable[..., R]) -> R:
     number, revision, type_, status, kind, at, valid_until, expires = row[:8]
     known_from, known_until, backdated, redacted, actor, stated_by, line, identity = row[8:16]
     text, title, key, why, quote, tags, extra, details = row[16:24]
-    scope, speaker, session, source, source_id, file = row[24:]
+    scope, speaker, session, source, source_id, file, author = row[24:]
     # fmt: off
     return make(
         id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
@@ -105,25 +103,30 @@ def _decode(row: Row, zone: tzinfo, make: Callable[..., R]) -> R:
         line=line, identity=identity, text=text, title=title, key=key, why=why, quote=quote,
         tags=decode_tags(tags), extra=json.loads(extra) if extra else {}, scope=scope,
         details=json.loads(details) if details else {},
-        speaker=speaker, session=session, source=source, source_id=source_id, file=file, zone=zone,
+        speaker=speaker, session=session, source=source, source_id=source_id, file=file,
+        author=author, zone=tx.zone, space=tx.space_name,
     )
     # fmt: on
 
 
 def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
-    return [_decode(row, tx.zone, Record) for row in rows]
+    return [_decode(row, tx, Record) for row in rows]
 
 
 def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
-    columns = _encode(records, tx.space)
-    insert_rows(tx, "revisions", list(columns), zip(*columns.values(), strict=True))
+    if tx.user:
+        # The server refuses any other.
+        for record in records:
+            record.author = tx.user
+    columns = _encode(records)
+    tx.insert("revisions", list(columns), zip(*columns.values(), strict=True))
 
 
 def insert(tx: Transaction, records: Sequence[Record]) -> None:
     """Store new records, and give each its id."""
     for record, number in zip(records, tx.new_ids("record", len(records)), strict=True):
         record.id = f"{record.type[0]}{number}"
-        record.zone = tx.zone
+        record.zone, record.space = tx.zone, tx.space_name
     write(tx, records, "create")
 
 
@@ -143,6 +146,7 @@ def append_revisions(tx: Transaction, edits: Sequence[Edit], action: str) -> lis
     revised = []
     for record, changes in edits:
         values = {"known_from": tx.now, "backdated": False, "actor": tx.actor, **changes}
+        values["author"] = None
         # A clock that was set back must not make two revisions overlap.
         values["known_from"] = max(values["known_from"], record.known_from)
         revised.append(replace(record, **values, revision=record.revision + 1))
@@ -192,7 +196,7 @@ def latest(tx: Transaction, numbers: Iterable[int]) -> dict[int, Record]:
 
 def latest_as(tx: Transaction, numbers: Iterable[int], make: type[R]) -> dict[int, R]:
     rows = tx.rows_among(f"{_BY_NUMBER} AND known_until IS NULL", [tx.space], numbers)
-    return {row[0]: _decode(row, tx.zone, make) for row in rows}
+    return {row[0]: _decode(row, tx, make) for row in rows}
 
 
 def require(
@@ -220,7 +224,7 @@ def all_revisions(tx: Transaction, numbers: Iterable[int]) -> dict[int, list[Rec
     history: dict[int, list[Record]] = {}
     rows = tx.rows_among(f"{_BY_NUMBER} ORDER BY record_id, revision", [tx.space], sorted(numbers))
     for row in rows:
-        history.setdefault(row[0], []).append(_decode(row, tx.zone, Record))
+        history.setdefault(row[0], []).append(_decode(row, tx, Record))
     return history
 
 

@@ -6,15 +6,21 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from memkernel.model.errors import NotFound, StoreBusy, StoreError
+from memkernel.store.driver import LOCK_WAIT_SECONDS, Row, SpaceState
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
-FORMAT_VERSION = 9
-LOCK_WAIT_SECONDS = 8.0
+FORMAT_VERSION = 10
+_VALUES_PER_QUERY = 500
+_STATE = (
+    "SELECT last_change, epoch, erased, vacuumed, scrubbed, 'owner', "
+    "(SELECT count(*) - 1 FROM spaces) FROM spaces WHERE id = ?"
+)
 # A larger file would take noticeably long to check; its damage is reported where it is met.
 _CHECKED_WHOLE_BYTES = 32 * 2**20
 _NETWORK_FILE_SYSTEMS = (
@@ -50,17 +56,50 @@ class Connection:
 
     def __init__(self, raw: sqlite3.Connection) -> None:
         self.raw = raw
-        self.execute, self.executemany = raw.execute, raw.executemany
-        self.commit, self.rollback = raw.commit, raw.rollback
 
     def __del__(self) -> None:
         self.raw.close()
+
+    def execute(self, sql: str, values: Sequence[Any]) -> int:
+        return self.raw.execute(sql, values).rowcount
+
+    def execute_each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self.raw.executemany(sql, rows)
+
+    def rows(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        return self.raw.execute(sql, values).fetchall()
+
+    def rows_among(self, sql: str, values: Sequence[Any], among: Sequence[Any]) -> list[Row]:
+        found = []
+        for start in range(0, len(among), _VALUES_PER_QUERY):
+            part = among[start : start + _VALUES_PER_QUERY]
+            found += self.rows(sql.format(",".join("?" * len(part))), [*values, *part])
+        return found
+
+    def batches(self, sql: str, values: Sequence[Any], size: int) -> Iterator[list[Row]]:
+        # A half-read cursor would keep its snapshot, and with it any forgotten pages.
+        with closing(self.raw.execute(sql, values)) as cursor:
+            while batch := cursor.fetchmany(size):
+                yield batch
+
+    def columns(self, table: str) -> list[str]:
+        described = self.raw.execute(f"SELECT * FROM {table} LIMIT 0").description
+        return [column[0] for column in described]
+
+    def commit(self, *, wrote: bool) -> None:
+        self.raw.commit()
+
+    def rollback(self) -> None:
+        self.raw.rollback()
 
 
 class SqliteDriver:
     """One file, with a connection for each thread that uses it."""
 
     error = sqlite3.Error
+    is_file = True
+    personal = 1
+    user = None
 
     def __init__(self, path: Path, *, create: bool, lock_wait: float | None = None) -> None:
         self.path = path
@@ -83,12 +122,15 @@ class SqliteDriver:
     def location(self) -> str:
         return str(self.path)
 
+    def address(self) -> str:
+        return self.location
+
     def connection(self) -> Connection:
         if not hasattr(threads := self._threads, "connection"):
             connection = Connection(self._connect("rw"))
             for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-65536"):
-                connection.execute(f"PRAGMA {setting}")
-            connection.execute("PRAGMA journal_size_limit=67108864")
+                connection.raw.execute(f"PRAGMA {setting}")
+            connection.raw.execute("PRAGMA journal_size_limit=67108864")
             threads.connection = connection
         found: Connection = threads.connection
         return found
@@ -97,7 +139,14 @@ class SqliteDriver:
         """Close idle connections now, and busy ones when their transaction ends."""
         self._threads = threading.local()
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
+    def enter(
+        self, connection: Connection, space: int, *, write: bool, begin: bool
+    ) -> SpaceState | None:
+        if begin:
+            self._begin(connection.raw, write=write)
+        return next(map(SpaceState._make, connection.rows(_STATE, [space])), None)
+
+    def _begin(self, connection: sqlite3.Connection, *, write: bool) -> None:
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         if write:
             # A newer release may have upgraded the file since it was opened.
@@ -115,7 +164,7 @@ class SqliteDriver:
 
     def copy_to(self, empty_file: Path) -> None:
         """Write one snapshot, while others go on writing. Only live rows are copied, not pages."""
-        self.connection().execute("VACUUM INTO ?", [f"{empty_file.as_uri()}?mode=rw"])
+        self.connection().raw.execute("VACUUM INTO ?", [f"{empty_file.as_uri()}?mode=rw"])
 
     def flush_log(self, wait: float) -> bool:
         """Overwrite old pages from the log, and empty it. False while a reader needs them."""
@@ -123,7 +172,7 @@ class SqliteDriver:
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not busy
 
-    def explain(self, error: sqlite3.Error) -> StoreError:
+    def explain(self, error: Exception) -> StoreError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                 return StoreBusy(
@@ -156,12 +205,12 @@ class SqliteDriver:
             "or salvage a copy with the sqlite3 shell's .recover command."
         )
 
-    def _address(self, mode: str) -> str:
+    def _uri(self, mode: str) -> str:
         return f"{self.path.as_uri()}?mode={mode}"
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         return sqlite3.connect(
-            self._address(mode),
+            self._uri(mode),
             uri=True,
             timeout=self._lock_wait,
             isolation_level=None,
@@ -172,8 +221,9 @@ class SqliteDriver:
         return self.path.with_name(self.path.name + suffix)
 
     @contextmanager
-    def _waiting(self, seconds: float) -> Iterator[Connection]:
-        connection = self.connection()
+    def _waiting(self, seconds: float) -> Iterator[sqlite3.Connection]:
+        own = self.connection()
+        connection = own.raw
         try:
             connection.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
             yield connection
@@ -246,7 +296,7 @@ class SqliteDriver:
         deadline = time.monotonic() + self._lock_wait
         while True:
             try:
-                connection.execute(f"PRAGMA journal_mode={mode}")
+                connection.raw.execute(f"PRAGMA journal_mode={mode}")
                 return
             except sqlite3.OperationalError as error:
                 # SQLite does not wait for the lock that a change of mode needs.
@@ -260,10 +310,10 @@ class SqliteDriver:
 
         connection = self.connection()
         with connection.raw:
-            self.begin(connection, write=True)
+            self._begin(connection.raw, write=True)
             migrate(connection.raw)
-            connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+            connection.raw.execute(f"PRAGMA application_id={APPLICATION_ID}")
+            connection.raw.execute(f"PRAGMA user_version={FORMAT_VERSION}")
 
 
 _warned_of_network: set[Path] = set()

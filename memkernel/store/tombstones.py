@@ -54,9 +54,9 @@ class Ring(Sequence[Key]):
         # Not a transaction of its own, since it is often asked inside one.
         driver = self._store.driver
         try:
-            rows = driver.connection().execute(_RING, [self._store.space]).fetchall()
+            rows = driver.connection().rows(_RING, [self._store.space.id])
         except driver.error as error:
-            raise driver.explain(error) from error
+            raise driver.explain(error) from None
         return list(map(Key._make, rows))
 
     def __iter__(self) -> Iterator[Key]:
@@ -73,7 +73,8 @@ def join_ring(tx: Transaction, secrets: Sequence[bytes]) -> list[int]:
     """Add another store's keys, and return their ids here. An unused store adopts the first."""
     if secrets and not ledger.last_number(tx) and not count(tx):
         own = key_ring(tx)[0]
-        tx.execute("UPDATE keys SET secret = ? WHERE id = ?", [secrets[0], own.id])
+        sql = "UPDATE keys SET secret = ? WHERE space_id = ? AND id = ?"
+        tx.execute(sql, [secrets[0], tx.space, own.id])
         ledger.drop_waiting_plans(tx)
     ids = {key.secret: key.id for key in key_ring(tx)}
     for secret in secrets:

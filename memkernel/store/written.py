@@ -24,6 +24,8 @@ class Written(NamedTuple):
     stamp: str | None
     # It is known to hold something that was forgotten.
     outdated: bool
+    # The member who wrote it, if another did. Their paths are never opened.
+    other: str | None
 
     def lists(self, number: int) -> bool:
         runs = self.runs or []
@@ -66,8 +68,7 @@ def note(
     path = Path(path).expanduser().resolve()
     runs = None if numbers is None else json.dumps(_runs(numbers), separators=(",", ":"))
     listed = listed_as or path
-    sql = "DELETE FROM written WHERE space_id = ? AND kind = ? AND path = ?"
-    tx.execute(sql, [tx.space, kind, _stored(listed)])
+    drop(tx, [entry.id for entry in register(tx) if (entry.kind, entry.path) == (kind, listed)])
     return enter(tx, kind, listed, runs, stamp(path))
 
 
@@ -76,21 +77,30 @@ def enter(
 ) -> int:
     (id_,) = tx.new_ids("written")
     tx.execute(
-        "INSERT INTO written VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
+        "INSERT INTO written (id, space_id, kind, path, at, records, stamp) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
         [id_, tx.space, kind, _stored(path), to_micros(tx.now), runs, stamped],
     )
     return id_
 
 
 def register(tx: Transaction) -> list[Written]:
+    """This user's entries."""
+    return [entry for entry in every(tx) if entry.other is None]
+
+
+def every(tx: Transaction) -> list[Written]:
     rows = tx.rows(
-        "SELECT id, kind, path, at, records, stamp, outdated FROM written "
+        "SELECT id, kind, path, at, records, stamp, outdated, author FROM written "
         "WHERE space_id = ? ORDER BY id",
         [tx.space],
     )
     return [
-        Written(id_, kind, _path(path), from_micros(at), runs and json.loads(runs), seen, bool(old))
-        for id_, kind, path, at, runs, seen, old in rows
+        Written(
+            *(id_, kind, _path(path), from_micros(at), runs and json.loads(runs), seen, bool(old)),
+            other=None if tx.is_own(author) else author,
+        )
+        for id_, kind, path, at, runs, seen, old, author in rows
     ]
 
 

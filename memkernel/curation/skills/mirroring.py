@@ -119,7 +119,7 @@ class Skills:
         project = git_root(self._access.place.folder) or self._access.place.folder
         root = checked_path(project / DEFAULT_FOLDER if folder is None else folder)
         # A forget searches all of it.
-        store = Path(self._access.store.driver.location)
+        store = self._access.store.driver.path
         crowded = any(own.is_relative_to(root) for own in (project, store, Path.home()))
         if crowded or os.path.isfile(root):  # noqa: PTH113 (Path.is_file can raise)
             raise BadInput(f"Skills need a folder of their own, such as {DEFAULT_FOLDER}: {root}")

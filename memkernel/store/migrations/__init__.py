@@ -16,6 +16,7 @@ from memkernel.store.migrations.m006_batches import m006_batches
 from memkernel.store.migrations.m007_receipts import m007_receipts
 from memkernel.store.migrations.m008_agents import m008_agents
 from memkernel.store.migrations.m009_reflection import m009_reflection
+from memkernel.store.migrations.m010_spaces import m010_spaces
 
 migrations = Migrations("memkernel")
 for _step in (
@@ -28,6 +29,7 @@ for _step in (
     m007_receipts,
     m008_agents,
     m009_reflection,
+    m010_spaces,
 ):
     migrations()(_step)
 

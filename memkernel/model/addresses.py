@@ -1,0 +1,33 @@
+"""The URL of a team's store, which may hold a password."""
+
+import re
+from hashlib import sha256
+from pathlib import Path
+
+_SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
+_URL = re.compile(rf"\s*{_SCHEME}", re.IGNORECASE)
+# Up to the last @, since people leave signs in a password unencoded.
+_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):\S*@", re.IGNORECASE)
+_IN_QUERY = re.compile(r"(?<=[?&])(?:ssl)?password=[^&\s\"']*&?", re.IGNORECASE)
+
+
+def is_url(location: object) -> bool:
+    return isinstance(location, str) and bool(_URL.match(location))
+
+
+def without_password(text: str) -> str:
+    """A URL, or any text, without the passwords of the PostgreSQL URLs in it."""
+    if not re.search(_SCHEME, text, re.IGNORECASE):
+        return text
+    if is_url(text) and "\n" not in text:
+        text = text.strip().replace(" ", "%20")
+    cleaned = _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", text))
+    return cleaned.rstrip("?&") if is_url(text) else cleaned
+
+
+def local_anchor(location: str) -> Path:
+    """Stands in for a server store's file, where caches and state are kept beside that."""
+    from platformdirs import user_cache_path
+
+    name = sha256(without_password(location).encode()).hexdigest()[:24]
+    return user_cache_path("memkernel", appauthor=False) / "teams" / name
