@@ -21,7 +21,7 @@ from memkernel.agents.setup.hosts import HOSTS
 from memkernel.agents.setup.installing import wanted_for
 from memkernel.agents.state import WAITING, State
 from memkernel.front import Memory
-from memkernel.front.memory import is_default, store_path
+from memkernel.front.memory import is_default, store_location, store_path
 from memkernel.model.errors import MemkernelError
 from memkernel.model.views import Cells, Listing, Passage, View, counted
 
@@ -84,9 +84,12 @@ def _contents(memory: Memory) -> Iterator[Check]:
     )
     with memory._access.write():
         pass
-    if os.name == "posix" and Path(status.path).stat().st_mode & 0o077:
+    driver = memory._access.store.driver
+    if driver.is_file and os.name == "posix" and driver.path.stat().st_mode & 0o077:
         yield Check("wrong", "store", "Other users can open its file. Run chmod 600 on it.")
-    if status.erasure_pending:
+    if status.erasure_pending and not driver.is_file:
+        yield Check("note", "store", "Forgotten rows wait for the operator: memkernel team purge")
+    elif status.erasure_pending:
         advice = "A forget has not cleaned its files yet. Close the programs that are reading it."
         yield Check("wrong", "store", advice)
     yield Check("ok", "scopes here", ", ".join(memory.agent("doctor")._access.bound))
@@ -139,14 +142,14 @@ def host_checks(host: str, settings: Settings, *, running: bool) -> Iterator[Che
             elif running:
                 yield _tried(title, purpose, command)
     for store in sorted(stores):
-        if str(store) != wanted.settings.store:
+        if store != wanted.settings.store:
             yield Check("note", title, f"It uses another store than this command does: {store}")
-        yield from _capture_checks(host, State(store))
+        yield from _capture_checks(host, State(store_path(store)))
 
 
-def _store_of(command: Sequence[str]) -> Path:
+def _store_of(command: Sequence[str]) -> str:
     named = [value for flag, value in pairwise(command) if flag == "--store"]
-    return store_path(named[-1] or None if named else None)
+    return store_location(named[-1] or None if named else None)
 
 
 def _fault(command: Sequence[str], store: Path) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any
 from memkernel.memory.brief import SMALLEST_BUDGET, Brief
 from memkernel.model.records import Record
 from memkernel.model.scopes import BOUND_PREFIXES
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import local_time, printable
 from memkernel.search.hits import Hit, Hits
 
@@ -90,6 +91,7 @@ def attribution(record: Record) -> Entry:
         "id": record.id,
         "kind": record.kind or record.type,
         "by": label(record.speaker or record.actor),
+        "author": record.space != PERSONAL and label(record.author),
         "source": label(record.source),
         "at": local_time(record.at, record.zone),
         "scope": scope_name(record.scope),

@@ -8,6 +8,7 @@ from memkernel.agents import framing
 from memkernel.agents.framing import Entry
 from memkernel.curation.approving import AgentProposal
 from memkernel.curation.receipts import some_ids
+from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.front import Agent
 from memkernel.memory.commitments.results import Commitment
 from memkernel.memory.projects.checkpoints import FOLDER
@@ -15,6 +16,7 @@ from memkernel.memory.wiki.results import Page
 from memkernel.model.deadlines import spelled
 from memkernel.model.errors import BadInput
 from memkernel.model.records import ID, Record, checked_id
+from memkernel.model.spaces import split_id
 from memkernel.model.views import counted
 from memkernel.search.hits import Hits
 
@@ -49,7 +51,7 @@ def _listing(items: Sequence[Any], entry: Callable[[Any], Entry], noun: str, off
 
 
 def recall(agent: Agent, query: str, k: int = 10, offset: int = 0, **options: Any) -> str:
-    if ID.fullmatch(query.strip()):
+    if ID.fullmatch(split_id(query)[1].strip()):
         record = agent.get(query)
         return _whole(framing.attribution(record), record.text, offset)
     if offset:
@@ -91,6 +93,7 @@ def retire(agent: Agent, ids: list[str]) -> str:
 
 def promote(agent: Agent, ids: list[str], to: str, why: str) -> str | AgentProposal:
     outcome = agent.promote(ids, to=to, why=why)
+    assert not isinstance(outcome, SharingPlan)  # Only a person is given one.
     return outcome if isinstance(outcome, AgentProposal) else promoted(outcome)
 
 
@@ -191,6 +194,7 @@ def status(agent: Agent, brief: bool = False) -> str:
         "scopes": agent._access.bound,
         "writes_to": state.scope,
         "holds": state.types,
+        **({"shared_spaces": state.others} if state.others else {}),
         "search": state.obstacle or ("keyword and meaning" if state.embedder else "keyword"),
         "now": f"{clock.now().astimezone(clock.zone):%a %Y-%m-%d %H:%M}",
         "time_zone": state.zone,

@@ -167,7 +167,8 @@ _TOOLS = (
     Tool(
         "promote",
         "Let atoms apply more widely: out of their task (to project), or on this host, or "
-        "everywhere. A scope beyond this agent's needs a person's approval.",
+        "everywhere; or copy records to a shared space that status lists. That, and a scope "
+        "beyond this agent's, need a person's approval.",
         {"": Action(replies.promote, "ids to why")},
         (_IDS, *of_verb("promote", "to", "why")),
     ),

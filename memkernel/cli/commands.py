@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 import click
 
 import memkernel
+from memkernel.model.addresses import without_password
 from memkernel.model.errors import EmbedderError, MemkernelError
 from memkernel.model.views import Shown
 from memkernel.verbs import VERBS, Option, Verb, verbs_of
+from memkernel.verbs.spec import SPACE, in_space
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -26,7 +28,7 @@ SETTINGS = ("store", "create", "embedder", "json")
 def store_options() -> list[click.Parameter]:
     """Options that may stand before the verb or after it."""
     return [
-        click.Option(["--store"], metavar="PATH", help="Default: MEMKERNEL_STORE, else your own."),
+        click.Option(["--store"], metavar="PATH|URL", help="Default: MEMKERNEL_STORE, else yours."),
         click.Option(["--create"], is_flag=True, help="Make the store if there is none."),
         click.Option(["--embedder"], metavar="MODEL", help="A name, folder, URL#MODEL, or none."),
         click.Option(["--json"], is_flag=True, help="Print JSON."),
@@ -87,10 +89,11 @@ def _command(verb: Verb) -> click.Command:
             ) as memory:
                 result = verb.run(memory, text, options)
                 print_result(result, settings)
-                result = _follow_up(verb, memory, result, settings, index=not no_index)
+                own = in_space(memory, options)
+                result = _follow_up(verb, own, result, settings, index=not no_index)
             sys.exit(verb.exit_status(result, options))
 
-    parameters: list[click.Parameter] = [*map(_parameter, verb.options), *store_options()]
+    parameters: list[click.Parameter] = [*map(_parameter, (*verb.options, SPACE)), *store_options()]
     if verb.operand:
         parameters.append(click.Argument(["words"], nargs=-1, metavar=verb.operand))
     if verb.name == "import":
@@ -116,7 +119,9 @@ def _standard_input() -> str:
 
 
 def _for_shell(text: str, store: str | None = None) -> str:
-    program = f"memkernel --store {shlex.quote(store)} " if store else "memkernel "
+    program = (
+        f"memkernel --store {shlex.quote(without_password(store))} " if store else "memkernel "
+    )
     return text.replace("%memory ", program).replace("%forget ", f"{program}forget ")
 
 

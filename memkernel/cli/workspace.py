@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import memkernel
+from memkernel.model.addresses import password_of
 from memkernel.model.errors import EmbedderError, MemkernelError
 
 _PASSING_ON = {"ignore_unknown_options": True}
@@ -77,7 +78,7 @@ def _embed(store: Path) -> None:
 
 
 @click.command(context_settings=_PASSING_ON)
-@click.option("--store", metavar="PATH", help="Default: MEMKERNEL_STORE, else your own.")
+@click.option("--store", metavar="PATH|URL", help="Default: MEMKERNEL_STORE, else your own.")
 @click.option("--create", is_flag=True, help="Make the store if there is none.")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[LAB OPTIONS]")
 def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
@@ -89,6 +90,8 @@ def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
     # Opened here, so that a mistyped path fails at once, and a relative one holds in any folder.
     with _plain_errors(), memkernel.open(store, create=create, background=False) as memory:
         # With none named, the workspace's own setting applies.
+        if password := password_of(memory._access.store.driver.address()):
+            os.environ["PGPASSWORD"] = password  # JupyterLab shows and saves the store's name.
         path = memory.path if store or os.environ.get("MEMKERNEL_STORE") else ""
     jupyterlab.start(path, jupyterlab.NO_REQUESTS, arguments)
 

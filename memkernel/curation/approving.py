@@ -14,13 +14,16 @@ from memkernel.curation import subjects, traces
 from memkernel.curation.findings import Findings, Item
 from memkernel.curation.forgetting import possible_holders
 from memkernel.curation.receipts import some_ids
+from memkernel.curation.sharing import promoting as sharing
+from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.memory import guard, promoting
 from memkernel.memory.access import Access
 from memkernel.memory.serving import readable
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
-from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
+from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.records import Record, Records, checked_ids
+from memkernel.model.spaces import WIDER_SCOPES, typed_name
 from memkernel.model.views import (
     ROWS_SHOWN,
     Cells,
@@ -32,7 +35,7 @@ from memkernel.model.views import (
     counted,
     local_time,
 )
-from memkernel.store import proposals, revisions, tombstones
+from memkernel.store import proposals, revisions, spaces
 from memkernel.store.proposals import Saved
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
@@ -41,6 +44,8 @@ from memkernel.text.secrets import mask_secrets
 
 MOST_WAITING = 200
 MOST_IDS = 1_000
+# Before the name of a space, where a proposal otherwise has a scope.
+_SPACE = "space:"
 _ID = re.compile(r"q([1-9]\d{0,17})", re.ASCII)
 
 
@@ -65,7 +70,8 @@ class AgentProposal(Shown):
     @property
     def summary(self) -> str:
         if self.action == "promote":
-            return f"promote {some_ids(self.ids)} to {self.scope}"
+            to = (self.scope or "").replace(_SPACE, "the shared space ")
+            return f"promote {some_ids(self.ids)} to {to}"
         return f"forget {'a phrase in ' * self.by_phrase}{some_ids(self.ids)}"
 
     def data(self) -> dict[str, Any]:
@@ -77,6 +83,9 @@ class AgentProposal(Shown):
         notes.append("Nothing has changed yet. A person can go on with:")
         headline = f"{self.id}: {self.agent} proposes to {self.summary}"
         return View(headline, ["", ""], rows, notes, f"%memory proposals approve {self.id}")
+
+
+Promotion = Records | AgentProposal | SharingPlan
 
 
 class AgentProposals(Listing[AgentProposal]):
@@ -130,10 +139,12 @@ def _holding(access: Access, tx: Transaction, matcher: Matcher) -> list[Record]:
     return sorted(found, key=lambda record: record.number)
 
 
-def promote(access: Access, ids: object, to: object, why: object) -> Records | AgentProposal:
+def promote(access: Access, ids: object, to: object, why: object) -> Promotion:
     """An agent promotes at once to a scope in which it may write, and otherwise proposes to."""
-    scope = promoting.target(access, to)
     reason = mask_secrets(limits.checked_text(why, "why", promoting.REASON_CHARACTERS).strip())
+    if typed_name(to).removeprefix(_SPACE) not in WIDER_SCOPES:
+        return _share(access, ids, typed_name(to).removeprefix(_SPACE), reason)
+    scope = promoting.target(access, to)
 
     def work(writer: Writer) -> Records:
         found = promoting.promotable(access, writer.tx, ids, scope)
@@ -144,6 +155,20 @@ def promote(access: Access, ids: object, to: object, why: object) -> Records | A
     with access.store.read() as tx:
         found = promoting.promotable(access, tx, ids, scope)
     return _save(access, "promote", found, {}, scope, reason)
+
+
+def _share(access: Access, ids: object, name: str, reason: str) -> Promotion:
+    with access.store.read() as tx:
+        if name not in (known := [space.name for space in spaces.others(tx) if space.shared]):
+            choices = ", ".join([*WIDER_SCOPES, *known])
+            raise BadInput(f"Unknown scope or space {name!r}. Use one of: {choices}.")
+        sharing.target(tx, name)
+        found = sharing.promotable(access, tx, ids)
+    if not access.actor.startswith("agent:"):
+        return sharing.preview(access, found, name, reason)
+    if len(found) > promoting.MOST_PROMOTED:
+        raise BadInput(f"Give from 1 to {promoting.MOST_PROMOTED} ids to promote.")
+    return _save(access, "promote", found, {}, _SPACE + name, reason)
 
 
 def _written(access: Access, work: Callable[[Writer], Records]) -> Records:
@@ -162,9 +187,8 @@ def _save(
 ) -> AgentProposal:
     body = body | {"records": [[record.number, record.revision] for record in records]}
     with access.write() as tx:
-        forgotten = guard.phrase_matcher(tombstones.key_ring(tx), tombstones.phrases(tx))
-        if reason and (forgotten.found_in(reason) or guard.repeats_forgotten_text(tx, reason)):
-            raise Blocked("The reason holds something that was forgotten. Give another.")
+        if reason:
+            guard.refuse_forgotten_reason(tx, reason)
         new, waiting = (
             Saved(tx.now, access.agent, action, body, scope, reason),
             proposals.waiting(tx),
@@ -208,19 +232,27 @@ def approve(access: Access, given: object) -> Records | dict[str, Any]:
         if saved.action == "forget":
             return _selector(tx, saved, proposal)
 
-    def work(writer: Writer) -> Records:
-        tx = writer.tx
+    assert saved.scope and saved.reason
+    scope, reason = saved.scope, saved.reason
+
+    def chosen(tx: Transaction) -> tuple[Sequence[Record], str]:
         records = _shown(tx, _require(tx, given)).records
         if sorted(saved.body["records"]) != [[r.number, r.revision] for r in records]:
             raise Stale(
                 f"A record of {proposal.id} has changed since. Nothing was done. Decline it."
             )
-        assert saved.scope and saved.reason
-        _settle(tx, saved)
-        found = promoting.promotable(access, tx, records, saved.scope)
+        return records, reason
+
+    if scope.startswith(_SPACE):
+        name = scope.removeprefix(_SPACE)
+        return sharing.carry_out(access, name, chosen, lambda tx: _settle(tx, saved))
+
+    def work(writer: Writer) -> Records:
+        found = promoting.promotable(access, writer.tx, chosen(writer.tx)[0], scope)
+        _settle(writer.tx, saved)
         # The reason is the agent's words, and is screened as such.
         author = replace(access, actor=f"agent:{saved.agent}")
-        return promoting.promote(author, writer, found, saved.scope, saved.reason)
+        return promoting.promote(author, writer, found, scope, reason)
 
     return _written(access, work)
 

@@ -11,7 +11,7 @@ from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.records import Record
-from memkernel.store import plans, receipts, remarks, revisions, spaces, tombstones
+from memkernel.store import plans, promotions, receipts, remarks, revisions, spaces, tombstones
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import Matcher
 
@@ -52,6 +52,7 @@ class Erasure:
         numbers = [item.record.number for item in acting if item.action == "erase"]
         revisions.erase(tx, numbers)
         remarks.drop(tx, numbers)
+        promotions.drop(tx, promotions.of(tx, numbers))
         keys.settle(self._writer, [item.record for item in acting])
         tombstones.add(tx, self._tombstones)
         self._spare_kept()

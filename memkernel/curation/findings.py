@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkernel.curation import copies
 from memkernel.curation.notebooks.documents import Match
@@ -14,10 +14,11 @@ from memkernel.memory import guard, register
 from memkernel.memory.redaction import Redactor
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
+from memkernel.model.spaces import qualified
 from memkernel.model.views import Passage, excerpt
 from memkernel.store import plans, receipts, revisions, tombstones
 from memkernel.store.receipts import Note
-from memkernel.store.store import FORGET_PLAN, Transaction
+from memkernel.store.store import FORGET_PLAN, Space, Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.phrases import Matcher
 
@@ -41,6 +42,7 @@ class Why(Enum):
     replaced = "replaced it, or was replaced"
     words = "shares rare words"
     meaning = "close in meaning"
+    promoted = "promoted copy"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,19 @@ class Item:
         return replace(shown, detail=f"kept: {self.reason}") if self.reason else shown
 
 
+class PromotedCopy(NamedTuple):
+    space: Space
+    item: Item
+
+    @property
+    def id(self) -> str:
+        return qualified(self.space.name, self.item.id)
+
+    @property
+    def binding(self) -> list[object]:
+        return [self.space.id, self.item.record.number, self.item.record.revision, self.item.action]
+
+
 @dataclass
 class Findings:
     items: list[Item]
@@ -104,6 +119,14 @@ class Findings:
     queries: int = 0
     # How many mirrored skills go.
     skills: int = 0
+    # The copies in other spaces that go too, as the preview bound them, and the ids of those kept.
+    promoted: list[PromotedCopy] = field(default_factory=list)
+    bound: list[list[object]] = field(default_factory=list)
+    spared: list[str] = field(default_factory=list)
+    # The spaces with copies that this user can no longer change.
+    unreached: list[str] = field(default_factory=list)
+    # It is part of another space's forget, which does the kernel and the files.
+    store_only: bool = False
     # The phrases themselves, which only the process that was given them knows.
     plain: list[str] = field(default_factory=list)
 
@@ -159,6 +182,9 @@ _AS_THEY_ARE = (
     "cleans_kernel",
     "queries",
     "skills",
+    "bound",
+    "spared",
+    "store_only",
 )
 
 

@@ -15,14 +15,16 @@ from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders, history, tabs
+from memkernel.curation.plans import stale
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
+from memkernel.curation.sharing import forgetting as promoted
 from memkernel.curation.skills.erasing import SkillErasure
 from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
 from memkernel.model.errors import StoreError
-from memkernel.store import plans, receipts, revisions, standing, tombstones, written
+from memkernel.store import plans, promotions, receipts, revisions, standing, tombstones, written
 from memkernel.store.receipts import Note
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import Matcher
@@ -38,12 +40,15 @@ def apply(
     access: Access, code: object, *, reason: str | None = None, plain: Sequence[str] = ()
 ) -> Receipt:
     """`plain` is the plan's phrases, if they are at hand. Hashes are slower to search for."""
-    kernel = hosts.host()
+    receipts_there, unreached = _forget_promoted(access, code, reason, plain)
     with access.write() as tx:
         code, found = findings.load(tx, code)
-        found.plain = list(plain)
+        found.plain, kernel = list(plain), None if found.store_only else hosts.host()
         traces = Traces(tx, found)
+        if promoted.reach(tx, found, traces.names).forgets:
+            raise stale(code, 1)  # It was promoted this moment.
         outcome = _outcome(tx, found, traces)
+        outcome.promoted, outcome.unreached = receipts_there, unreached
         _note(tx, code, outcome, checked_reason(tx, reason, traces))
         work = Erasure(tx, found, code)
         outcome.members = copies.exporters(tx, [item.record.number for item in found.acting])
@@ -77,6 +82,30 @@ def apply(
         outcome.files = _registered(tx, left | skipped, traces.names) + skills_left
         receipts.seal(tx, code, asdict(outcome))
     return read_receipt(access, code, obstacle=obstacle)
+
+
+def _forget_promoted(
+    access: Access, code: object, reason: str | None, plain: Sequence[str]
+) -> tuple[list[list[str]], list[str]]:
+    """The copies go first: while their originals are there, a stopped forget can be repeated."""
+    with access.store.read() as tx:
+        if not promotions.exist(tx):
+            return [], []
+        code, found = findings.load(tx, code)
+        found.plain = list(plain)
+        checked_reason(tx, reason, traces := Traces(tx, found))
+        reach = promoted.reach(tx, found, traces.names)
+    if unplanned := sum(copy.binding not in found.bound for copy in reach.listed()):
+        raise stale(code, unplanned)
+    done = []
+    for space, forget in reach.forgets.items():
+        there = access.beside(space)
+        with there.write() as tx:
+            onward = promoted.reach(tx, forget, Traces(tx, forget).names)
+            forget.bound = [copy.binding for copy in onward.listed()]
+            own_code = findings.save(tx, forget)
+        done.append([space.name, apply(there, own_code).code])
+    return done, reach.unreached
 
 
 def _note(tx: Transaction, code: str, outcome: Outcome, reason: str | None) -> None:
@@ -235,10 +264,11 @@ def _look_again(
         elif notebook.matches:
             left[path] = "appeared"
     outcome.unfinished = len(walk.unfinished)
-    driver = access.store.driver
-    kinds, outcome.sources_left = elsewhere.to_search(
-        access, walk.others, sources=found.by != "scope"
-    )
+    driver, kinds = access.store.driver, dict[Path, str]()
+    if not found.store_only:
+        kinds, outcome.sources_left = elsewhere.to_search(
+            access, walk.others, sources=found.by != "scope"
+        )
     for path in left:
         kinds.pop(path, None)
     # The search that cleaned a notebook cannot find what it overlooked.
@@ -271,6 +301,6 @@ def _look_again(
         expected.update(outcome.late)
         strays = [id_ for id_ in done.store["records"] if id_ not in expected]
         outcome.verified = done.store | {"records": [] if found.by == "scope" else strays}
-        if found.by == "scope":
+        if found.by == "scope" or found.store_only:
             outcome.verified["elsewhere"] = []
     return left

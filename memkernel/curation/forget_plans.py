@@ -130,6 +130,8 @@ class Plan(Preview[Item, Receipt]):
         self._whole = len(self._items)
         self.suggestions = Suggestions(i for i in found.items if i.action not in ACTING)
         self.files = FileMatches(file_matches(found))
+        # The ids of the promoted copies that it reaches in other spaces.
+        self.promoted = [copy.id for copy in found.promoted]
         return self.review() if found.hidden else self
 
     @property
@@ -186,7 +188,12 @@ class Plan(Preview[Item, Receipt]):
                 n: [{c: row[c] for c in shown if c in row} for row in rows]
                 for n, rows in parts.items()
             }
-        return {"code": self.code, **parts, "queries": self._found.queries}
+        return {
+            "code": self.code,
+            **parts,
+            "queries": self._found.queries,
+            "promoted": self.promoted,
+        }
 
     def view(self) -> View:
         rows: Cells = list(self._rows_without_text() if self._found.hidden else self._rows())
@@ -201,6 +208,8 @@ class Plan(Preview[Item, Receipt]):
 
     def _rows(self) -> Iterator[list[Any]]:
         yield from map(_item_row, self[:ROWS_SHOWN])
+        for copy in self._found.promoted[:ROWS_SHOWN]:
+            yield [copy.id, *_item_row(copy.item)[1:]]
         yield from map(_item_row, self.suggestions[:_OTHERS_SHOWN])
         yield from map(_file_row, self.files[:_OTHERS_SHOWN])
 
@@ -221,6 +230,8 @@ class Plan(Preview[Item, Receipt]):
             if actions[a]
         ]
         parts = parts or ["no record holds this phrase"]
+        if self.promoted:
+            parts.append(f"do the same to {counted(len(self.promoted), 'promoted record')}")
         if queries := self._found.queries:
             parts.append(f"erase the words of {counted(queries, 'logged recall')}")
         if skills := self._found.skills:
@@ -237,6 +248,11 @@ class Plan(Preview[Item, Receipt]):
                 "Said by them, and kept under a pseudonym unless you erase them: "
                 f"{some_ids(self.spoken)}."
             )
+        if self.promoted:
+            keep = f" To leave one, add --plan {self.code} --keep ID." * commands
+            remarks.append(f"Promoted copies go too: {some_ids(self.promoted)}.{keep}")
+        if found.unreached:
+            remarks.append(f"Copies in {some_ids(found.unreached)} stay: you cannot edit there.")
         waiting = [item for item in self.suggestions if item.action == "review"]
         if elsewhere := [item.id for item in waiting if item.why is Why.other_scope]:
             remarks.append(f"In other scopes, and left alone: {some_ids(elsewhere)}.")

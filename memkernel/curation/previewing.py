@@ -21,6 +21,7 @@ from memkernel.curation.findings import Findings, Item, cut_sentences
 from memkernel.curation.forget_plans import KERNEL, file_matches
 from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.publishing import checked_path
+from memkernel.curation.sharing import forgetting as promoted
 from memkernel.curation.skills.erasing import SkillErasure
 from memkernel.curation.traces import Traces, all_words, unheld
 from memkernel.memory import guard
@@ -52,8 +53,7 @@ def preview(
     with access.store.read() as tx:
         found = forgetting.find(access, tx, selector, block=block)
         traces = Traces(tx, found)
-        found.queries = logged.count(tx, found, traces)
-        found.skills = SkillErasure(tx, found, traces).count()
+        _count_derived(tx, found, traces)
         only_here = unheld(tx, found)
         files = [copy for copy in copies.present(tx) if copy.needs_searching and found.plain]
     # The plan may know the phrase only by its hash, which is many times slower to search for.
@@ -65,6 +65,18 @@ def preview(
         found.holders = _holders(access, traces, walk, only_here)
     with access.write() as tx:
         return findings.save(tx, found, traces.names), found
+
+
+def _count_derived(tx: Transaction, found: Findings, traces: Traces) -> None:
+    found.queries = logged.count(tx, found, traces)
+    found.skills = SkillErasure(tx, found, traces).count()
+    _find_promoted(tx, found, traces)
+    found.bound = [copy.binding for copy in found.promoted]
+
+
+def _find_promoted(tx: Transaction, found: Findings, traces: Traces) -> None:
+    reach = promoted.reach(tx, found, traces.names)
+    found.promoted, found.unreached = reach.listed(), reach.unreached
 
 
 def _holders(
@@ -103,6 +115,8 @@ def _search_notebooks(access: Access, found: Findings, traces: Traces, walk: fol
 def reopen(access: Access, code: str) -> tuple[str, Findings]:
     with access.store.read() as tx:
         code, found = findings.load(tx, code)
+        if found.bound:
+            _find_promoted(tx, found, Traces(tx, found))
     unsaved = {notebook.path: notebook for notebook in found.notebooks if not notebook.digest}
     for notebook in found.notebooks:
         folders.read_texts(notebook)
@@ -136,6 +150,9 @@ def decide(
     for name in _named(given):
         if name == KERNEL:
             found.cleans_kernel = action != "keep"
+        elif name in (*found.spared, *(copy.id for copy in found.promoted)):
+            others = [id_ for id_ in found.spared if id_ != name]
+            found.spared = others + [name] * (action == "keep")
         elif name in matches:
             matches[name].ticked = action != "keep"
         elif name.startswith("n"):
@@ -146,8 +163,7 @@ def decide(
         if records:
             _decide_records(access, tx, found, action, records, reason, passage)
         traces = Traces(tx, found)
-        found.queries = logged.count(tx, found, traces)
-        found.skills = SkillErasure(tx, found, traces).count()
+        _count_derived(tx, found, traces)
     if records:
         _search_notebooks(access, found, traces, folders.walk(found.paths))
     with access.write() as tx:

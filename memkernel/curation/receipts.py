@@ -26,7 +26,8 @@ _NEVER_CHECKED = (
     "pictures, and rewordings that were not listed",
 )
 _BEYOND_SERVER = (
-    "the server's replicas, archived WAL and backups, and its log if that records statements"
+    "other people's spaces; the server's replicas, archived WAL and backups, "
+    "and its log if that records statements"
 )
 _ABOUT_FILES = {
     "source": "It was imported from {}, which still holds it. Edit or delete that yourself.",
@@ -350,7 +351,7 @@ def _store_checked(outcome: Outcome, *, rows: bool, files: bool, on_server: bool
 
 def _checked(outcome: Outcome) -> Iterator[str]:
     for space, code in outcome.promoted:
-        yield f"promoted copies in {space} (erased, with receipt {code} there)"
+        yield f"promoted copies in {space} (receipt {code})"
     if outcome.queries:
         yield f"the recall log ({outcome.queries:,} cleaned)"
     if "database" in outcome.kernel:

@@ -144,12 +144,13 @@ class Recall(Listing[Found]):
 
     def _rows(self) -> Iterator[list[Any]]:
         shown, scale = self[:ROWS_SHOWN], max((hit.score for hit in self), default=0)
+        own = [hit for hit in shown if "/" not in hit.id]
         with self._stage.access.store.read() as tx:
-            histories = revisions.all_revisions(tx, [int(hit.id[1:]) for hit in shown])
+            histories = revisions.all_revisions(tx, [int(hit.id[1:]) for hit in own])
         for hit in shown:
-            history = histories.get(int(hit.id[1:]), [])
+            history = histories.get(int(hit.id[1:]), []) if hit in own else []
             badges = [f"not given: {WITHHELD[hit.withheld]}"] if hit.withheld else []
-            passage = Passage("[forgotten]")
+            passage = Passage("[forgotten]" if hit in own else "[in another space]")
             if len(history) >= hit.revision:
                 latest = history[-1]
                 if latest.revision != hit.revision:

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 
 from memkernel.memory import atoms, lifecycle, recalling
 from memkernel.memory.access import Access
-from memkernel.memory.scribe import Scribe
+from memkernel.memory.neighbours import Neighbours
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View
 from memkernel.search.hits import Hits
-from memkernel.search.indexer import Indexer
 from memkernel.search.recall import Searcher
 from memkernel.search.request import Request
-from memkernel.store import revisions, tombstones
+from memkernel.store import revisions
 from memkernel.store.past import PastStore
 from memkernel.store.recall_log import Entry
 from memkernel.store.scratch import ScratchDriver
@@ -68,7 +67,7 @@ def _change(before: int | None, after: int | None) -> str:
 
 class Replay(Hits):
     def __init__(self, hits: Hits, original: Sequence[str], stage: "Stage") -> None:
-        super().__init__(hits, searched=hits._searched, mode=hits.mode, notes=hits._notes)
+        super().__init__(hits, searched=hits.searched, mode=hits.mode, notes=hits.notes)
         self._original, self._stage = original, stage
 
     def diff(self, other: Sequence[Any] | None = None) -> Moves:
@@ -136,7 +135,7 @@ class Stage:
         stage = self if now else self.at(entry.at)
         asked = stage.asked(entry, options)
         if retire is None and restore is None and remember is None:
-            hits = recalling.search(stage.searcher, asked.request, asked.task)
+            hits = recalling.search(stage.access, stage.searcher, asked.request, asked.task)
         else:
             with stage._copy() as copy:
                 if retire is not None:
@@ -146,8 +145,8 @@ class Stage:
                 place = atoms.AtomOptions(scope=asked.scopes[0])
                 for text in [] if remember is None else limits.one_or_many(remember):
                     atoms.remember(copy.access, text, place, supersedes=None, correct=False)
-                hits = recalling.search(copy.searcher, asked.request, asked.task)
-        return Replay(hits, [hit.id for hit in entry.hits], self)
+                hits = recalling.search(copy.access, copy.searcher, asked.request, asked.task)
+        return Replay(hits, [hit.id for hit in entry.hits if "/" not in hit.id], self)
 
     @contextmanager
     def _copy(self) -> Iterator["Stage"]:
@@ -155,9 +154,7 @@ class Stage:
         driver = ScratchDriver(access.store)
         try:
             with closing(Store(driver, access.clock)) as store:
-                indexer = Indexer(store, access.indexer.embedder, background=False)
-                ring, scribe = tombstones.Ring(store), Scribe(store, background=False)
-                copy = Access(store, access.place, indexer, ring, scribe)
-                yield Stage(copy, Searcher(store, indexer))
+                alone = Neighbours(store, access.indexer.embedder, background=False)
+                yield Stage(Access.first(alone, access.place), alone.first.searcher)
         finally:
             driver.discard()

@@ -1,6 +1,5 @@
 """Fitting the records of a lossless export into a store, which may have others or the same."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,8 +18,8 @@ from memkernel.memory.guard import Cuts, Guard
 from memkernel.memory.intake import Report, numbered_path
 from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput
-from memkernel.model.links import WIKILINK, split_link
-from memkernel.model.records import ID, LIVE, PERSON, Record
+from memkernel.model.links import recite, recited
+from memkernel.model.records import LIVE, PERSON, Record
 from memkernel.search.chunking import Cutter, Vocabulary
 from memkernel.store import (
     batches,
@@ -36,7 +35,6 @@ from memkernel.store.ledger import Standing
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Tombstone
 from memkernel.text.folding import statement
-from memkernel.text.markdown import without_code
 
 # Numbers from here on stand in for the ids of what people add to an export.
 UNLISTED_FROM = 10**17 + 1
@@ -258,7 +256,7 @@ class Merge:
         for revision in history:
             revision.id = id_
             if self._renumbers:
-                self._recite(revision)
+                recite(revision, self._id_here)
         if latest.type == "page" and latest.status in LIVE:
             latest.key = self._free_path(latest)
         if keys.is_keyed(latest):
@@ -277,30 +275,12 @@ class Merge:
         self._paths.add((page.scope, path))
         return path
 
-    def _recite(self, revision: Record) -> None:
-        revision.text = self.recited(revision.text)
-        if links := revision.details.get("links"):
-            named = ((self._id_here(t) if ID.fullmatch(t) else t, type_) for t, type_ in links)
-            revision.details = {**revision.details, "links": [[*n] for n in named if n[0]]}
-
     def _id_here(self, id_: str) -> str | None:
         here = self._ids.get(int(id_[1:]), id_ if self._same_store else None)
         return here if here and here[0] == id_[0] else None
 
     def recited(self, text: str) -> str:
-        """The text citing the ids of this store. What did not come along is cited no more."""
-        if "[[" not in text:
-            return text
-        outside_code = {match[0] for match in WIKILINK.finditer(without_code(text))}
-
-        def rewritten(link: re.Match[str]) -> str:
-            target = split_link(link[1])[0]
-            if link[0] not in outside_code or not ID.fullmatch(target):
-                return link[0]
-            here = self._id_here(target)
-            return link[0].replace(target, here, 1) if here else f"\\{link[0]}"
-
-        return WIKILINK.sub(rewritten, text)
+        return recited(text, self._id_here)
 
     @cached_property
     def _undone(self) -> set[tuple[int, int]]:

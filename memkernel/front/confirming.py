@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from memkernel.front.handle import Handle
 from memkernel.memory.access import Access
@@ -12,7 +12,7 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Names
 from memkernel.model.views import Listing, Shown
-from memkernel.store import plans
+from memkernel.store import plans, spaces
 from memkernel.store.store import WORDED_PLAN
 
 if TYPE_CHECKING:
@@ -54,10 +54,26 @@ class Confirming(Handle):
 
         A correction or a new scope that another process planned needs its `text` again.
         """
-        plan = self._saved(code, text)
+        own = self._holding(code)
+        plan = own._saved(code, text)
         if plan.action not in _APPLIERS:
             raise BadInput(f"Plan {plan.code} was made by a newer memkernel. Upgrade this one.")
-        return _APPLIERS[plan.action](self, plan.code)
+        return _APPLIERS[plan.action](own, plan.code)
+
+    def _holding(self, code: object) -> Self:
+        """This store, in the space that has the plan or batch with this code."""
+        if self._access.store.moment or not isinstance(code, str):
+            return self
+        with self._access.store.read() as tx:
+            for space in (
+                [] if not tx.state.others or plans.is_used(tx, code) else spaces.others(tx)
+            ):
+                with tx.beside(space) as other:
+                    if plans.is_used(other, code):
+                        break
+            else:
+                return self
+        return self._in(space.name)
 
     def _saved(self, code: str, text: Names) -> plans.SavedPlan:
         with self._access.store.read() as tx:

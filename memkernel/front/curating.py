@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from memkernel.front.confirming import Confirming, applies
 from memkernel.front.history import LookingBack
+from memkernel.front.routing import routed
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.store.store import PLAIN_PLAN, WORDED_PLAN
 
@@ -16,12 +17,14 @@ if TYPE_CHECKING:
 
 
 class Curating(Confirming, LookingBack):
+    @routed("ids")
     def plan_retire(self, *ids: object, **filters: Unpack[FilterOptions]) -> CurationPlan:
         """Preview retiring records: ids, records, a DataFrame, a finding, or those of a filter."""
         from memkernel.curation import proposals
 
         return self._desk.plan(proposals.retire(self._access, ids, filters))
 
+    @routed("groups")
     def plan_merge(
         self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
     ) -> CurationPlan:
@@ -34,6 +37,7 @@ class Curating(Confirming, LookingBack):
 
         return self._desk.plan(proposals.merge(self._access, groups, filters, keep))
 
+    @routed("groups")
     def plan_resolve(
         self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
     ) -> CurationPlan:
@@ -42,12 +46,14 @@ class Curating(Confirming, LookingBack):
 
         return self._desk.plan(proposals.resolve(self._access, groups, filters, keep))
 
+    @routed("ids")
     def plan_correct(self, ids: object, text: str | None = None) -> CurationPlan:
         """Preview replacing atoms by `text`, or by the texts of a dictionary or a DataFrame."""
         from memkernel.curation import proposals
 
         return self._desk.plan(proposals.correct(self._access, ids, text))
 
+    @routed("ids")
     def plan_rescope(
         self, *ids: object, to: str | None = None, **filters: Unpack[FilterOptions]
     ) -> CurationPlan:
@@ -67,7 +73,8 @@ class Curating(Confirming, LookingBack):
 
     def plan(self, code: str, *, text: Names = None) -> CurationPlan:
         """The waiting plan that has this code. Another process's may need its `text` again."""
-        return self._desk.reopen(self._saved(code, text).code)
+        own = self._holding(code)
+        return own._desk.reopen(own._saved(code, text).code)
 
     @applies(PLAIN_PLAN)
     @applies(WORDED_PLAN)
@@ -84,4 +91,4 @@ class Curating(Confirming, LookingBack):
         """Take back a batch, given as itself or by its code. Later edits are kept and listed."""
         from memkernel.curation import batches
 
-        return batches.undo(self._access, batch)
+        return batches.undo(self._holding(getattr(batch, "code", batch))._access, batch)

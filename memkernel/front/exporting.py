@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from memkernel.front.confirming import Confirming, applies
+from memkernel.front.routing import routed
 from memkernel.memory import lifecycle
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import ID, Ids, Records
@@ -55,6 +56,7 @@ class Exporting(Confirming):
 
         return restoring.back_up(self._access, path, overwrite=overwrite)
 
+    @routed("ids")
     def restore(self, *ids: Ids | os.PathLike[str]) -> Records | Restore:
         """Undo the retiring or superseding of records; given a path, preview restoring a backup.
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakValueDictionary
 
 from memkernel.front.confirming import Confirming, applies
+from memkernel.front.routing import routed
 from memkernel.model.errors import BadInput, StoreError
 from memkernel.model.filters import Names
 from memkernel.model.records import Ids
-from memkernel.store import receipts
+from memkernel.store import receipts, spaces
 from memkernel.store.store import FORGET_PLAN
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Forgetting(Confirming):
 
         return subjects.prompt() if phrases is None else subjects.Subject(phrases)
 
+    @routed("ids", "more_ids")
     def forget(
         self,
         ids: Ids | Subject = _NOT_GIVEN,
@@ -75,7 +77,8 @@ class Forgetting(Confirming):
         if plan is not _NOT_GIVEN:
             if selector or paths is not None or not block:
                 raise BadInput("plan= reopens a waiting plan. Give its code and nothing else.")
-            return self._forget_plan(*previewing.reopen(self._access, plan))
+            own = self._holding(plan)
+            return own._forget_plan(*previewing.reopen(own._access, plan))
         if "ids" in selector:
             selector["ids"] = None if ids is None else _ids([ids, *more_ids])
         return self._forget_plan(*previewing.preview(self._access, selector, paths, block=block))
@@ -105,26 +108,30 @@ class Forgetting(Confirming):
         try:
             return finishing.apply(self._access, code, reason=reason, plain=max(held, default=[]))
         finally:
-            self._searcher.drop()
+            for opened in self._access.neighbours:
+                opened.searcher.drop()
+                drop_directory(opened.store)
             self._desk.clear()
-            drop_directory(self._access.store)
 
     def _finish_forgets(self) -> None:
         """Finish those that a crash stopped. A store that cannot be written now waits."""
         with suppress(StoreError):
             with self._access.store.read() as tx:
-                stopped = receipts.unsealed(tx)
-            for code in stopped:
+                stopped = [(self._access.store.space, code) for code in receipts.unsealed(tx)]
+                for space in spaces.others(tx):
+                    with tx.beside(space) as other:
+                        stopped += ((space, code) for code in receipts.unsealed(other))
+            for space, code in stopped:
                 from memkernel.curation import finishing
 
-                finishing.finish_stopped(self._access, code)
+                finishing.finish_stopped(self._access.beside(space), code)
 
     def receipt(self, code: str) -> Receipt:
         """The receipt of an applied plan, as things stand now."""
         from memkernel.curation.receipts import read_receipt
 
-        obstacle = self._access.store.finish_erasure()
-        return read_receipt(self._access, code, obstacle=obstacle)
+        access = self._holding(code)._access
+        return read_receipt(access, code, obstacle=access.store.finish_erasure())
 
     def receipts(self) -> Receipts:
         """Every receipt, oldest first."""
@@ -153,4 +160,4 @@ class Forgetting(Confirming):
         """Lift a plan's tombstones, or those of one text or phrase. Returns how many."""
         from memkernel.curation import erasure
 
-        return erasure.unblock(self._access, code, text)
+        return erasure.unblock(self._holding(code)._access, code, text)

@@ -66,7 +66,7 @@ class Graphing(Workspace, Curating, Forgetting):
         from memkernel.graph.loading import load
         from memkernel.graph.network import Origin, part_of
 
-        hits = self.recall(extent.query, _HITS, **extent.filters) if extent.query else []
+        hits = self._recall_here(extent.query, _HITS, **extent.filters) if extent.query else []
         close = [
             hit
             for hit in hits

@@ -17,25 +17,25 @@ from memkernel.front.graphing import Graphing
 from memkernel.front.importing import Importing
 from memkernel.front.overseeing import Overseeing
 from memkernel.front.reflecting import Reflecting
+from memkernel.front.routing import routed
+from memkernel.front.sharing import Sharing
 from memkernel.front.workspace import Agent
 from memkernel.memory import atoms, lifecycle
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
-from memkernel.memory.scribe import Scribe
+from memkernel.memory.neighbours import Neighbours
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
-from memkernel.model.addresses import is_url, local_anchor
+from memkernel.model.addresses import is_url, local_anchor, without_password
 from memkernel.model.clock import Clock, user_zone, utc_now
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import Place
 from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
-from memkernel.search.indexer import Indexer
-from memkernel.search.recall import Searcher
 from memkernel.search.request import RecallOptions
-from memkernel.store import postgres, revisions, tombstones
+from memkernel.store import postgres, revisions
 from memkernel.store.driver import Driver
 from memkernel.store.sqlite import SqliteDriver
 from memkernel.store.store import Store
@@ -75,10 +75,16 @@ def store_path(location: object) -> Path:
     return Path(location).expanduser().resolve()
 
 
+def store_location(location: object) -> str:
+    """The path or the URL that `open` would use, as it may be shown or saved."""
+    return without_password(url) if (url := store_url(location)) else str(store_path(location))
+
+
 def open(
     location: str | os.PathLike[str] | None = None,
     *,
     create: bool = False,
+    space: str | None = None,
     embedder: EmbedderChoice = "default",
     background: bool = True,
     zone: str | None = None,
@@ -88,7 +94,7 @@ def open(
 ) -> "Memory":
     """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
 
-    A location is a path, or a postgresql:// URL.
+    A location is a path, or a postgresql:// URL. With `space`, it reads and writes that one alone.
 
     Only the default store is created without `create`. With `background`, a thread downloads
     the model and embeds large writes; without it, `index()` does. The project, and so the default
@@ -101,6 +107,8 @@ def open(
         raise BadInput("lock_wait is a number of seconds, from 0 to 3600.")
     driver: Driver
     if url := store_url(location):
+        if without_password(url) != url:
+            _hide_passwords()
         driver = postgres.open_driver(url, create=create, lock_wait=lock_wait)
     else:
         driver = SqliteDriver(path, create=create, lock_wait=lock_wait)
@@ -108,20 +116,31 @@ def open(
     place = Place(Path(folder).expanduser().resolve())
     memory = _assemble(store, chosen, place=place, background=background)
     memory._finish_forgets()
-    return memory
+    try:
+        return memory if space is None else memory.space(space)
+    except MemkernelError:
+        memory.close()
+        raise
+
+
+def _hide_passwords() -> None:
+    from memkernel.curation import hosts
+
+    if kernel := hosts.host():
+        kernel.hide_passwords()
 
 
 def _assemble(
     store: Store, embedder: Embedder | None, *, place: Place, background: bool
 ) -> "Memory":
     store.finish_erasure()
-    ring = tombstones.Ring(store)
-    indexer = Indexer(store, embedder, background=background)
-    scribe = Scribe(store, background=background)
-    return Memory(Access(store, place, indexer, ring, scribe), Searcher(store, indexer))
+    neighbours = Neighbours(store, embedder, background=background)
+    return Memory(Access.first(neighbours, place), neighbours.first.searcher)
 
 
-class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curating, Overseeing):
+class Memory(
+    Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curating, Overseeing, Sharing
+):
     """A store, as a person has it. Safe to share between threads."""
 
     def __enter__(self) -> Self:
@@ -145,12 +164,8 @@ class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curat
         return self._access.store.closed
 
     def close(self) -> None:
-        if not self.closed:
-            self._access.scribe.try_flush()
-            self._access.indexer.stop()
-            self._access.store.finish_erasure()
-            self._access.store.close()
-            self._searcher.drop()
+        """Close the store, with all of its spaces."""
+        self._access.neighbours.close()
 
     def status(self) -> Status:
         """Counts, scopes, and the state of the search."""
@@ -176,6 +191,7 @@ class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curat
         """
         return self._access.indexer.index(progress=progress, adopt=adopt)
 
+    @routed("id")
     def why_not(
         self,
         query: str,
@@ -211,6 +227,7 @@ class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curat
         run = running.Run(self, scratch, configs or {"default": {}}, cutoffs, unit, progress)
         return running.evaluate(run, questions, limit)
 
+    @routed("id")
     def get(self, id: str | Record) -> Record:
         """A record's latest revision, whatever its status."""
         with self._access.store.read() as tx:
@@ -228,10 +245,12 @@ class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curat
         with self._access.store.read() as tx:
             return revisions.ids_starting(tx, prefix, limit)
 
+    @routed("id")
     def history(self, id: str | Record) -> History:
         """Every revision of a record, and of those that it replaced or was replaced by."""
         return lifecycle.history(self._access, id)
 
+    @routed("atom")
     def edit(
         self,
         atom: str | Record,
@@ -243,10 +262,12 @@ class Memory(Reflecting, Coding, Importing, Exporting, Auditing, Graphing, Curat
         """Write a new revision of an atom. Fails if it changed since `atom` or `revision`."""
         return atoms.edit(self._access, atom, text, revision, options)
 
+    @routed("id")
     def pick(self, id: str | Record) -> Records:
         """Settle a conflict: this value supersedes its key's others."""
         return lifecycle.pick(self._access, id)
 
+    @routed("ids")
     def release(self, *ids: Ids) -> Records:
         """Let records out of quarantine."""
         return lifecycle.release(self._access, ids)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from memkernel.front.handle import Handle
+from memkernel.front.routing import routed
 from memkernel.memory import recalling
 from memkernel.memory.access import Access
 from memkernel.memory.recalling import Delivery
@@ -47,6 +48,7 @@ class Workspace(Handle):
 
         return Project(self._access)
 
+    @routed("name")
     def page(self, name: str | Record, *, scope: str | None = None) -> Page:
         """A page, by its path, title, alias or id."""
         return self.wiki.read(name, scope=scope)
@@ -95,6 +97,7 @@ class Agent(Workspace):
     def __repr__(self) -> str:
         return f"<{self._access.actor} in {', '.join(self._access.bound)}>"
 
+    @routed("id")
     def get(self, id: str | Record) -> Record:
         """A record that this agent could recall."""
         with self._access.store.read() as tx:

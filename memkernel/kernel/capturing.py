@@ -33,7 +33,7 @@ class Capture:
         # Of the commands that have run in this kernel, or were stopped.
         self.marks = marks
         self._cell: Any = None
-        self._epoch, self._parsed = 0, False
+        self._erased, self._parsed = 0, False
         self._commands: list[str] = []
 
     def before(self, info: Any) -> None:
@@ -50,7 +50,7 @@ class Capture:
             # A forget's preview must find the cells before it.
             self.recorder.flush()
         else:
-            self._cell, self._epoch = info, self.recorder.epoch()
+            self._cell, self._erased = info, self.recorder.last_forget()
 
     def check(self, tree: ast.Module) -> None:
         """Before any of the cell has run. Magics such as %time come here again, with a part."""
@@ -83,7 +83,7 @@ class Capture:
             line = cell_reading.failing_line(error, info.raw_cell, names)
             cell = cell._replace(error=cell_reading.described(error, names), line=line)
         at, teaches = self.memory._access.clock.instant("now", "now"), fixes.is_telling(error)
-        self.recorder.note(Ran(cell, at, self._epoch, self._commands, failure, teaches))
+        self.recorder.note(Ran(cell, at, self._erased, self._commands, failure, teaches))
 
     def _failure(self, result: Any, error: BaseException | None) -> str | None:
         # A script raises its status, and ! leaves it in a variable.

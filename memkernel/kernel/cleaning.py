@@ -2,12 +2,13 @@
 
 import gc
 import linecache
+import logging
 import os
 import re
 import sqlite3
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,13 @@ from memkernel.curation.notebooks.documents import output_text
 from memkernel.curation.notebooks.history import LOCK_WAIT_SECONDS, clean_history, without
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
+from memkernel.model.addresses import without_password
 from memkernel.model.records import Record
 
 _INPUT_NAME = re.compile(r"_i+|_i\d+")
 _OUTPUT_NAME = re.compile(r"_{1,3}|_\d+")
+
+log = logging.getLogger("memkernel")
 
 
 def current_kernel() -> "Kernel | None":
@@ -67,7 +71,8 @@ class Kernel:
         held, as_code, failed = True, 0, False
         try:
             held = self.holds(sought)
-            as_code += self._clean_inputs(sought)
+            self._rewrite_inputs(lambda source: without(source, sought))
+            as_code += sum(map(sought.anywhere.found_in, self._history.input_hist_raw))
             self._clean_outputs(sought)
         except Exception:
             failed = True
@@ -78,27 +83,46 @@ class Kernel:
             return Cleaned(held, as_code, False, self._frames(), failed)
         return Cleaned(held, as_code, True, self._frames(), failed)
 
+    def hide_passwords(self) -> None:
+        """Take those of a team's URLs out of IPython's history."""
+        if all(without_password(source) == source for source in self._history.input_hist_raw):
+            return
+        log.warning(
+            "A cell holds a password. It was taken out of IPython's history, but a notebook "
+            "would save it. Put it in ~/.pgpass, and delete it from the cell."
+        )
+        self._rewrite_inputs(without_password)
+        if file := self.history_file:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(file, LOCK_WAIT_SECONDS)) as db:
+                db.execute("PRAGMA secure_delete=ON")
+                self._history.writeout_cache(db)
+                db.create_function("hidden", 1, without_password)
+                with db:
+                    db.execute(
+                        "UPDATE history SET source = hidden(source), source_raw = "
+                        "hidden(source_raw) WHERE source_raw LIKE '%postgres%://%'"
+                    )
+
     def _frames(self) -> int:
         pandas = sys.modules.get("pandas")
         tables = (pandas.DataFrame, pandas.Series) if pandas else ()
         return len({id(v) for v in self._shell.user_ns.values() if isinstance(v, tables)})
 
-    def _clean_inputs(self, sought: Sought) -> int:
+    def _rewrite_inputs(self, rewritten: Callable[[str], str]) -> None:
         history, names = self._history, self._shell.user_ns
         for inputs in (history.input_hist_raw, history.input_hist_parsed):
-            inputs[:] = [without(source, sought) for source in inputs]
+            inputs[:] = list(map(rewritten, inputs))
         for name in ("_i00", "_i", "_ii", "_iii"):
-            setattr(history, name, without(getattr(history, name), sought))
+            setattr(history, name, rewritten(getattr(history, name)))
         for space in (names, self._shell.user_ns_hidden):
             for name in filter(_INPUT_NAME.fullmatch, list(space)):
                 if isinstance(space[name], str):
-                    space[name] = without(space[name], sought)
+                    space[name] = rewritten(space[name])
         # Tracebacks quote cells from here.
         for name in self._shell.compile._filename_map:
             if lines := linecache.getlines(name):
-                source = without("".join(lines), sought)
+                source = rewritten("".join(lines))
                 linecache.cache[name] = (len(source), None, source.splitlines(True), name)
-        return sum(map(sought.anywhere.found_in, history.input_hist_raw))
 
     def _clean_outputs(self, sought: Sought) -> None:
         history, shell = self._history, self._shell

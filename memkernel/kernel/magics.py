@@ -24,7 +24,7 @@ from memkernel.model.magics import MAGICS
 from memkernel.model.records import Records, checked_ids
 from memkernel.model.views import Listing, Live, Message
 from memkernel.verbs import VERBS, Option, Verb, verbs_of
-from memkernel.verbs.spec import whole_number
+from memkernel.verbs.spec import SPACE, in_space, whole_number
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
@@ -36,7 +36,7 @@ LIVE = Option("live", "Show a widget that searches as you type. With no query, t
 OPEN = Verb(
     "open",
     "Use this store for the magics, and return it. With no path, the default store.",
-    "[PATH]",
+    "[PATH|URL]",
     lambda *_: Message(""),
     (Option("create", "Make the store if there is none."),),
 )
@@ -51,7 +51,12 @@ FIRST_WORDS = tuple(dict.fromkeys(name.split()[0] for name in SUBCOMMANDS))
 
 
 def options_of(verb: Verb) -> list[Option]:
-    return [*verb.options, *[FROM] * bool(verb.operand), *[LIVE] * (verb.name == "recall")]
+    return [
+        *verb.options,
+        *[SPACE] * (verb is not CAPTURE),
+        *[FROM] * bool(verb.operand),
+        *[LIVE] * (verb.name == "recall"),
+    ]
 
 
 def usage(verb: Verb, prefix: str = "%") -> str:
@@ -94,6 +99,7 @@ class MemoryMagics(Magics):
     opened: Memory | None = None
     # Kept so that reopening after %config or close() is not affected by %cd.
     _path: str | None = None
+    _space: str | None = None
     _folder: Path | None = None
 
     def __init__(self, shell: Any) -> None:
@@ -118,14 +124,16 @@ class MemoryMagics(Magics):
     def current(self) -> Memory:
         """The store that the magics use, opened when it is first needed."""
         if self.opened is None or self.opened.closed:
-            return self._open(self._path or self.store or None, folder=self._folder)
+            return self._open(
+                self._path or self.store or None, space=self._space, folder=self._folder
+            )
         return self.opened
 
     @observe("store", "embedder", "zone")
     def _reopen(self, change: dict[str, Any]) -> None:
         self.opened = None
         if change["name"] == "store":
-            self._path = None
+            self._path = self._space = None
 
     def _run(self, name: str, line: str, cell: str | None, local_ns: Scope) -> Any:
         try:
@@ -172,19 +180,21 @@ class MemoryMagics(Magics):
         if self.opened is not None and not self.opened.closed:
             yield self.opened
             return
-        from memkernel.front.memory import store_path
+        from memkernel.front.memory import store_path, store_url
 
-        if not (path := store_path(self._path or self.store or None)).is_file():
+        location = self._path or self.store or None
+        if not (store_url(location) or store_path(location).is_file()):
             yield None
             return
         folder = self._folder or Path.cwd()
-        with memkernel.open(path, embedder=None, background=False, folder=folder) as memory:
+        with memkernel.open(location, embedder=None, background=False, folder=folder) as memory:
             yield memory
 
     def _live_recall(self, query: str, options: dict[str, Any]) -> Any:
         if "why_not" in options:
             raise BadInput("--why-not needs a query, and has no widget. Give one, without --live.")
-        memory = self.current()
+        memory = in_space(self.current(), options)
+        options.pop(SPACE.name, None)
         options["k"] = whole_number(options["k"], "-k")
         result: Listing[Any] = Records(
             [], "Search as you type, in a notebook with a running kernel"
@@ -215,7 +225,14 @@ class MemoryMagics(Magics):
         # An empty text must not widen "%forget --scope x --from name" to the whole scope.
         raise BadInput(f"{name} is empty. Give it a value first.")
 
-    def _open(self, location: Any, *, create: bool = False, folder: Path | None = None) -> Memory:
+    def _open(
+        self,
+        location: Any,
+        *,
+        create: bool = False,
+        space: str | None = None,
+        folder: Path | None = None,
+    ) -> Memory:
         memory: Memory = location
         folder = folder or Path.cwd()
         if not isinstance(location, memkernel.Memory):
@@ -223,7 +240,10 @@ class MemoryMagics(Magics):
             memory = memkernel.open(
                 location, create=create, embedder=self.embedder, zone=zone, folder=folder
             )
-        self.opened, self._path, self._folder = memory, memory.path, folder
+        memory = memory if space is None else memory.space(space)
+        access = memory._access
+        self.opened, self._path, self._folder = memory, access.store.driver.address(), folder
+        self._space = None if access.wide else access.store.space.name
         return memory
 
 

@@ -12,6 +12,7 @@ from IPython.core.error import InputRejected
 
 from memkernel.kernel import fixes
 from memkernel.kernel.magics import MemoryMagics
+from memkernel.model.addresses import without_password
 from memkernel.model.errors import MemkernelError
 
 if TYPE_CHECKING:
@@ -72,6 +73,11 @@ class CellWatch:
                 self._capture.before(info)
 
     def _after(self, result: Any) -> None:
+        if result and without_password(source := result.info.raw_cell or "") != source:
+            with self._harmless("take a password out of the history"):
+                from memkernel.kernel.cleaning import Kernel
+
+                Kernel(self._shell).hide_passwords()
         error = result and result.error_in_exec
         if self._magics.fixes and fixes.is_telling(error):
             with self._harmless(None):

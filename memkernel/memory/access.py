@@ -4,20 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from memkernel.memory.neighbours import Neighbours
 from memkernel.memory.redaction import scope_pseudonym
 from memkernel.memory.scribe import Scribe
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.clock import Clock
-from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.errors import BadInput, Denied, NotFound
 from memkernel.model.filters import Filter, FilterOptions, build_filter
 from memkernel.model.records import LIVE, PERSON, Record
 from memkernel.model.scopes import Place
 from memkernel.search.chunking import Cutter, Vocabulary
 from memkernel.search.indexer import Indexer
+from memkernel.search.recall import Searcher
 from memkernel.store import revisions
-from memkernel.store.store import BatchWriter, Store, Transaction
-from memkernel.store.tombstones import Key
+from memkernel.store.store import BatchWriter, Space, Store, Transaction
+from memkernel.store.tombstones import Key, Ring
 
 T = TypeVar("T")
 
@@ -29,6 +31,7 @@ class Access:
     indexer: Indexer
     ring: Sequence[Key]
     scribe: Scribe
+    neighbours: Neighbours
     actor: str = PERSON
     # An agent sees only these scopes, and writes to the first unless it names another.
     bound: tuple[str, ...] = ()
@@ -37,6 +40,23 @@ class Access:
     # The interface through which an agent recalls, and for how long the log keeps that.
     via: str = "python"
     log_days: int = limits.RECALL_LOG_DAYS
+    # Whether a recall also searches the other spaces that the user can see.
+    wide: bool = True
+
+    @classmethod
+    def first(cls, neighbours: Neighbours, place: Place) -> "Access":
+        store, indexer, scribe, _ = neighbours.first
+        return cls(store, place, indexer, Ring(store), scribe, neighbours)
+
+    def beside(self, space: Space) -> "Access":
+        """The same person or agent, in that space alone."""
+        store, indexer, scribe, _ = self.neighbours.open(space)
+        own = replace(self, store=store, indexer=indexer, scribe=scribe, ring=Ring(store))
+        return replace(own, batch=None, wide=False)
+
+    @property
+    def searcher(self) -> Searcher:
+        return self.neighbours.open(self.store.space).searcher
 
     @property
     def agent(self) -> str:
@@ -52,6 +72,11 @@ class Access:
         return self.store.clock
 
     def write(self) -> Transaction:
+        if self.store.space.shared and self.actor.startswith("agent:"):
+            raise Denied(
+                f"An agent changes nothing in the shared space {self.store.space.name}. Remember "
+                "it in the user's own space, and propose it with promote; a person then decides."
+            )
         # A forget must find what this process has served and logged before it.
         self.scribe.flush()
         return self.store.write(self.actor, self.batch)

@@ -22,6 +22,7 @@ from memkernel.model.records import (
     checked_ids,
     fields_of,
 )
+from memkernel.model.spaces import PERSONAL, qualified
 from memkernel.model.views import Cells, View
 from memkernel.store import edges, revisions, standing
 from memkernel.store.store import Transaction
@@ -70,7 +71,8 @@ class Remembered(Record):
         others = ", ".join(other.id for other in self.others)
         rows: Cells = [[record.id, record.passage()] for record in (self, *self.others[:10])]
         notes = ["A secret was replaced by a marker before storing."] if self.masked else []
-        command = f"%memory pick {self.id}" if self.outcome == "conflict" else ""
+        own = self.id if self.space == PERSONAL else qualified(self.space, self.id)
+        command = f"%memory pick {own}" if self.outcome == "conflict" else ""
         headline = _HEADLINES[self.outcome].format(id=self.id, others=others)
         return View(headline, ["", ""], rows, notes, command)
 

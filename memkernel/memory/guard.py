@@ -260,3 +260,9 @@ class Guard:
                 self._shared[own] = phrases, Redactor(Matcher(phrases), key)
             found += [self._shared[own]] if own else []
         return found
+
+
+def refuse_forgotten_reason(tx: Transaction, reason: str) -> None:
+    forgotten = phrase_matcher(tombstones.key_ring(tx), tombstones.phrases(tx))
+    if forgotten.found_in(reason) or repeats_forgotten_text(tx, reason):
+        raise Blocked("The reason holds something that was forgotten. Give another.")

@@ -10,11 +10,11 @@ from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record, Records, checked_ids
-from memkernel.model.scopes import GLOBAL, breadth
+from memkernel.model.scopes import breadth
+from memkernel.model.spaces import WIDER_SCOPES
 from memkernel.store import edges
 from memkernel.store.store import Transaction
 
-TARGETS = ("project", "host", GLOBAL)
 MOST_PROMOTED = 20
 REASON_CHARACTERS = 500
 
@@ -24,7 +24,7 @@ def _without_task(atom: Record) -> tuple[str, ...]:
 
 
 def target(access: Access, to: object) -> str:
-    return access.place.scope(limits.checked_choice(to, "scope", TARGETS))
+    return access.place.scope(limits.checked_choice(to, "scope", WIDER_SCOPES))
 
 
 def promotable(access: Access, tx: Transaction, given: object, scope: str) -> list[Record]:

@@ -1,6 +1,8 @@
 """A recall as an agent has it: its task first, and a line in the log."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -8,9 +10,11 @@ from typing import Any
 from memkernel.memory.access import Access
 from memkernel.memory.scribe import Note
 from memkernel.model import limits
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, Denied
 from memkernel.model.records import LIVE, Record
+from memkernel.model.spaces import qualified
 from memkernel.search.hits import Hit, Hits
+from memkernel.search.merging import merged
 from memkernel.search.recall import Searcher
 from memkernel.search.request import SETTINGS, Request
 from memkernel.store.recall_log import Entry, Found
@@ -53,7 +57,7 @@ class TaskHits(Hits):
             hit.rank = rank
         self.wider = [hit.id for hit in hits if not in_task(hit, task)]
         notes = [f"From outside the task: {', '.join(self.wider)}."] if self.wider else []
-        super().__init__(hits, searched=of._searched, mode=of.mode, notes=[*notes, *of._notes])
+        super().__init__(hits, searched=of.searched, mode=of.mode, notes=[*notes, *of.notes])
 
     def _row(self, item: Hit) -> dict[str, Any]:
         return item.data() | {"wider": item.id in self.wider}
@@ -64,13 +68,31 @@ def request_of(access: Access, query: str, k: int, options: Any) -> Request:
     return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
 
 
-def search(searcher: Searcher, request: Request, task: str | None) -> Hits:
+def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
+    """In this space and, unless the access is to one alone, in every other that the user sees."""
+    found = [own := searcher.recall(request)]
+    if not access.wide or access.store.moment:
+        return own
+    assert own.state
+    for space in access.neighbours.current(any_others=bool(own.state.others)):
+        # The user may have been removed from it this moment.
+        with suppress(Denied):
+            found.append(hits := access.neighbours.open(space).searcher.recall(request))
+            for hit in hits:
+                hit.id = qualified(hit.space, hit.id)
+    if not any(hits.searched for hits in found[1:]):
+        return own
+    return merged(found, request.k)
+
+
+def search(access: Access, searcher: Searcher, request: Request, task: str | None) -> Hits:
     if task is None:
-        return searcher.recall(request)
+        return _everywhere(access, searcher, request)
     if request.wanted.tags:
         raise BadInput("A task is a tag that is searched first. Give the task or tags, not both.")
     narrow = replace(request.wanted, tags=frozenset([fold(task_tag(task))]))
-    own, wide = searcher.recall(replace(request, wanted=narrow)), searcher.recall(request)
+    own = searcher.recall(replace(request, wanted=narrow))
+    wide = _everywhere(access, searcher, request)
     first = [] if own.weak else [h for h in own if h.score >= _SHARE_OF_BEST * abs(own[0].score)]
     taken = {hit.id for hit in first}
     return TaskHits(
@@ -85,11 +107,13 @@ def recall(
     task: str | None,
     deliver: Delivery | None = None,
 ) -> Hits:
+    if access.scribe.keeps_turns:
+        access.scribe.try_flush()
     if not access.watched:
-        return search(searcher, request, task)
+        return search(access, searcher, request, task)
     with access.store.read() as tx:
-        epoch = tx.state.epoch
-    hits = search(searcher, request, task)
+        erased = tx.state.erased
+    hits = search(access, searcher, request, task)
     at = access.clock.instant(access.clock.now(), "now")
     withheld = deliver(hits) if deliver else {}
     entry = None
@@ -107,8 +131,17 @@ def recall(
                 for hit in hits[:_LOGGED_HITS]
             ],
         )
-    served = [hit.number for hit in hits if hit.id not in withheld]
-    access.scribe.note(Note(access.agent, at, served, entry, epoch))
+    served = defaultdict(list)
+    for hit in (hit for hit in hits if hit.id not in withheld):
+        served[hit.space].append(hit.number)
+    own = served.pop(access.store.space.name, [])
+    # A query stays in the user's own space, since every member can read a shared one's log.
+    access.scribe.note(
+        Note(access.agent, at, own, None if access.store.space.shared else entry, erased)
+    )
+    for other in access.neighbours if served else ():
+        if numbers := served.get(other.store.space.name):
+            other.scribe.note(Note(access.agent, at, numbers))
     return hits
 
 

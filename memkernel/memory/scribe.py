@@ -1,9 +1,9 @@
-"""Writing down what agents were given, after they have their answer."""
+"""Writes that wait: what agents were given, and turns that a server was away for."""
 
 import atexit
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memkernel.memory import guard
 from memkernel.memory.redaction import pseudonym
-from memkernel.model.errors import StoreError
+from memkernel.model.errors import Denied, StoreError
 from memkernel.store import recall_log, standing, tombstones
 from memkernel.store.recall_log import Entry
 from memkernel.store.store import Store, Transaction
@@ -24,6 +24,7 @@ _LONGEST_DELAY_SECONDS = 0.5
 _RETRY_SECONDS = 2.0
 # While the store cannot be written, notes past this many are dropped.
 _MOST_WAITING = 10_000
+_MOST_TURNS_KEPT = 1_000_000
 
 
 class Note(NamedTuple):
@@ -31,8 +32,8 @@ class Note(NamedTuple):
     at: datetime
     served: Sequence[int]
     recall: Entry | None = None
-    # The store's epoch before the recall. A forget changes it.
-    epoch: int = 0
+    # The space's last forget before the recall.
+    erased: int = 0
 
 
 class Scribe:
@@ -41,6 +42,7 @@ class Scribe:
     def __init__(self, store: Store, *, background: bool) -> None:
         self._store, self._background = store, background
         self._waiting: list[Note] = []
+        self._kept: list[tuple[Callable[[], object], int]] = []
         self._state, self._writing = threading.RLock(), threading.RLock()
         self._timer: threading.Timer | None = None
         self._noted_at = 0.0
@@ -56,13 +58,39 @@ class Scribe:
 
     def flush(self) -> None:
         """Write all that waits. A note goes on waiting until it is committed."""
-        if not self._waiting:
+        if not (self._waiting or self._kept):
             return
         with self._writing:
+            self._replay()
             if notes := list(self._waiting):
-                with self._store.write("") as tx:
+                # A viewer can write nothing in a space, not even these.
+                with suppress(Denied), self._store.write("") as tx:
                     _write(tx, notes)
                 del self._waiting[: len(notes)]
+
+    def keep(self, write: Callable[[], object], turns: int) -> bool:
+        """Hold a capture that the server missed, for when it is back. False if there is no room."""
+        if turns + sum(count for _, count in self._kept) > _MOST_TURNS_KEPT:
+            return False
+        self._kept.append((write, turns))
+        self._write_in(_RETRY_SECONDS)
+        return True
+
+    @property
+    def keeps_turns(self) -> bool:
+        return bool(self._kept)
+
+    def _replay(self) -> None:
+        """A turn has an identity, so one that did arrive the first time is not stored again."""
+        # Each write flushes first, and must then find nothing.
+        kept, self._kept = self._kept, []
+        try:
+            while kept:
+                with suppress(Denied):
+                    kept[0][0]()
+                del kept[0]
+        finally:
+            self._kept[:0] = kept
 
     def try_flush(self) -> None:
         with suppress(StoreError):
@@ -88,7 +116,7 @@ class Scribe:
         with self._state:
             self._timer = None
             atexit.unregister(self.try_flush)
-        if self._waiting and not self._store.closed:
+        if (self._waiting or self._kept) and not self._store.closed:
             self._write_in(pause)
 
 
@@ -106,7 +134,7 @@ def _write(tx: Transaction, notes: list[Note]) -> None:
         if note.recall:
             entry = note.recall._replace(agent=name(note.agent))
             # A forget that overtook the recall may have left no tombstone to check against.
-            overtaken = note.epoch != tx.state.epoch
+            overtaken = note.erased != tx.state.erased
             wordless = entry._replace(query=None, labels=None)
             entries.append(wordless if overtaken else _screened(tx, entry, forgotten))
     if entries:

@@ -10,8 +10,9 @@ from memkernel.model.addresses import is_url
 from memkernel.model.errors import EmbedderError
 from memkernel.model.moments import backdating_note, instant_in_full
 from memkernel.model.records import LIVE, STATUSES, TYPES
+from memkernel.model.spaces import PERSONAL, READERS
 from memkernel.model.views import Cell, Passage, Shown, View, counted
-from memkernel.store import chronicle, chunks, revisions, tombstones
+from memkernel.store import chronicle, chunks, revisions, spaces, tombstones
 
 _SCOPES_SHOWN = 8
 
@@ -19,6 +20,10 @@ _SCOPES_SHOWN = 8
 @dataclass(frozen=True, repr=False)
 class Status(Shown):
     path: str
+    space: str
+    role: str
+    # The other spaces that a recall searches too.
+    others: list[str]
     size: int
     zone: str
     scope: str
@@ -50,7 +55,11 @@ class Status(Shown):
             or "nothing yet",
             "of note": ", ".join(f"{n:,} {s}" for s, n in self.statuses.items() if s != "current"),
             "scopes": ", ".join(scopes),
-            "writes to": "nothing: it is read-only" if self.known_at else self.scope,
+            "space": f"{self.space} ({self.role})" if self.space != PERSONAL else "",
+            "also searches": ", ".join(self.others),
+            "writes to": "nothing: it is read-only"
+            if self.known_at or self.role in READERS
+            else self.scope,
             "search": self.obstacle or (search if self.embedder else "keyword"),
             "tombstones": f"{self.tombstones:,}" if self.tombstones else "",
             "time zone": self.zone,
@@ -78,6 +87,7 @@ def status(access: Access) -> Status:
         waiting = chunks.count_waiting(tx, model) if indexer.embedder else 0
         tombstone_count = tombstones.count(tx)
         pending = tx.state.erasure_pending
+        others = spaces.others(tx) if access.wide and not store.moment else {}
         backdated = chronicle.count_backdated(tx) if store.moment else 0
     types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
     reach = access.filter({}).scopes
@@ -92,6 +102,9 @@ def status(access: Access) -> Status:
             scopes[scope] += count
     return Status(
         path=store.driver.location,
+        space=store.space.name,
+        role=tx.state.role,
+        others=[space.name for space in others],
         size=0 if reach else store.driver.size(),
         zone=str(store.clock.zone),
         scope=access.scope(None),

@@ -10,8 +10,9 @@ from typing import Any
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, take_in
 from memkernel.model import limits
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, Unreachable
 from memkernel.model.records import IMPORT, PERSON, Record
+from memkernel.model.views import counted
 from memkernel.store.revisions import source_identity
 
 Turns = Iterable[Mapping[str, Any] | str]
@@ -35,7 +36,15 @@ def capture(access: Access, turns: Turns, scope: str | None, source: str) -> Rep
             records.append(record)
         else:
             report.skip(Skip("no text"))
-    take_in(access, records, report)
+    try:
+        take_in(access, records, report)
+    except Unreachable as error:
+        if not access.scribe.keep(lambda: take_in(access, records, Report("")), len(records)):
+            raise
+        raise Unreachable(
+            f"{error} This process keeps the {counted(len(records), 'turn')}, and stores each "
+            "once when the server is back."
+        ) from None
     return report
 
 

@@ -31,6 +31,11 @@ class Writer:
         revisions.insert(self.tx, records)
         self._chunk(records)
 
+    def add_numbered(self, records: Sequence[Record]) -> None:
+        """Store new records whose ids were taken from the counter already."""
+        revisions.write(self.tx, records, "create")
+        self._chunk(records)
+
     def _bring_back(
         self, records: Sequence[Record], waiting: dict[bytes | None, Record]
     ) -> list[Record]:

@@ -3,11 +3,12 @@
 import re
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import parse_qs, unquote, urlsplit
 
 _SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
 _URL = re.compile(rf"\s*{_SCHEME}", re.IGNORECASE)
-# Up to the last @, since people leave signs in a password unencoded.
-_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):\S*@", re.IGNORECASE)
+# Up to the last @, since people leave signs in a password unencoded. {name} is a variable.
+_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):(?!\{\w+\}@)\S*@", re.IGNORECASE)
 _IN_QUERY = re.compile(r"(?<=[?&])(?:ssl)?password=[^&\s\"']*&?", re.IGNORECASE)
 
 
@@ -19,10 +20,15 @@ def without_password(text: str) -> str:
     """A URL, or any text, without the passwords of the PostgreSQL URLs in it."""
     if not re.search(_SCHEME, text, re.IGNORECASE):
         return text
-    if is_url(text) and "\n" not in text:
-        text = text.strip().replace(" ", "%20")
-    cleaned = _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", text))
-    return cleaned.rstrip("?&") if is_url(text) else cleaned
+    if not is_url(text):
+        return _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", text))
+    whole = re.sub(r"\s", "%20", text.strip())
+    return _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", whole)).rstrip("?&")
+
+
+def password_of(location: str) -> str:
+    parts = urlsplit(location if is_url(location) else "")
+    return unquote(parts.password or "") or parse_qs(parts.query).get("password", [""])[0]
 
 
 def local_anchor(location: str) -> Path:

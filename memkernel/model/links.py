@@ -1,7 +1,7 @@
 """Links by name: [[target]] in a record's text, and the typed ones that an import brought."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memkernel.model.records import ID, Record
@@ -41,3 +41,27 @@ def links_of(record: Record) -> list[Link]:
     named = {link.target for link in typed}
     untyped = (link for link in text_links(record.text) if link.target not in named)
     return list(dict.fromkeys([*typed, *untyped]))
+
+
+def recite(record: Record, id_here: Callable[[str], str | None]) -> None:
+    """Make a record from elsewhere cite the ids of this space."""
+    record.text = recited(record.text, id_here)
+    if links := record.details.get("links"):
+        named = ((id_here(t) if ID.fullmatch(t) else t, type_) for t, type_ in links)
+        record.details = {**record.details, "links": [[*n] for n in named if n[0]]}
+
+
+def recited(text: str, id_here: Callable[[str], str | None]) -> str:
+    """What did not come along is cited no more."""
+    if "[[" not in text:
+        return text
+    outside_code = {match[0] for match in WIKILINK.finditer(without_code(text))}
+
+    def rewritten(link: re.Match[str]) -> str:
+        target = split_link(link[1])[0]
+        if link[0] not in outside_code or not ID.fullmatch(target):
+            return link[0]
+        here = id_here(target)
+        return link[0].replace(target, here, 1) if here else f"\\{link[0]}"
+
+    return WIKILINK.sub(rewritten, text)

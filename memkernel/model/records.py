@@ -1,15 +1,15 @@
 """The record: a turn, an atom, a page or a commitment, at one revision."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from memkernel.model.commitments import terms_of
 from memkernel.model.errors import BadInput
 from memkernel.model.scopes import short_scope
-from memkernel.model.spaces import PERSONAL
+from memkernel.model.spaces import PERSONAL, qualified, split_id
 from memkernel.model.views import (
     ROWS_SHOWN,
     Cells,
@@ -88,6 +88,10 @@ class Record(Shown):
     def number(self) -> int:
         return int(self.id.rpartition("/")[2][1:])
 
+    def at_home(self) -> Self:
+        """With the id that it has in its own space."""
+        return replace(self, id=split_id(self.id)[1]) if "/" in self.id else self
+
     def is_expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires <= now
 
@@ -142,24 +146,39 @@ class Record(Shown):
 FIELDS = tuple(f.name for f in fields(Record))
 PUBLIC_FIELDS = tuple(name for name in FIELDS if name not in ("identity", "zone", "space"))
 
+R = TypeVar("R", bound=Record)
 Ids = str | Record | Iterable[str | Record]
+
+
+def named_from_outside(record: R) -> R:
+    """With its space before its id, since each space numbers its own records."""
+    return replace(record, id=qualified(record.space, record.id))
 
 
 def fields_of(record: Record) -> dict[str, Any]:
     return {name: getattr(record, name) for name in FIELDS}
 
 
-def checked_ids(given: object) -> list[str]:
-    """Ids from one id or record, or from any nesting of lists of them."""
-    if isinstance(given, Record):
-        return [given.id]
-    if isinstance(given, str):
-        if ID.fullmatch(typed := given.strip().lower()):
-            return [typed]
+def each_id(given: object) -> Iterator[str]:
+    """From one id or record, or from any nesting of lists of them. Not checked yet."""
+    if isinstance(given, Record | str):
+        yield given if isinstance(given, str) else given.id
     elif isinstance(given, Iterable):
-        items = given["id"] if "id" in getattr(given, "columns", ()) else given  # type: ignore[index]
-        return list(dict.fromkeys(id_ for item in items for id_ in checked_ids(item)))
-    raise BadInput("That is not a record id. Ids look like a17 or t204, as recall shows them.")
+        for item in given["id"] if "id" in getattr(given, "columns", ()) else given:  # type: ignore[index]
+            yield from each_id(item)
+    else:
+        yield ""
+
+
+def checked_ids(given: object) -> list[str]:
+    ids = list(dict.fromkeys(id_.strip().lower() for id_ in each_id(given)))
+    for id_ in (id_ for id_ in ids if not ID.fullmatch(id_)):
+        if space := split_id(id_)[0]:
+            raise BadInput(
+                f'{id_} is in another space. Work there, with --space or mem.space("{space}").'
+            )
+        raise BadInput("That is not a record id. Ids look like a17 or t204, as recall shows them.")
+    return ids
 
 
 def checked_id(given: object) -> str:

@@ -9,7 +9,10 @@ ROLES = ("viewer", "editor", "admin", "owner")
 # A guest is no member, and sees only the pages that were granted.
 GUEST = "guest"
 READERS = (GUEST, "viewer")
+# A promotion goes to one of these scopes, or else to a space.
+WIDER_SCOPES = ("project", "host", "global")
 
+_RESERVED = (PERSONAL, *WIDER_SCOPES)
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}", re.ASCII)
 _QUALIFIED = re.compile(r"([a-z0-9][a-z0-9_-]{0,39}|~[^/]+)/([tapc][1-9]\d{0,17})", re.I | re.A)
 
@@ -23,10 +26,10 @@ def typed_name(given: object) -> str:
 
 
 def checked_new_name(given: object) -> str:
-    if not _NAME.fullmatch(name := typed_name(given)) or name == PERSONAL:
+    if not _NAME.fullmatch(name := typed_name(given)) or name in _RESERVED:
         raise BadInput(
             "A space's name has up to 40 letters, digits, - and _, starts with a letter or digit, "
-            f"and is not {PERSONAL}. Choose another."
+            f"and is none of {', '.join(_RESERVED)}. Choose another."
         )
     return name
 

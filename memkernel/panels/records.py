@@ -1,7 +1,8 @@
 """Inspecting and tending single records, which several views offer."""
 
 from memkernel.memory.wiki.reading import Reader
-from memkernel.model.records import LIVE, Record
+from memkernel.model.records import LIVE, Record, named_from_outside
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import local_time, printable
 from memkernel.panels.panel import Json, PlanPanel, offered, plan_json, row_json
 from memkernel.store import overviews, revisions, standing
@@ -17,12 +18,19 @@ class RecordPanel(PlanPanel):
     def record(self, id: str) -> Json:
         """A record in full, with where it came from, its neighbouring turns and its history."""
         record, history = self.memory.get(id), self.memory.history(id)
-        with self.access.store.read() as tx:
-            numbers = overviews.turns_beside(tx, record, _TURNS_BESIDE) if id[0] == "t" else []
+        away = record.space != self.access.store.space.name
+        access = self.memory.space(record.space)._access if away else self.access
+
+        def row(own: Record) -> Json:
+            return row_json(named_from_outside(own) if away else own)
+
+        with access.store.read() as tx:
+            is_turn = record.type == "turn"
+            numbers = overviews.turns_beside(tx, record, _TURNS_BESIDE) if is_turn else []
             beside = revisions.latest(tx, numbers)
             votes: dict[int, int] = dict(standing.net_votes(tx, [record.number]))
-            html = Reader(self.access, tx).page(record).html() if record.type == "page" else None
-        return row_json(record) | {
+            html = Reader(access, tx).page(record).html() if record.type == "page" else None
+        return row(record) | {
             "title": record.title if record.type == "page" else None,
             "text": printable(record.text[:_TEXT_CHARACTERS]),
             "cut": max(len(record.text) - _TEXT_CHARACTERS, 0),
@@ -31,9 +39,9 @@ class RecordPanel(PlanPanel):
             "live": record.status in LIVE,
             "votes": votes.get(record.number, 0),
             "facts": _facts(record),
-            "beside": [row_json(beside[n]) for n in numbers if n in beside and len(beside) > 1],
+            "beside": [row(beside[n]) for n in numbers if n in beside and len(beside) > 1],
             "history": [
-                row_json(r) | {"when": local_time(r.known_from, r.zone), "by": r.actor}
+                row(r) | {"when": local_time(r.known_from, r.zone), "by": _by(r)}
                 for r in history[-_REVISIONS_SHOWN:][::-1]
                 if len(history) > 1
             ],
@@ -69,8 +77,14 @@ class RecordPanel(PlanPanel):
         return plan_json(self.memory.plan_retire(ids))
 
 
+def _by(record: Record) -> str:
+    shared = record.author and record.space != PERSONAL
+    return printable(f"{record.author} ({record.actor})") if shared else record.actor
+
+
 def _facts(record: Record) -> list[tuple[str, str]]:
     facts = {name.replace("_", " "): getattr(record, name) for name in _PROVENANCE}
     facts["file"] = record.file and record.file + (f", line {record.line}" if record.line else "")
-    facts["written"] = f"{local_time(record.known_from, record.zone)} by {record.actor}"
+    facts["promoted because"] = record.extra.get("promoted_from", {}).get("why")
+    facts["written"] = f"{local_time(record.known_from, record.zone)} by {_by(record)}"
     return [(name, printable(value[:_TEXT_CHARACTERS])) for name, value in facts.items() if value]

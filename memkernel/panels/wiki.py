@@ -84,7 +84,7 @@ class WikiPanel(RecordPanel):
             for head in self._heads()
             if any(typed in fold(name) for name in (head.title, head.path, *head.aliases))
         }
-        for hit in self.memory.recall(
+        for hit in self.memory._recall_here(
             query, _FOUND, type="page", kind=self._type, scope=self._scope
         ):
             if hit.parts.get("words") or (hit.rank == 1 and not hit.weak):

@@ -16,6 +16,7 @@ from memkernel.model import limits
 from memkernel.model.commitments import commitment_details
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.model.records import LIVE, Record, Records
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import (
     ROWS_SHOWN,
     Cells,
@@ -100,13 +101,18 @@ class Proposal(Shown):
         badges += [f"said {self.times} times"] * (self.times > 1)
         return replace(draft, kind="proposed").passage(self.text, badges=badges)
 
+    @property
+    def command(self) -> str:
+        space = f"--space {self.turn.space} " * (self.turn.space != PERSONAL)
+        return f"%memory reflect accept {space}{self.id}"
+
     def data(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in Proposals.frame_columns[:-1]}
         return own | {"turn": self.turn.id, "due": self._saved.due}
 
     def view(self) -> View:
         rows: Cells = [[self.id, self.passage()], [self.turn.id, self.turn.passage(self.quote)]]
-        command = f"%memory reflect accept {self.id}" if self.state == "waiting" else ""
+        command = self.command if self.state == "waiting" else ""
         return View(f"Proposal {self.id} is {self.state}", ["", ""], rows, command=command)
 
 
@@ -128,7 +134,7 @@ class Proposals(Listing[Proposal]):
             ["", ""],
             rows,
             notes,
-            f"%memory reflect accept {self[0].id}" if self else "",
+            self[0].command if self else "",
             witnesses=[own for proposal in shown for own in proposal.witnesses],
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkernel.model.records import PUBLIC_FIELDS, Record
 from memkernel.model.views import (
@@ -18,6 +18,7 @@ from memkernel.model.views import (
 )
 from memkernel.search.signals import DESCRIPTIONS
 from memkernel.search.terms import matching_spans
+from memkernel.store.driver import SpaceState
 
 
 @dataclass(slots=True, repr=False, kw_only=True, eq=False)
@@ -33,7 +34,7 @@ class Hit(Record):
     terms: Sequence[str] = ()
 
     def data(self) -> dict[str, Any]:
-        own = {"rank": self.rank, "score": self.score, "weak": self.weak}
+        own = {"rank": self.rank, "score": self.score, "weak": self.weak, "space": self.space}
         return own | Record.data(self) | {"parts": dict(self.parts)}
 
     def highlighted(self, badges: Sequence[str] = ()) -> Passage:
@@ -69,16 +70,29 @@ def _densest(marks: list[tuple[int, int]]) -> int:
     return max(starts, key=lambda at: sum(at <= other < at + width for other in starts), default=0)
 
 
+class Scales(NamedTuple):
+    """What the scores of one space's hits are relative to."""
+
+    coverage: float = 1
+    cosine: float = 0
+    # The highest cosines, best first, and the weight of a lead over the last of them.
+    nearest: Sequence[float] = ()
+    lead_weight: float = 0
+
+
 class Hits(Listing[Hit]):
-    frame_columns = ("rank", "score", "weak", *PUBLIC_FIELDS, "parts")
+    frame_columns = ("rank", "score", "weak", "space", *PUBLIC_FIELDS, "parts")
 
     def __init__(
         self, hits: Iterable[Hit], *, searched: int, mode: str, notes: Sequence[str] = ()
     ) -> None:
         super().__init__(hits)
         self.mode = mode
-        self._searched = searched
-        self._notes = notes
+        self.scales = Scales()
+        # Of the snapshot that was searched.
+        self.state: SpaceState | None = None
+        self.searched = searched
+        self.notes = notes
 
     @property
     def weak(self) -> bool:
@@ -89,12 +103,12 @@ class Hits(Listing[Hit]):
         return item.data()
 
     def view(self) -> View:
-        searched = f"{counted(self._searched, 'passage')} searched by {self.mode}"
+        searched = f"{counted(self.searched, 'passage')} searched by {self.mode}"
         scale = max((hit.score for hit in self), default=0)
         rows: Cells = [
             [hit.id, hit.highlighted(), Bar(hit.score, scale)] for hit in self[:ROWS_SHOWN]
         ]
         found = counted(len(self), "weak hit" if self.weak else "hit") if self else "No match"
         advice = ": nothing here looks like an answer" if self and self.weak else ""
-        notes = [*self._cut_note(), *self._notes]
+        notes = [*self._cut_note(), *self.notes]
         return View(f"{found}{advice} · {searched}", ["id", "memory", "score"], rows, notes)

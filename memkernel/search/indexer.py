@@ -10,6 +10,7 @@ import numpy as np
 
 from memkernel.model.errors import EmbedderError
 from memkernel.model.progress import progress_bar
+from memkernel.model.spaces import READERS
 from memkernel.search.background import Background
 from memkernel.search.chunking import Cutter, passage
 from memkernel.search.embedders import DEFAULT_MODEL, Embedder, Vectors, quantise
@@ -43,7 +44,7 @@ class Indexer:
         self._model: int | None = None
         self._probe: bytes | None = None
         self._baseline = 0.0 if embedder and embedder.name == DEFAULT_MODEL else None
-        self._done_up_to = 0
+        self._done_up_to = self._epoch = 0
         self._said: set[str] = set()
         self._working = threading.Lock()
         self._gave_up = False
@@ -59,7 +60,7 @@ class Indexer:
             self._probe = self._probe or quantise(self.embedder.embed([_PROBE]))[0]
             with self._store.read() as tx:
                 own, others = self._own_model(tx), chunks.models(tx)
-            if own is None and (adopt or not others):
+            if own is None and (adopt or not (others or tx.state.role in READERS)):
                 with self._store.write("indexer") as tx:
                     own = self._own_model(tx)
                     if own is None and (adopt or not chunks.models(tx)):
@@ -85,11 +86,14 @@ class Indexer:
         assert self.embedder
         (vector,) = self.embedder.embed([text])
         self._check_width(len(vector))
-        if self._baseline is None:
+        self.learn_baseline()
+        return np.asarray(vector)
+
+    def learn_baseline(self) -> None:
+        if self._baseline is None and self.embedder:
             unrelated = self.embedder.embed(_UNRELATED)
             typical = (unrelated @ unrelated.T)[np.triu_indices(len(_UNRELATED), 1)].mean()
             self._baseline = float(np.clip(typical, 0, 0.9))
-        return np.asarray(vector)
 
     @property
     def baseline(self) -> float:
@@ -114,6 +118,8 @@ class Indexer:
             )
         with self._store.read() as tx:
             others = ", ".join(f"{m.name} ({len(m.probe)} dimensions)" for m in chunks.models(tx))
+        if not others:
+            return f"Ranking by keyword alone in {tx.space_name}, until an editor embeds it."
         return (
             f"Ranking by keyword alone: the store's vectors are from {others}, and this embedder, "
             f"{self.embedder.name} ({len(self._probe)} dimensions), gives different ones. "
@@ -168,7 +174,7 @@ class Indexer:
         try:
             with self._working, ThreadPoolExecutor(threads) as pool:
                 with self._store.read() as tx:
-                    total = chunks.count_waiting(tx, model, self._done_up_to)
+                    total = chunks.count_waiting(tx, model, self._mark(tx))
                 done = 0
                 with progress_bar("Embedding", total, " passages", shown=progress) as advance:
                     while count := self._embed_batch(model, _BATCH * threads, pool):
@@ -182,7 +188,9 @@ class Indexer:
     def _embed_batch(self, model: int, size: int, pool: ThreadPoolExecutor | None = None) -> int:
         assert self.embedder
         with self._store.read() as tx:
-            waiting = chunks.waiting(tx, model, self._done_up_to, size)
+            if tx.state.role in READERS:
+                return 0
+            waiting = chunks.waiting(tx, model, self._mark(tx), size)
             histories = revisions.all_revisions(tx, {chunk.record for chunk in waiting})
             newest = chunks.last_id(tx)
         if not waiting:
@@ -201,6 +209,12 @@ class Indexer:
             chunks.add_vectors(tx, model, list(pairs))
         self._done_up_to = waiting[-1].chunk
         return len(waiting)
+
+    def _mark(self, tx: Transaction) -> int:
+        """The chunk up to which all are done. A restored server gives out earlier ids again."""
+        if self._epoch != tx.state.epoch:
+            self._epoch, self._done_up_to = tx.state.epoch, 0
+        return self._done_up_to
 
     def _check_width(self, dimensions: int) -> None:
         assert self.embedder and self._probe

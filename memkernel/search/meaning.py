@@ -8,7 +8,7 @@ from memkernel.search.index import Index
 from memkernel.search.selection import Selection
 
 # A session gains by as much as its best row stands above the row of this rank.
-_NEAREST = 10
+NEAREST = 10
 _RESCORED = 160
 _USUAL_DIMENSIONS = 384
 _ROWS_AT_ONCE = 2_048
@@ -37,7 +37,7 @@ class Meaning:
         self.best = float(cosines.max(initial=0))
         self.scale = max(self.best, _LEAST_BEST)
         self.nearest_likeness = cosines / np.float32(self.scale)
-        top = np.argsort(-cosines)[:_NEAREST]
+        top = np.argsort(-cosines)[:NEAREST]
         self._floor = self.nearest_likeness[top].min(initial=1)
         self.leaders = self.nearest[top]
         self.leads = self.nearest_likeness[top] - self._floor

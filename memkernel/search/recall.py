@@ -14,9 +14,9 @@ from memkernel.model.moments import backdating_note
 from memkernel.search import confidence, deep, weights
 from memkernel.search.candidates import RoughScores, Shortlister
 from memkernel.search.chunking import heading
-from memkernel.search.embedders import OnnxEmbedder
+from memkernel.search.embedders import OnnxEmbedder, Vectors
 from memkernel.search.helper import together
-from memkernel.search.hits import Hit, Hits
+from memkernel.search.hits import Hit, Hits, Scales
 from memkernel.search.index import Index
 from memkernel.search.indexer import Indexer
 from memkernel.search.keywords import Keywords
@@ -90,6 +90,14 @@ class Search:
             return deep.rerank(self.tx, self.signals, ranking, self._reranker, self.request.weights)
         return ranking
 
+    def scales(self) -> Scales:
+        coverage = self.signals.keywords.best_coverage
+        if not (meaning := self.signals.meaning):
+            return Scales(coverage)
+        weighting = weights.DEEP | dict(self.request.weights) if self._reranker else self._weights
+        nearest = meaning.cosines(meaning.leaders).tolist()
+        return Scales(coverage, meaning.scale, nearest, weighting["among closest"])
+
     def hits(self, ranking: Ranking, count: int) -> list[Hit]:
         index, rows = self.signals.index, ranking.rows[:count]
         numbers = index.record.values[rows].tolist()
@@ -162,7 +170,11 @@ class Searcher:
             # Once the lock is let go, another thread may be extending the index.
             notes = _notes(search, hits)
         mode = "keyword and meaning" if search.signals.meaning else "keyword"
-        return Hits(hits, searched=search.signals.selection.wanted_count, mode=mode, notes=notes)
+        found = Hits(hits, searched=search.signals.selection.wanted_count, mode=mode, notes=notes)
+        found.state = search.tx.state
+        if found.state.others:
+            found.scales = search.scales()
+        return found
 
     @contextmanager
     def search(self, request: Request) -> Iterator[Search]:
@@ -179,7 +191,7 @@ class Searcher:
             indexer.say_once(indexer.obstacle())
             if model is not None and not indexer.is_local:
                 # An endpoint can take seconds, so it is asked before anything is locked.
-                vector = indexer.embed_query(request.text)
+                vector = self._embedded(request, request.text)
         with self._lock, self._store.read() as snapshot:
             tx = snapshot.at(request.wanted.known_at)
             # "Last week" in a query is counted from the moment that is looked at.
@@ -203,7 +215,7 @@ class Searcher:
             if with_model and vector is None:
                 # The model lets go of the GIL, so the keyword work costs nothing while it runs.
                 search, vector = together(
-                    by_words, lambda: indexer.embed_query(to_embed(request.text, named))
+                    by_words, lambda: self._embedded(request, to_embed(request.text, named))
                 )
             else:
                 search = by_words()
@@ -213,6 +225,13 @@ class Searcher:
                     loaded.index, selection, vector, indexer.baseline, scan=scan
                 )
             yield search
+
+    def _embedded(self, request: Request, text: str) -> Vectors:
+        if text not in request.vectors:
+            request.vectors[text] = self._indexer.embed_query(text)
+        self._indexer.learn_baseline()
+        vector: Vectors = request.vectors[text]
+        return vector
 
     def _caught_up(self, tx: Transaction, model: int | None) -> _Loaded:
         # An interrupt while catching up must not leave a half-updated index behind.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import Any
 
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
@@ -34,6 +35,8 @@ class Request:
     weights: Mapping[str, float] = field(default_factory=dict)
     # Leave out what has been voted down.
     trusted: bool = False
+    # The embeddings of this query, which its searches of several spaces share.
+    vectors: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.text = limits.checked_text(self.text, "The query", limits.QUERY_CHARACTERS)

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 import memkernel
 from memkernel.front import Memory
+from memkernel.model.addresses import is_url, without_password
 from memkernel.model.errors import BadInput
 from memkernel.model.stylesheet import STYLESHEET
 from memkernel.panels import watching
@@ -38,6 +39,8 @@ class Stores:
         self._latest: Memory | None = None
 
     def open(self, path: str, create: bool, embedder: str) -> Memory:
+        if without_password(path) != path.strip() and is_url(path):
+            raise BadInput("JupyterLab would save that password. Put it in ~/.pgpass instead.")
         with self._lock:
             # Opening it anew reports a file that has been deleted or damaged since.
             memory = memkernel.open(path.strip() or None, create=create, embedder=embedder)
@@ -47,7 +50,8 @@ class Stores:
 
 def _identity(memory: Memory) -> str:
     """Another file may have taken the same path."""
-    return f"{memory.path} {Path(memory.path).stat().st_ino}"
+    driver = memory._access.store.driver
+    return f"{driver.location} {driver.is_file and driver.path.stat().st_ino}"
 
 
 class _View:

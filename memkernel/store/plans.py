@@ -40,12 +40,18 @@ def save(tx: Transaction, action: str, body: dict[str, Any]) -> str:
 
 def unused_code(tx: Transaction) -> str:
     """A code that no plan or batch has."""
-    sql = "SELECT 1 FROM {} WHERE space_id = ? AND code = ?"
     while True:
         # It starts with a digit, so that it cannot be taken for a record id.
         code = f"{secrets.randbelow(10)}{secrets.token_hex(3)[1:]}"
-        if not any(tx.rows(sql.format(table), [tx.space, code]) for table in ("plans", "batches")):
+        if not is_used(tx, code):
             return code
+
+
+def is_used(tx: Transaction, code: str) -> bool:
+    if not CODE.fullmatch(code := code.strip().lower()):
+        return False
+    sql = "SELECT 1 FROM {} WHERE space_id = ? AND code = ?"
+    return any(tx.rows(sql.format(table), [tx.space, code]) for table in ("plans", "batches"))
 
 
 def load(tx: Transaction, code: object) -> SavedPlan:

@@ -16,6 +16,7 @@ from memkernel.verbs import (
     projects,
     records,
     reflecting,
+    sharing,
     wiki,
 )
 from memkernel.verbs.spec import Option, Verb
@@ -38,6 +39,7 @@ VERBS: dict[str, Verb] = {
         overseeing,
         reflecting,
         coding,
+        sharing,
     )
     for verb in area.VERBS
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.records import ID
+from memkernel.model.spaces import split_id
 from memkernel.model.views import Message, Shown, counted
 from memkernel.verbs.spec import Option, Verb, split_ids
 
@@ -61,7 +62,7 @@ def _preview(
         return memory.forget(memory.subject(), **options)
     if not phrase and re.match(rf"(?:{ID.pattern}[\s,]+)+#", text):
         raise BadInput("A magic's line has no comments. Remove the #, or put --phrase first.")
-    if ids and not phrase and all(ID.fullmatch(id_) for id_ in ids):
+    if ids and not phrase and all(ID.fullmatch(split_id(id_)[1]) for id_ in ids):
         try:
             return memory.forget(ids, **options)
         except NotFound as error:

@@ -112,11 +112,11 @@ VERBS = (
     Verb("proposals decline", "Drop a proposal.", "PROPOSAL", lambda m, id_: m.decline(id_)),
     Verb(
         "promote",
-        "Let atoms apply more widely: out of their task, or copied to the host or to global.",
+        "Let atoms apply more widely, or preview copying records to a shared space.",
         "IDS",
         _promote,
         (
-            Option("to", "The wider scope.", "SCOPE", choices=("project", "host", "global")),
+            Option("to", "project (out of its task), host, global, or a shared space.", "WHERE"),
             Option("why", "Why it holds there too.", "TEXT"),
         ),
     ),

@@ -35,6 +35,14 @@ class Option:
         return self.name.replace("-", "_")
 
 
+# Every verb takes it.
+SPACE = Option("space", "Work in this space alone. Default: your own.", "NAME")
+
+
+def in_space(memory: Memory, options: dict[str, Any]) -> Memory:
+    return memory.space(options[SPACE.name]) if SPACE.name in options else memory
+
+
 @dataclass(frozen=True)
 class Verb:
     # One word, or two for a verb of a group, as in "wiki edit".
@@ -53,7 +61,8 @@ class Verb:
 
     def run(self, memory: Memory, text: str, options: dict[str, Any]) -> Shown:
         self.check_operand(text)
-        return self.action(memory, text, **options)
+        own = {name: value for name, value in options.items() if name != SPACE.name}
+        return self.action(in_space(memory, options), text, **own)
 
     def check_operand(self, text: object) -> None:
         if not isinstance(text, str):

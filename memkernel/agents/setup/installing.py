@@ -15,7 +15,7 @@ from memkernel.agents.setup.hosts import HOSTS, Wanted
 from memkernel.agents.setup.parts import BACKUP, Part
 from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
-from memkernel.front.memory import is_default, store_path
+from memkernel.front.memory import is_default, store_location, store_path, store_url
 from memkernel.memory import register
 from memkernel.model.errors import BadInput, MemkernelError, Stale
 from memkernel.model.views import Document, Shown, View
@@ -95,9 +95,14 @@ def wanted_for(host: str, settings: Settings, *, capture: bool = True) -> Wanted
     choose_embedder(embedder)
     if embedder and Path(embedder).expanduser().is_dir():
         embedder = str(Path(embedder).expanduser().resolve())
-    store = store_path(settings.store)
+    store = store_location(settings.store)
+    if (url := store_url(settings.store)) and url != store:
+        raise BadInput(
+            "The host's configuration would hold that password. Put it in ~/.pgpass, "
+            "and give the URL without it."
+        )
     create = settings.create or is_default(settings.store)
-    settings = replace(settings, store=str(store), create=create, embedder=embedder)
+    settings = replace(settings, store=store, create=create, embedder=embedder)
     return Wanted(host, settings, capture and not settings.read_only)
 
 

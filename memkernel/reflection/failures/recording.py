@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.guard import Guard
 from memkernel.memory.writer import Writer
-from memkernel.model.errors import StoreError
+from memkernel.model.errors import StoreError, Unreachable
 from memkernel.model.records import IMPORT, Record
 from memkernel.reflection.failures import cells, commands, pitfalls
 from memkernel.reflection.failures.cells import Cell
@@ -37,8 +38,8 @@ log = logging.getLogger("memkernel")
 class Ran(NamedTuple):
     cell: Cell
     at: datetime
-    # The store's epoch before the cell. A forget changes it.
-    epoch: int
+    # The space's last forget before the cell.
+    erased: int
     # Of a cell that has nothing but shell commands.
     commands: Sequence[str] = ()
     # What the last of them printed, if it failed.
@@ -52,7 +53,7 @@ class _Lesson(NamedTuple):
     pitfalls: list[Record]
     # The turn of the failure that they fix.
     failed: Record | None
-    epoch: int
+    erased: int
 
 
 class Recorder:
@@ -66,11 +67,13 @@ class Recorder:
         self._noted = 0.0
         self._studying = threading.RLock()
         self._timer: threading.Timer | None = None
-        self._start_over(self.epoch())
+        self._last_forget = 0
+        self._start_over(self.last_forget())
 
-    def epoch(self) -> int:
-        with self._access.store.read() as tx:
-            return tx.state.epoch
+    def last_forget(self) -> int:
+        with suppress(Unreachable), self._access.store.read() as tx:
+            self._last_forget = tx.state.erased
+        return self._last_forget
 
     def note(self, ran: Ran) -> None:
         if len(self._waiting) + len(self._unwritten) < _MOST_WAITING:
@@ -129,8 +132,8 @@ class Recorder:
         if (self._waiting or self._unwritten) and not self._access.store.closed:
             self._write_in(pause)
 
-    def _start_over(self, epoch: int) -> None:
-        self._epoch, self._cells, self._commands = epoch, cells.Trail(), commands.Trail()
+    def _start_over(self, erased: int) -> None:
+        self._erased, self._cells, self._commands = erased, cells.Trail(), commands.Trail()
         self._failed: Record | None = None
 
     def _study(self, ran: Ran) -> _Lesson:
@@ -138,10 +141,10 @@ class Recorder:
         comments = "\n".join(line.partition("#")[2].strip() for line in source.splitlines())
         # An error can repeat any part of its cell, so one that is partly private goes whole.
         unwanted = not source or wish(comments) or without_private(source) != source
-        if unwanted or ran.epoch != self._epoch:
-            self._start_over(ran.epoch)
+        if unwanted or ran.erased != self._erased:
+            self._start_over(ran.erased)
         if unwanted:
-            return _Lesson(None, [], None, ran.epoch)
+            return _Lesson(None, [], None, ran.erased)
         cell = ran.cell._replace(source=source, line=mask_secrets(ran.cell.line))
         error = cell.error
         if ran.failure is not None:
@@ -156,7 +159,7 @@ class Recorder:
         elif repair := self._cells.follow(cell):
             found.append(pitfalls.of_repair(repair, self.scope, ran.at))
         self._failed = turn if error else None if found else failed
-        return _Lesson(turn, found, failed, ran.epoch)
+        return _Lesson(turn, found, failed, ran.erased)
 
     def _follow_commands(self, ran: Ran) -> list[commands.Fix]:
         trail = self._commands
@@ -191,7 +194,7 @@ class Recorder:
     def _write(self, writer: Writer, lessons: Sequence[_Lesson]) -> None:
         tx = writer.tx
         # A forget that overtook a cell may have left no tombstone to check it against.
-        lessons = [lesson for lesson in lessons if lesson.epoch == tx.state.epoch]
+        lessons = [lesson for lesson in lessons if lesson.erased == tx.state.erased]
         turns = {lesson.turn.identity: lesson.turn for lesson in lessons if lesson.turn}
         known = revisions.by_identity(tx, filter(None, turns))
         new = [replace(t, known_from=tx.now) for key, t in turns.items() if key not in known]

@@ -56,7 +56,7 @@ CREATE FUNCTION create_space(title text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = memkernel, pg_temp AS $$
 DECLARE space bigint;
 BEGIN
-    IF title !~ '^[a-z0-9][a-z0-9_-]{0,39}$' OR title = 'personal' THEN
+    IF title !~ '^[a-z0-9][a-z0-9_-]{0,39}$' OR title IN ('personal', 'project', 'host', 'global') THEN
         RAISE SQLSTATE 'MK400' USING MESSAGE = 'That cannot be the name of a space.';
     END IF;
     IF (SELECT count(*) FROM members WHERE member = session_user AND role = 'owner') > 100 THEN

@@ -1,0 +1,1 @@
+"""Spaces and their members, and the copies that pass between spaces."""
