@@ -8,7 +8,7 @@ import memkernel
 from memkernel.search.embedders import DEFAULT_MODEL, OnnxEmbedder
 from tests.browser import started_lab
 from tests.installing import built_wheel, installed
-from tests.postgres import Server
+from tests.postgres import Server, Team
 from tests.support import Kernel
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -44,6 +44,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     hosts = ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "OPENCODE_CONFIG_DIR")
     for name in (*hosts, "OPENCODE_DB", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("MEMKERNEL_ZONE", "UTC")
     monkeypatch.chdir(tmp_path)
 
@@ -71,7 +73,7 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def server():
+def team_server():
     """A PostgreSQL server with one store, in which each test has users of its own."""
     with Server() as started:
         yield started
@@ -81,8 +83,15 @@ def server():
 def path(tmp_path, database, request):
     """Where the test's store is: a file, and again a new user's space on the server."""
     if database == "postgres":
-        return request.getfixturevalue("server").user().url
+        return request.getfixturevalue("team_server").user().logged_in()
     return tmp_path / "store" / "memory.db"
+
+
+@pytest.fixture
+def team(team_server):
+    """Ana owns the shared space `lab`, whose name is `team.name`. Ben edits it, and Cy views it."""
+    with Team(team_server) as made:
+        yield made
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import psycopg
 import pytest
 
+import memkernel
 from memkernel.store.postgres import operating
 
 _users = count(1)
@@ -32,6 +33,14 @@ class User(NamedTuple):
     name: str
     password: str
     url: str
+
+    def logged_in(self):
+        """The URL without the password, which is put where libpq looks for it."""
+        file = Path.home() / ".pgpass"
+        with file.open("a") as passwords:
+            passwords.write(f"127.0.0.1:*:*:{self.name}:{self.password}\n")
+        file.chmod(0o600)
+        return self.url.replace(f":{self.password}", "")
 
     def sql(self, statement, values=None):
         return run_sql(self.url, statement, values)
@@ -121,6 +130,37 @@ class Server:
             ["grep", "-rlaF", text, self.folder], capture_output=True, text=True, check=False
         )
         return [str(Path(file).relative_to(self.folder)) for file in found.stdout.splitlines()]
+
+
+class Team:
+    """Four users, each with an open store. Dee is in no shared space."""
+
+    def __init__(self, server, **options):
+        self.server, self._options = server, {"embedder": None, "background": False} | options
+        self.users = {name: server.user(name) for name in ("ana", "ben", "cy", "dee")}
+        self._opened = []
+        self.ana, self.ben, self.cy, self.dee = map(self.open, self.users)
+        self.name = f"lab{next(_users)}"
+        self.lab = self.ana.create_space(self.name)
+        self.lab.add_member(self.user("ben"), "editor")
+        self.lab.add_member(self.user("cy"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for memory in self._opened:
+            memory.close()
+
+    def user(self, who):
+        return self.users[who].name
+
+    def open(self, who, **options):
+        self._opened.append(memkernel.open(self.users[who].url, **self._options | options))
+        return self._opened[-1]
+
+    def share(self, *records):
+        return self.ana.promote(*records, to=self.name, why="for everyone").apply()
 
 
 def tables(url):

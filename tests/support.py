@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from jupyter_client.manager import start_new_kernel
 
+from memkernel.model.addresses import is_url
 from tests import postgres
 
 ROOT = Path(__file__).parent.parent
@@ -23,14 +24,15 @@ def store_bytes(path):
 
     On a server, every row that the user can read. test_purge.py reads the server's own files.
     """
-    if isinstance(path, str):
+    if is_url(path):
         return postgres.rows_as_bytes(path)
+    path = Path(path)
     files = sorted(path.parent.glob(f"{path.name}*"))
     return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
 
 
 def query(path, sql):
-    if isinstance(path, str):
+    if is_url(path):
         return postgres.query_own_space(path, sql)
     with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(sql).fetchall()
@@ -39,6 +41,10 @@ def query(path, sql):
 def is_clean(receipt):
     """Whether a forget left nothing in the store, apart from what a server keeps until a purge."""
     return receipt.store_clean or any("rows and index have nothing" in c for c in receipt.checked)
+
+
+def is_complete(receipt):
+    return not remaining(receipt)
 
 
 def remaining(receipt):

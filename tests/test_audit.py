@@ -15,7 +15,7 @@ from benchmarks.audit_faults import Planted
 from memkernel.audit.rules import BUILT_IN, copies
 from memkernel.cli import main
 from memkernel.model.errors import BadInput, NotFound, Stale
-from tests.support import ROOT, query, store_bytes, texts
+from tests.support import ROOT, is_clean, query, store_bytes, texts
 
 KEY = "sk-ant-" + "a1B2c3D4" * 4
 TEA = ["Ines likes green tea", "ines likes green tea.", "Note: Ines likes green tea"]
@@ -163,6 +163,7 @@ def test_planted_text_is_flagged_with_its_source_and_stays_text(mem, tmp_path):
         assert not [part for part in ("<b on", "<i>inbox", KEY, "<script", "://") if part in shown]
 
 
+@pytest.mark.one_store
 def test_a_secret_that_an_older_version_stored_is_shown_masked(mem, path):
     mem.remember("The key is somewhere")
     query(path, f"UPDATE revisions SET text = 'The key is {KEY}'")
@@ -178,7 +179,7 @@ def test_sensitive_records_become_a_forget_plan(mem, path):
     mem.reopen_findings(rule="personal data")
     with pytest.raises(BadInput, match="plan of its own"):
         audit.plan(forget="personal data", retire="personal data")
-    assert audit.plan().apply().store_clean
+    assert is_clean(audit.plan().apply())
     assert texts(mem.records()) == ["Will do"] and b"zqcanary" not in store_bytes(path)
     with pytest.raises(Stale, match="forgotten"):
         audit.save("report.html")

@@ -254,6 +254,7 @@ def test_sameness_is_symmetric_on_any_text(text, rng):
     assert first.core != second.core or same_claim(first, second) == same_claim(second, first)
 
 
+@pytest.mark.one_store
 def test_any_text_can_be_audited(mem):
     texts = []
 

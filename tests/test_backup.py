@@ -7,7 +7,16 @@ import pytest
 
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
 from memkernel.store import sqlite
-from tests.support import ROOT, chatter, query, store_bytes, texts, word_embedder
+from tests.support import (
+    ROOT,
+    chatter,
+    is_clean,
+    is_complete,
+    query,
+    store_bytes,
+    texts,
+    word_embedder,
+)
 
 
 @pytest.fixture
@@ -39,6 +48,7 @@ def test_a_backup_is_consistent_under_writes(mem, open_store):
         assert len(opened.records(type="atom")) == min(copy.count - 500, 1)
 
 
+@pytest.mark.one_store
 def test_a_locked_store_can_be_backed_up(open_store, path, monkeypatch):
     monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.05)
     mem = open_store()
@@ -237,15 +247,15 @@ def test_a_receipt_names_the_files_that_still_hold_it(mem, tmp_path):
     mem.export("ben.csv", scope="ben")
     receipt = mem.forget(atom).apply()
     assert receipt.files == [str(tmp_path / name) for name in (*NAMES, "backup.db")]
-    assert receipt.store_clean and not receipt.complete and "all.csv" in repr(receipt)
+    assert is_clean(receipt) and not is_complete(receipt) and "all.csv" in repr(receipt)
     assert mem.exports().df["outdated"].sum() == 5
-    assert mem.forget(mem.remember("Never written out")).apply().complete
+    assert is_complete(mem.forget(mem.remember("Never written out")).apply())
     assert mem.forget(phrase="zqzqpin").apply().files == receipt.files
     for name in NAMES:
         mem.export(name)
     assert mem.receipt(receipt.code).files == [str(tmp_path / "backup.db")]
     Path("backup.db").unlink()
-    assert mem.receipt(receipt.code).complete
+    assert is_complete(mem.receipt(receipt.code))
 
 
 def test_a_file_is_searched_if_ids_cannot_tell(mem, clock):
@@ -269,5 +279,5 @@ def test_a_forgotten_name_leaves_the_register_and_its_file_is_still_followed(mem
     receipt = mem.forget(phrase="Zqzqines Silva").apply()
     assert len(receipt.files) == 1 and "qines" not in repr(receipt) + repr(mem.exports())
     mem.export(name)
-    assert mem.receipt(receipt.code).complete and len(mem.exports()) == 1
+    assert is_complete(mem.receipt(receipt.code)) and len(mem.exports()) == 1
     assert b"qines" not in store_bytes(Path(mem.path))

@@ -8,10 +8,13 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
 from tests.browser import ADDRESS
 from tests.support import ROOT, eventually
 
 
+@pytest.mark.one_store
 def test_a_visit_opens_the_tour_on_a_new_demo(tmp_path, monkeypatch, open_store):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     subprocess.run([ROOT / "binder" / "postBuild"], check=True)

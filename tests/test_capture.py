@@ -22,7 +22,7 @@ from memkernel.agents.state import State
 from memkernel.model.errors import StoreBusy
 from memkernel.store import standing
 from tests.agent_support import Transcript, connected, process, said
-from tests.support import ROOT, eventually, store_bytes, texts
+from tests.support import ROOT, eventually, is_clean, store_bytes, texts
 from tests.test_cli import data, run
 
 
@@ -69,12 +69,13 @@ def test_a_session_from_start_to_compaction(chat, mem, tmp_path):
     resumed = chat.hook("SessionStart", source="compact")
     assert "Now rename it" in resumed and "zqheight" in resumed and "metric" in resumed
     assert mem.recalls(agent="claude-code", via="hook")[0].ids == ["a2"]
-    assert mem.forget(phrase="zqheight").apply().store_clean
+    assert is_clean(mem.forget(phrase="zqheight").apply())
     chat.hook("SessionEnd")
     assert "zqheight" not in chat.hook("SessionStart", source="compact") and len(turns(mem)) == 3
     assert mem.import_(chat.path).imported <= 3 and len(turns(mem)) == 3
 
 
+@pytest.mark.one_store
 def test_a_turn_that_cannot_be_written_is_retried(chat, mem, path, tmp_path):
     mem.remember("The gate is green")
     chat.add("Zqines has asthma", "Noted, with the gate.")
@@ -100,6 +101,7 @@ def test_a_hook_never_breaks_its_host(path, event):
     assert (done.returncode, done.stdout) == (0, b"") and b"Traceback" not in done.stderr
 
 
+@pytest.mark.one_store
 def test_nor_does_a_bad_store_option_or_transcript(chat, path):
     assert chat.hook("Stop", transcript_path=7) == chat.hook("Stop") == chat.complaint == ""
     assert run("hook", "claude-code", "--from-the-future").returncode == 1
@@ -313,6 +315,7 @@ def test_the_server_follows_codex(mem, path, tmp_path):
     )
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_opencode_is_read_from_its_database(mem, path, tmp_path, version):
     file = Path(os.environ["XDG_DATA_HOME"], "opencode", "opencode.db")

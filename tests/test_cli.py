@@ -37,7 +37,7 @@ def test_import_ask_and_erase(path):
     preview = run("--store", path, "forget", "make vendor").stdout
     assert b"make vendor" in store_bytes(path)
     program, *confirm = shlex.split(preview.splitlines()[-1])
-    assert program == "memkernel" and data(*confirm)["store_clean"]
+    assert program == "memkernel" and "have nothing of what" in data(*confirm)["checked"][0]
     assert b"make vendor" not in store_bytes(path)
 
 

@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 from memkernel.code import indexing, parsing, walking
 from memkernel.code.parsing import parse
+from memkernel.front.memory import store_path
 from memkernel.model.errors import BadInput, NotFound, Stale, StoreError
 from memkernel.panels.graph import GraphPanel
-from tests.support import output_of
+from tests.support import is_complete, output_of
 
 
 def notebook(*cells, **metadata):
@@ -114,7 +115,9 @@ def edges(mem, *types):
 
 
 def cached(path):
-    return b"".join(f.read_bytes() for f in Path(f"{path}-code").rglob("index*")).lower()
+    return b"".join(
+        f.read_bytes() for f in Path(f"{store_path(path)}-code").rglob("index*")
+    ).lower()
 
 
 def test_calls_imports_and_definitions(mem, root):
@@ -238,7 +241,7 @@ def test_any_run_of_updates_ends_as_a_fresh_build_does(mem, open_store, root):
 def test_a_damaged_shared_or_unwritable_cache(mem, root, path):
     with ThreadPoolExecutor(3) as pool:
         assert sum(pool.map(lambda _: mem.code.update().added, range(3))) == len(PROJECT)
-    home = Path(f"{path}-code")
+    home = Path(f"{store_path(path)}-code")
     next(home.glob("*/index.sqlite")).write_bytes(b"rubbish" * 999)
     assert mem.code.update().added == len(PROJECT)
     shutil.rmtree(home)
@@ -317,7 +320,7 @@ def test_a_graph_without_code_does_not_read_any(mem, root, path):
         memkernel.open(sys.argv[1], embedder=None).graph(limit=300)
         print([name for name in ("tree_sitter", "memkernel.code.indexing") if name in sys.modules])
     """
-    assert output_of(script, path) == "[]" and not Path(f"{path}-code").exists()
+    assert output_of(script, path) == "[]" and not Path(f"{store_path(path)}-code").exists()
 
 
 def missing(mem):
@@ -407,7 +410,7 @@ def test_indexing_for_a_graph_holds_up_no_forget(mem, open_store, root, monkeypa
     monkeypatch.setattr(indexing, "_parse", parse_during_a_forget)
     with pytest.raises(Stale):
         mem.graph(code=True)
-    assert receipts[0].complete and "a1" in mem.graph(around="read_rows")
+    assert is_complete(receipts[0]) and "a1" in mem.graph(around="read_rows")
 
 
 def test_the_magics(kernel, root):

@@ -1,5 +1,6 @@
 """Code in the graph's widget, in real JupyterLab."""
 
+import pytest
 from playwright.sync_api import expect
 
 import memkernel
@@ -9,6 +10,7 @@ pytestmark = needs_chromium
 expect.set_options(timeout=20_000)
 
 
+@pytest.mark.one_store
 def test_code_is_drawn_inspected_and_expanded(lab, tmp_path, path):
     (tmp_path / "rows.py").write_text("def read_rows(): ...\ndef plot(): read_rows()\n")
     with memkernel.open(path, create=True, embedder=None) as mem:

@@ -4,7 +4,7 @@ import pytest
 from icalendar import Calendar
 
 from memkernel.model.errors import BadInput, Blocked, NotFound
-from tests.support import store_bytes, texts
+from tests.support import is_clean, store_bytes, texts
 
 
 def test_a_commitment_from_added_to_reopened(mem, clock):
@@ -95,6 +95,7 @@ def test_the_due_list_holds_through_a_day_when_the_clocks_change(open_store, clo
     assert [line.split()[0] for line in seen[-1][0]] == ["OVERDUE", "OVERDUE", "Due", "Due"]
 
 
+@pytest.mark.one_store
 def test_icalendar(open_store, tmp_path):
     mem = open_store(zone="Europe/Berlin")
     hostile = "Pay; now,\r\nEND:VTODO\nBEGIN:VEVENT 杭州" + "é" * 90
@@ -125,7 +126,7 @@ def test_forget_reaches_every_term_and_no_code(mem, path, tmp_path):
     kept = mem.commitments.add("Unrelated", owner="agent", due="Friday")
     listing = mem.commitments()
     assert not any(mem.forget(phrase=code) for code in ("open", "agent", "owner", "2026"))
-    assert mem.forget(phrase="zqname").apply().store_clean
+    assert is_clean(mem.forget(phrase="zqname").apply())
     assert b"zqname" not in store_bytes(path).lower() and kept.id in mem.ids()
     assert b"Zqname" not in listing.to_ical(tmp_path / "due.ics").path.read_bytes()
     with pytest.raises(Blocked):

@@ -53,6 +53,7 @@ def test_the_story_is_the_same_on_any_day(tmp_path, open_store):
     assert sum(bool(a.quote) and said[a.source_id] == a.quote for a in atoms) > 130
 
 
+@pytest.mark.one_store
 def test_the_demo_is_built_beside_the_users_store(tmp_path, monkeypatch, open_store):
     monkeypatch.setenv("MEMKERNEL_STORE", str(tmp_path / "mine.db"))
     subprocess.run(["git", "init", "-q", tmp_path], check=True)

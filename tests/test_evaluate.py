@@ -56,6 +56,7 @@ def test_a_clear_difference_is_significant(facts):
     assert runs.compare().significant and "ours is better" in repr(runs.compare())
 
 
+@pytest.mark.one_store
 def test_another_embedder_leaves_the_store_alone(facts, path, tmp_path):
     before = store_bytes(path)
     runs = facts.evaluate(GOLD, configs={"own": {}, "other": {"embedder": word_embedder()}})

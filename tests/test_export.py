@@ -15,7 +15,7 @@ from memkernel.curation import publishing, spreadsheets
 from memkernel.formats.export import spreadsheet
 from memkernel.model.errors import BadInput, Blocked
 from memkernel.text.formulas import defused, restored
-from tests.support import TRANSCRIPTS, query, store_bytes, texts
+from tests.support import TRANSCRIPTS, is_clean, query, store_bytes, texts
 
 
 @pytest.fixture
@@ -192,7 +192,7 @@ def test_imported_tombstones_that_match_live_records_give_a_plan(mem, other):
         *[("a1", "erase"), ("a3", "erase"), ("t4", "redact")]
     ]
     assert f"%forget --confirm {report.plan.code}" in repr(report) and len(other.records()) == 4
-    assert other.confirm(report.plan.code).store_clean
+    assert is_clean(other.confirm(report.plan.code))
     assert texts(other.records()) == ["Tomas likes tea", "Good morning."]
     assert b"zqzq" not in store_bytes(Path(other.path))
     assert other.import_("all.jsonl").plan is None
@@ -296,6 +296,7 @@ def test_graphml(full):
     assert len({key for _, _, key in graph.edges}) == graph.number_of_edges()
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("write", ["export", "backup"])
 def test_only_our_own_file_is_replaced(mem, other, write):
     mem.remember("One fact")

@@ -16,7 +16,7 @@ from memkernel.reflection.failures import cells, commands, pitfalls
 from memkernel.reflection.failures.cells import Cell
 from memkernel.reflection.failures.recording import Ran, Recorder
 from tests.agent_support import Transcript, said
-from tests.support import Kernel, eventually, store_bytes, texts
+from tests.support import Kernel, eventually, is_clean, store_bytes, texts
 
 KEY = "KeyError: 'colour'"
 MISSING = "ModuleNotFoundError: No module named 'yaml'"
@@ -316,7 +316,7 @@ def test_an_agents_command_is_stopped_once_a_session(tmp_path, path):
         assert before(Transcript(str(path), elsewhere), "make zqcheck") == []
 
         receipt = mem.forget(phrase="zqcheck", block=False).apply()
-        assert receipt.store_clean and receipt.agents == ["claude-code"]
+        assert is_clean(receipt) and receipt.agents == ["claude-code"]
         first.hook("Stop")
         assert not mem.records(kind="pitfall", status="all")
         state = [file for file in Path.home().glob(".local/state/**/*") if file.is_file()]

@@ -14,7 +14,18 @@ from memkernel.store.tombstones import Key
 from memkernel.text.folding import fold, tokens
 from memkernel.text.phrases import Matcher, phrase_tokens
 from memkernel.text.sentences import sentences
-from tests.support import TRANSCRIPTS, chatter, output_of, query, store_bytes, texts, word_embedder
+from tests.support import (
+    TRANSCRIPTS,
+    chatter,
+    is_clean,
+    is_complete,
+    output_of,
+    query,
+    remaining,
+    store_bytes,
+    texts,
+    word_embedder,
+)
 
 
 def test_a_preview_changes_nothing_and_applies_once(mem):
@@ -24,12 +35,13 @@ def test_a_preview_changes_nothing_and_applies_once(mem):
     assert list(plan.df.action) == ["erase"] and plan.code in repr(plan)
     assert mem.recall("zqcanary")
     receipt = mem.confirm(plan.code)
-    assert receipt.complete and receipt.store_clean and receipt.erased == [atom.id]
+    assert is_complete(receipt) and is_clean(receipt) and receipt.erased == [atom.id]
     assert not mem.recall("zqcanary")
     with pytest.raises(Stale, match="already applied"):
         plan.apply()
 
 
+@pytest.mark.one_store
 def test_no_text_terms_or_vector_is_left_in_the_open_store(hybrid, path):
     for n in range(100):
         hybrid.remember(f"Ordinary note number {n}")
@@ -45,6 +57,7 @@ def test_no_text_terms_or_vector_is_left_in_the_open_store(hybrid, path):
 
 
 @pytest.mark.parametrize("by", ["ids", "phrase"])
+@pytest.mark.one_store
 def test_300_of_30000_leave_no_mark_and_do_not_return(open_store, path, by):
     memory = open_store(embedder=word_embedder(dimensions=16))
     turns = chatter(30_000)
@@ -55,13 +68,14 @@ def test_300_of_30000_leave_no_mark_and_do_not_return(open_store, path, by):
     memory.index()
     marked = [turn.id for turn in memory.records() if "zqmark" in turn.text]
     plan = memory.forget(marked) if by == "ids" else memory.forget(phrase="zqmark")
-    assert len(plan) == 300 and plan.apply().store_clean
+    assert len(plan) == 300 and is_clean(plan.apply())
     assert b"zqm" not in store_bytes(path)
     report = memory.capture(turns)
     assert (report.blocked, report.unchanged, report.imported) == (300, 29_700, 0)
     assert b"zqm" not in store_bytes(path)
 
 
+@pytest.mark.one_store
 def test_a_reader_makes_the_receipt_incomplete_until_the_next_chance(mem, path, monkeypatch):
     monkeypatch.setattr("memkernel.curation.finishing._READER_WAIT_SECONDS", 0.05)
     mem.remember("Locker code is zqcanary")
@@ -79,6 +93,7 @@ def test_a_reader_makes_the_receipt_incomplete_until_the_next_chance(mem, path, 
     assert mem.receipt(receipt.code).complete
 
 
+@pytest.mark.one_store
 def test_an_erasure_cut_short_finishes_at_the_next_open(mem, path, open_store):
     mem.remember("Locker code is zqcanary")
     mem.close()
@@ -228,7 +243,7 @@ def test_a_short_atom_is_blocked_by_its_source_id(mem):
 def test_one_scope_is_forgotten_and_no_other(mem):
     mem.remember("likes green tea", scope="ana")
     ben = mem.remember("likes green tea", scope="ben")
-    assert mem.forget(scope="ana").apply().complete
+    assert is_complete(mem.forget(scope="ana").apply())
     assert [(atom.id, atom.revision) for atom in mem.records()] == [(ben.id, 1)]
     assert mem.remember("likes green tea", scope="cleo").outcome == "stored"
     plan = mem.forget(phrase="tea", scope="ben")
@@ -290,7 +305,7 @@ def test_a_match_that_arrives_after_the_preview_is_reported_not_erased(mem):
     late = mem.remember("zqcanary two")
     receipt = plan.apply()
     assert texts(mem.records()) == [late.text]
-    assert not receipt.store_clean and late.id in receipt.remaining[0]
+    assert not is_clean(receipt) and late.id in remaining(receipt)[0]
 
 
 def test_forgetting_by_id_takes_exact_twins_and_names_other_holders(mem):
@@ -299,14 +314,14 @@ def test_forgetting_by_id_takes_exact_twins_and_names_other_holders(mem):
     (turn,) = mem.capture(["Did you know Ines has asthma? I did not."], scope="project:/x").ids
     receipt = mem.forget(atom).apply()
     assert set(receipt.erased) == {atom.id, twin.id}
-    assert receipt.store_clean and not receipt.complete and turn in receipt.remaining[0]
+    assert is_clean(receipt) and not is_complete(receipt) and turn in remaining(receipt)[0]
 
 
 def test_the_receipt_names_source_files_and_agents_but_no_text(mem):
     mem.import_(TRANSCRIPTS, scope="global")
     mem.agent("scout").recall("make vendor")
     receipt = mem.forget(phrase="make vendor").apply()
-    assert receipt.store_clean and not receipt.complete and receipt.agents == ["scout"]
+    assert is_clean(receipt) and not is_complete(receipt) and receipt.agents == ["scout"]
     assert ".jsonl" in repr(receipt) and "vendor" not in repr(receipt)
     assert mem.import_(TRANSCRIPTS).imported == 0
 

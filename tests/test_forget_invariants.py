@@ -197,6 +197,7 @@ KILLED = """
 """
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize(
     ("step", "when", "applied"),
     [

@@ -19,7 +19,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from memkernel.curation.notebooks.cells import Sought, code_edits, edited
 from memkernel.model.errors import BadInput
 from memkernel.text.phrases import Matcher, phrase_tokens
-from tests.support import query, store_bytes
+from tests.support import is_clean, is_complete, query, remaining, store_bytes
 
 
 def sought(phrase):
@@ -95,7 +95,7 @@ def test_notebooks_and_checkpoints_are_cleaned_and_otherwise_unchanged(mem, tmp_
     ]
     assert all(plan.files.df.ticked) and [file.read_bytes() for file in files] == before
     receipt = plan.apply()
-    assert receipt.complete and "2 notebooks (2 cleaned)" in receipt.checked
+    assert is_complete(receipt) and "2 notebooks (2 cleaned)" in receipt.checked
     for file, old in zip(files, before, strict=True):
         cleaned = nbformat.read(file, 4)
         nbformat.validate(cleaned)
@@ -118,7 +118,7 @@ def test_other_matches_are_listed_and_stay_unless_ticked(mem, open_store):
     receipt = open_store().confirm(plan.erase("n3").code)
     sources = [cell.source for cell in nbformat.read(file, 4).cells]
     assert sources == ["import pandas\n# %recall [forgotten]", "Hi. [forgotten] Bye."]
-    assert receipt.store_clean and "were not ticked" in receipt.remaining[0]
+    assert is_clean(receipt) and "were not ticked" in remaining(receipt)[0]
 
 
 def test_a_notebook_that_changed_or_appeared_is_reported_and_left(mem, path, tmp_path_factory):
@@ -141,7 +141,7 @@ def test_a_notebook_that_changed_or_appeared_is_reported_and_left(mem, path, tmp
     assert "zqines" not in said.lower() and b"zqines" not in store_bytes(path).lower()
     for file in (foreign, Path("broken.ipynb")):
         file.unlink()
-    assert mem.forget(phrase="Zqines").apply().complete and "Zqines" not in changed.read_text()
+    assert is_complete(mem.forget(phrase="Zqines").apply()) and "Zqines" not in changed.read_text()
 
 
 def test_an_executed_notebook_is_cleaned_from_another_process(open_store, tmp_path):
@@ -161,7 +161,7 @@ def test_an_executed_notebook_is_cleaned_from_another_process(open_store, tmp_pa
     nbformat.write(NotebookClient(nbformat.read(file, 4)).execute(), file)
     receipt = open_store(tmp_path / "work.db").forget("a1", "a2").apply()
     assert "zq" not in file.read_text().lower()
-    assert [step for step in receipt.remaining if "IPython's history" in step]
+    assert [step for step in remaining(receipt) if "IPython's history" in step]
 
 
 def history_bytes():
@@ -248,8 +248,8 @@ def test_what_a_dataframe_cut_short_is_a_copy(mem):
         new_code_cell("mem.records().df", outputs=[new_output("stream", text=s)]) for s in shown
     ]
     file = write("frames.ipynb", *cells)
-    assert mem.forget("a1").apply().complete and "Porto" not in file.read_text()
-    assert mem.forget(phrase="Zqines Zqsilva").apply().complete
+    assert is_complete(mem.forget("a1").apply()) and "Porto" not in file.read_text()
+    assert is_complete(mem.forget(phrase="Zqines Zqsilva").apply())
     assert "Zq" not in file.read_text() and nbformat.read(file, 4).cells[2] == cells[2]
 
 
@@ -267,7 +267,7 @@ def test_other_spellings_in_an_output_are_cleaned(mem, open_store, phrase, shown
     cell = new_code_cell("%recall x", outputs=[new_output("stream", text=f"{shown}\nend\n")])
     file = write("a.ipynb", cell)
     assert len(mem.verify(phrase).found) == 2
-    assert open_store().confirm(mem.forget(phrase=phrase).code).complete
+    assert is_complete(open_store().confirm(mem.forget(phrase=phrase).code))
     assert nbformat.read(file, 4).cells[0].outputs[0].text == "[forgotten]\nend\n"
 
 
@@ -279,7 +279,7 @@ def test_a_number_is_blocked_however_it_is_grouped(mem):
 
 def test_a_copy_that_the_plan_overlooks_is_in_the_receipt(mem):
     write("a.ipynb", new_code_cell("1", metadata={"Zqines": 1}))
-    (step,) = mem.forget(phrase="Zqines").apply().remaining
+    (step,) = remaining(mem.forget(phrase="Zqines").apply())
     assert "a.ipynb holds it in a form" in step
 
 
@@ -294,7 +294,7 @@ def test_a_files_own_code_names_nobody(mem, name):
     if name != "Source":
         mem.audit().save("audit.html")
     mem.remember(f"{name} has asthma")
-    assert mem.forget(phrase=name).apply().complete and mem.verify(name).clean
+    assert is_complete(mem.forget(phrase=name).apply()) and mem.verify(name).clean
 
 
 def test_a_kernel_reports_the_history_of_other_profiles(kernel):
@@ -324,7 +324,7 @@ def test_forgetting_by_id_reaches_the_names_that_a_graph_drew_from_it(mem):
     file = write("graph.ipynb", new_code_cell("show()", outputs=outputs))
     assert ["Zqx" in form["text/plain"] for form in forms] == [True, True, True, False]
 
-    assert mem.forget(named).apply().complete
+    assert is_complete(mem.forget(named).apply())
     assert "Zqx" not in file.read_text() and b"zqx" not in store_bytes(Path(mem.path)).lower()
     assert nbformat.read(file, 4).cells[0].outputs[3] == outputs[3] and mem.page(scenario.id)
 
@@ -334,6 +334,6 @@ def test_a_trusted_notebook_stays_trusted_and_no_other_becomes_so(mem):
     files = [write(f"{n}.ipynb", new_code_cell(f"%remember {atom.text}\n{n}")) for n in (1, 2)]
     with closing((notary := NotebookNotary()).store):
         notary.sign(nbformat.read(files[0], 4))
-    assert mem.forget(atom).apply().complete
+    assert is_complete(mem.forget(atom).apply())
     with closing((notary := NotebookNotary()).store):
         assert [notary.check_signature(nbformat.read(file, 4)) for file in files] == [True, False]

@@ -6,7 +6,7 @@ from memkernel.curation.subjects import Subject
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
 from memkernel.store import edges
 from memkernel.verbs.forgetting import _decide
-from tests.support import store_bytes, texts
+from tests.support import is_clean, is_complete, remaining, store_bytes, texts
 
 
 def actions(items):
@@ -45,7 +45,7 @@ def test_an_id_reaches_exact_copies_and_lists_what_is_related(mem, path):
         **{"a9": "in another scope", "a10": "shares rare words", "a11": "derived from it"},
     }
     receipt = plan.erase("a9", "a10").apply()
-    assert receipt.complete and "3 records that the plan listed" in receipt.unchecked[0]
+    assert is_complete(receipt) and "3 records that the plan listed" in receipt.unchecked[0]
     assert texts(mem.records(type=["turn", "page"]))[:2] == ["See you!", "Noted. Anything else?"]
     assert (mem.get("a6").text, mem.get("p7").text) == ("Tomas does not.", "Zqines leads QA.")
     assert b"sthma" not in store_bytes(path) and b"chest" not in store_bytes(path)
@@ -57,7 +57,7 @@ def test_what_people_say_all_the_time_is_not_a_copy(mem):
     mem.capture([{"text": "Sounds good to me", "source_id": "own"}])
     plan = mem.forget("t7")
     assert plan.ids == ["t7"] and {item.note for item in plan.suggestions} == {"common wording"}
-    assert plan.apply().complete and len(mem.records()) == 6
+    assert is_complete(plan.apply()) and len(mem.records()) == 6
 
 
 def test_rewordings_are_found_by_meaning(hybrid):
@@ -79,7 +79,7 @@ def test_a_subject_is_several_phrases_and_its_plan_shows_none(mem, path):
     shown = f"{who!r} {plan!r} {plan._repr_html_()} {plan.data()}".lower()
     assert "zq" not in shown and "4477" not in shown
     receipt = mem.confirm(plan.code)
-    assert receipt.complete and mem.verify(who).clean and b"Zqa" not in store_bytes(path)
+    assert is_complete(receipt) and mem.verify(who).clean and b"Zqa" not in store_bytes(path)
     with pytest.raises(Blocked):
         mem.remember("Her number is 555 010 4477")
 
@@ -108,8 +108,8 @@ def test_erase_redact_or_keep(mem, open_store, path):
         plan.apply(first)
     receipt = open_store().confirm(plan.code)
     assert texts(mem.records()) == ["The office is dusty.", other.text, "Unrelated."]
-    assert receipt.kept == {"a2": "a different person"} and receipt.store_clean
-    assert receipt.remaining == ["You kept it in a2."] and b"Zqelm" not in store_bytes(path)
+    assert receipt.kept == {"a2": "a different person"} and is_clean(receipt)
+    assert remaining(receipt) == ["You kept it in a2."] and b"Zqelm" not in store_bytes(path)
     assert mem.edit(other, "Zqines Duarte moved to Porto").revision == 2
     with pytest.raises(Blocked):
         mem.remember("Zqines is back")
@@ -136,7 +136,7 @@ def test_a_later_forget_reaches_reasons_agents_and_edge_types(mem, path):
         edges.add(tx, edges.Edge(second.number, second.number, "told to Zqtomas"))
     receipt = mem.forget(first).apply(reason="asked by Zqtomas")
     assert (receipt.agents, receipt.reason) == (["Zqtomas"], "asked by Zqtomas")
-    assert mem.forget(phrase="Zqtomas").apply().complete
+    assert is_complete(mem.forget(phrase="Zqtomas").apply())
     assert b"Zqtomas" not in store_bytes(path) and mem.verify("Zqtomas", receipt=receipt).clean
     assert mem.receipt(receipt.code).agents[0].startswith("~")
 

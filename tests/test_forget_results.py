@@ -7,6 +7,7 @@ from memkernel.kernel.results import scrub_results
 from memkernel.memory.wiki import directory
 from memkernel.model.errors import MemkernelError
 from memkernel.panels.recall import NO_QUERY, RecallPanel
+from tests.support import is_complete
 
 NAME = "Zoë O'Zqx"
 
@@ -50,7 +51,7 @@ def forms(result):
 def test_every_kind_of_result_drops_the_text(mem, results):
     plan = mem.forget(phrase=NAME)
     assert sum("zqx" in forms(result) for result in results) > 15
-    assert scrub(mem, plan, results) and plan.apply().complete
+    assert scrub(mem, plan, results) and is_complete(plan.apply())
     assert [type(result) for result in results if "zqx" in forms(result)] == []
     with pytest.raises(MemkernelError):
         results[20].apply()

@@ -7,7 +7,7 @@ from docs.screenshots import STATEMENTS
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.panels.graph import GraphPanel
 from memkernel.store import overviews
-from tests.support import chatter
+from tests.support import chatter, is_complete
 
 
 def entities(graph):
@@ -90,7 +90,7 @@ def test_a_community_becomes_a_scenario_that_follows_its_atoms(team):
     assert (page.path, page.kind, list(page.links)) == ("scenarios/power", "scenario", power.ids)
     (discount,) = [atom for atom in team.records(type="atom") if "discount" in atom.text]
     assert "discount" in repr(team.page(page))
-    assert team.forget(discount).apply().complete and "discount" not in repr(team.page(page))
+    assert is_complete(team.forget(discount).apply()) and "discount" not in repr(team.page(page))
 
 
 def test_a_scenario_does_not_mix_scopes_unasked(mem):

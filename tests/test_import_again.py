@@ -166,6 +166,7 @@ def test_undo_takes_back_additions_changes_and_retirements(mem):
     assert [(r.id, r.text) for r in mem.records()] == [("a1", "Lives in Oslo"), ("a3", "Has a dog")]
 
 
+@pytest.mark.one_store
 def test_an_interrupted_import_retires_nothing_and_can_go_on(mem, path, monkeypatch, caplog):
     mem.import_(listing(old="Has a cat"))
     listing(**{f"n{n}": f"Fact {n}" for n in range(5)})

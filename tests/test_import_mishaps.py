@@ -73,7 +73,7 @@ def test_turns_that_codex_rolled_back_are_not_current(mem, imported_before):
     rows += [codex("user", "Again"), codex("assistant", "Better")]
     assert mem.import_(lines("r.jsonl", *rows)).read == len(rows)
     assert texts(mem.records()) == ["Keep", "Kept", "Again", "Better"]
-    assert (b"marmalade" in store_bytes(Path(mem.path))) == imported_before
+    assert (b"marmalade" in store_bytes(mem.path)) == imported_before
 
 
 def test_a_bad_observation_does_not_cost_its_entity(mem):
@@ -149,7 +149,7 @@ def test_a_renamed_folder_brings_back_nothing_forgotten(mem, name):
     mem.import_("old")
     mem.forget(mem.recall("marmalade")[0].id).apply()
     assert mem.import_(Path("old").rename("new")).blocked == 1
-    assert b"marmalade" not in store_bytes(Path(mem.path))
+    assert b"marmalade" not in store_bytes(mem.path)
 
 
 def test_a_twin_from_another_folder_outlives_a_forget(mem):
@@ -189,7 +189,7 @@ def test_a_secret_does_not_survive_as_a_path_or_an_edge(mem):
     assert mem.import_("notes").imported == 1
     assert mem.import_("memory.jsonl", format="mcp-memory").imported == 2
     assert mem.import_("journal.jsonl").imported == 2
-    assert b"zq1b" not in store_bytes(Path(mem.path)).lower()
+    assert b"zq1b" not in store_bytes(mem.path).lower()
 
 
 def test_a_backup_is_not_imported(mem):

@@ -127,6 +127,7 @@ def test_a_database_is_read_with_its_log_and_left_as_it_was(mem):
     assert sorted(folder.iterdir()) == before
 
 
+@pytest.mark.one_store
 def test_what_cannot_be_imported_says_why(mem):
     os.mkfifo("pipe")
     with closing(sqlite3.connect("graph.db")) as graph:
@@ -277,6 +278,7 @@ def slots(value):
 
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(FUZZED), st.randoms(use_true_random=True))
+@pytest.mark.one_store
 def test_a_value_of_the_wrong_shape_never_crashes_an_import(mem, name, rng):
     text, is_lines = (SAMPLES / name).read_text(encoding="utf-8"), name.endswith(".jsonl")
     rows = []
@@ -332,6 +334,7 @@ NOTES = (
 
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(NOTES), st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+@pytest.mark.one_store
 def test_any_markdown_can_be_imported_twice(mem, name, text):
     path = write(name, text)
     first, again = mem.import_(path), mem.import_(path)

@@ -27,7 +27,7 @@ def test_remember_recall_and_forget(shell, path):
     code = re.search(r"--confirm (\w+)", shell.ok("%forget parquet").text)[1]
     assert shell.value("len(mem.records())") == 1
     receipt = shell.ok(f"%forget --confirm {code}").text
-    assert "(complete)" in receipt and "(cleaned)" in receipt
+    assert "have nothing of what was erased" in receipt and "(cleaned)" in receipt
     assert b"arquet" not in store_bytes(path)
     assert "was forgotten" in shell.run("%remember We chose Parquet").stderr
     assert "already applied" in shell.run(f"%forget --confirm {code}").stderr
@@ -106,6 +106,7 @@ def test_mistakes_are_one_line_and_change_nothing(shell):
     assert shell.value("len(mem.records())") == 1
 
 
+@pytest.mark.one_store
 def test_help_and_completion(shell):
     assert "--since TIME" in shell.ok("%recall?").help
     assert "retire IDS" in shell.ok("%memory?").help

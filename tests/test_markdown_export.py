@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from memkernel.formats.export import outline
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
-from tests.support import texts
+from tests.support import is_complete, texts
 
 PROJECT = "project:github.com/acme/lanternfish"
 GLOBAL = Path("out/global/GLOBAL.md")
@@ -144,7 +144,7 @@ def test_writing_again_drops_what_was_forgotten_and_keeps_other_files(mem, out):
     left = files(out)
     assert (left[".git/config"], left["README.md"]) == ("git's", "mine")
     assert "ines" not in repr([left, *out.rglob("*")]).lower() and not (out / "scopes").exists()
-    assert mem.receipt(receipt.code).complete
+    assert is_complete(mem.receipt(receipt.code))
 
 
 def test_an_edit_brings_back_nothing_forgotten(mem, out):

@@ -58,7 +58,7 @@ def test_an_agent_and_a_curator_see_each_others_changes_at_once(kernel, path):
         assert said(bot("wiki", page="Tomas", heading="Food")) == ["No meat."]
         assert "q1" in bot("forget", phrase="zq4471")
         kernel.ok("plan = %memory proposals approve q1")
-        assert kernel.value("plan.apply().store_clean")
+        assert kernel.value("plan.apply().erased")
         kernel.ok("%remember The gate is broken")
         assert said(bot("recall", query="gate code zq4471"))[0] == "The gate is broken"
         assert "zq4471" not in bot.heard[-1]
@@ -130,6 +130,7 @@ def test_a_host_may_speak_over_sockets_and_in_long_lines(mem, path, shared):
     assert mem.get("p1").text == text.strip()
 
 
+@pytest.mark.one_store
 def test_a_mistyped_store_is_not_made(path):
     done = subprocess.run(
         [sys.executable, "-m", "memkernel", "mcp", "--store", path], capture_output=True
@@ -300,7 +301,7 @@ def test_a_person_confirms_a_forget_at_the_host(mem, path, mode):
     mem.remember("The locker code is zq4471")
     asked, answer = answering("accept", {"confirm": True})
     with connected(within(mem), mode=mode, elicitation_callback=answer) as bot:
-        assert "erased from the store" in bot("forget", ids=["a1"])
+        assert "The user confirmed" in bot("forget", ids=["a1"])
     (receipt,) = mem.receipts()
     assert "zq4471" in asked[0] and receipt.code not in str([asked, bot.heard])
     assert b"zq4471" not in store_bytes(path) and not mem.proposals()

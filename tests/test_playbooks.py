@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from memkernel.cli import main
 from memkernel.demo.playbooks import playbooks
+from memkernel.model.addresses import is_url
 from memkernel.model.errors import NotFound
 from tests.support import ROOT, store_bytes, texts
 
@@ -53,10 +54,15 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def demo(built, tmp_path, monkeypatch, open_store):
+def demo(built, tmp_path, monkeypatch, open_store, path):
     shutil.copytree(built, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("MEMKERNEL_STORE", str(tmp_path / "demo.db"))
-    return open_store(tmp_path / "demo.db", clock=lambda: datetime.now(UTC))
+    location = path if is_url(path) else tmp_path / "demo.db"
+    monkeypatch.setenv("MEMKERNEL_STORE", str(location))
+    memory = open_store(location, clock=lambda: datetime.now(UTC))
+    if is_url(path):
+        memory.move_in("demo.db")
+        (tmp_path / "demo.db").unlink()
+    return memory
 
 
 def run(name, **parameters):
@@ -112,6 +118,7 @@ def test_an_empty_store_gets_advice(name, mem):
     assert PLAYBOOKS[name][1] in run(name, store=mem.path)
 
 
+@pytest.mark.one_store
 def test_the_audits_plan_is_applied_once(demo):
     before = len(demo.records())
     code = previewed("weekly-audit")
@@ -121,6 +128,7 @@ def test_the_audits_plan_is_applied_once(demo):
     assert not demo.audit(rule=["exact copies", "paraphrases", "log-like templates"])
 
 
+@pytest.mark.one_store
 def test_the_stale_fact_gives_way(demo):
     # With no logged call, as when the log has expired.
     code = previewed("why-that-recall", question="who do we order batteries from?")
@@ -129,12 +137,14 @@ def test_the_stale_fact_gives_way(demo):
     assert "Order batteries" not in found and "Brightwell Cells" in found
 
 
+@pytest.mark.one_store
 def test_the_bad_run_is_taken_back(demo):
     run("last-month", confirm=previewed("last-month"))
     assert "Priya is on call for the surge alert." in texts(demo.records())
     assert not demo.records(source="nightly-summary-17")
 
 
+@pytest.mark.one_store
 def test_a_person_is_erased_and_no_copy_is_made(demo, tmp_path):
     code = previewed("erase-a-person")
     assert not PERSON.search((tmp_path / "ran.ipynb").read_text())
@@ -151,6 +161,7 @@ def test_a_person_is_erased_and_no_copy_is_made(demo, tmp_path):
     assert not [file for file in files if PERSON.search(file.read_text())]
 
 
+@pytest.mark.one_store
 def test_a_handoff_is_written_once(demo):
     given = {"summary": "The readings are reprocessed.", "next_actions": ["Reissue the summary"]}
     assert "Grafana still reads the raw table" in run("commitments-and-handoff", **given)

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memkernel.model.errors import BadInput, NotFound
-from tests.support import store_bytes, texts
+from tests.support import is_clean, store_bytes, texts
 
 
 def git(*arguments):
@@ -138,7 +138,7 @@ def test_checkpoints_are_restored_and_never_change(repo):
     ):
         with pytest.raises(BadInput, match="never changes"):
             attempt()
-    assert repo.forget(phrase="Parquet").apply().store_clean
+    assert is_clean(repo.forget(phrase="Parquet").apply())
     assert project.restore("v1").decisions == [] and len(project.checkpoints()) == 2
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
-from tests.support import query, store_bytes, texts
+from tests.support import is_clean, query, store_bytes, texts
 from tests.test_cli import data
 
 
@@ -23,7 +23,7 @@ def test_a_proposed_forget_has_no_code_and_changes_nothing(mem, path, clock):
     assert "4471" in repr(waiting) and list(mem.proposals().df.id) == ["q1"]
     plan = mem.approve(waiting)
     assert len(mem.proposals()) == len(mem.records()) == 1
-    assert plan.apply().store_clean and not mem.proposals() and not mem.records()
+    assert is_clean(plan.apply()) and not mem.proposals() and not mem.records()
 
 
 def test_a_phrase_is_kept_as_a_hash_and_stays_within_the_agents_scopes(mem, path):
@@ -83,7 +83,7 @@ def test_promoting_out_of_reach_waits_for_a_person(mem, path):
     mem.edit("a2", "Parcels go on Fridays")
     with pytest.raises(Stale):
         mem.approve("q2")
-    assert mem.forget(phrase="ZqTea").apply().store_clean and b"ZqTea" not in store_bytes(path)
+    assert is_clean(mem.forget(phrase="ZqTea").apply()) and b"ZqTea" not in store_bytes(path)
     assert [proposal.id for proposal in mem.proposals()] == ["q2"]
     with pytest.raises(Blocked):
         agent.promote("a3", to="global", why="ZqTea insists")

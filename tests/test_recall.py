@@ -264,6 +264,7 @@ def test_votes_nudge_the_rank_and_hide_from_agents(mem):
     assert second.id in [hit.id for hit in agent.recall("gauge")]
 
 
+@pytest.mark.one_store
 def test_why_not_gives_each_reason_and_changes_nothing(mem, clock, path):
     atoms = {"other scope": mem.remember("tea elsewhere", scope="b")}
     (atoms["retired"],) = mem.retire(mem.remember("tea retired"))
@@ -313,6 +314,7 @@ def test_results_are_sequences_frames_and_tables(mem):
 
 
 @pytest.mark.parametrize("embedder", [None, word_embedder()], ids=["keyword", "hybrid"])
+@pytest.mark.one_store
 def test_a_large_store_ranks_almost_as_if_every_row_were_scored(open_store, embedder):
     memory, turns, rng = open_store(embedder=embedder), chatter(12_000), random.Random(0)
     memory.capture(turns)

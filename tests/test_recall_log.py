@@ -11,7 +11,7 @@ import memkernel
 from memkernel.evaluation.questions import from_table
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.store import recall_log
-from tests.support import eventually, query, store_bytes
+from tests.support import eventually, is_clean, is_complete, query, store_bytes
 from tests.test_cli import data, run
 
 DINNER = "where should Tomas have a steak dinner?"
@@ -118,12 +118,10 @@ def test_a_forget_reaches_queries_labels_and_names(mem, path):
     mem.agent("Zqines's bot", scopes=["zqines"]).recall("fence")
     mem.agent("bot").recall("is the gate green?")
     mem.backup("before.db")
-    assert not mem.verify("Zqines").clean and b"qines" not in store_bytes(
-        path.parents[1] / "before.db"
-    )
+    assert not mem.verify("Zqines").clean and b"qines" not in store_bytes("before.db")
     plan = mem.forget(phrase="Zqines")
     assert "the words of 3 logged recalls" in repr(plan)
-    assert plan.apply().complete and b"qines" not in store_bytes(path)
+    assert is_complete(plan.apply()) and b"qines" not in store_bytes(path)
     mem.restore("before.db").apply()
     mem.agent("bot").recall("ZQINES again")
     mem.agent("Zqines's bot").recall("gate", task="zqines")
@@ -136,7 +134,7 @@ def test_a_forget_reaches_queries_labels_and_names(mem, path):
 def test_our_own_codes_in_the_log_are_no_copy(mem):
     mem.remember("The gate is green")
     mem.agent("bot").recall("gate")
-    assert mem.forget(phrase=["words", "python", "scope", "weak"]).apply().store_clean
+    assert is_clean(mem.forget(phrase=["words", "python", "scope", "weak"]).apply())
     assert queries(mem) == ["gate"]
 
 
@@ -165,6 +163,7 @@ def test_entries_are_forgotten_by_plan(mem, path):
         plan.apply()
 
 
+@pytest.mark.one_store
 def test_a_locked_store_delays_the_entry_and_not_the_answer(open_store, path):
     memory, other = open_store(background=True), open_store()
     memory.remember("The gate is green")
@@ -176,6 +175,7 @@ def test_a_locked_store_delays_the_entry_and_not_the_answer(open_store, path):
     eventually(lambda: other.recalls(agent="bot"))
 
 
+@pytest.mark.one_store
 def test_a_forget_that_overtakes_an_entry(open_store, path):
     hasty, curator = open_store(lock_wait=0), open_store()
     with closing(sqlite3.connect(path)) as writer:
@@ -201,7 +201,7 @@ def test_a_case_joins_a_table_as_it_is_and_a_forget_finds_it(mem, tmp_path):
         with pytest.raises(BadInput):
             call.save_case(name, expect=ids)
     receipt = mem.forget(phrase="Zqines").apply()
-    assert not receipt.complete and list(map(str, receipt.files)) == [str(file)]
+    assert not is_complete(receipt) and list(map(str, receipt.files)) == [str(file)]
     with pytest.raises(BadInput):
         call.save_case("late.csv", expect="a1")
 

@@ -18,7 +18,7 @@ from memkernel.model.records import Record
 from memkernel.reflection import asking, prose, rules, running
 from tests.browser import command, needs_chromium, run_cell
 from tests.conftest import Clock
-from tests.support import store_bytes, texts
+from tests.support import is_clean, store_bytes, texts
 
 TABS, PARQUET = "I prefer tabs in Makefiles.", "We decided to store readings in Parquet."
 REPORT = "I'll send the report by Friday."
@@ -282,8 +282,8 @@ def test_a_forget_reaches_a_models_wording(mem, open_store, path, endpoint, tmp_
     endpoint.replies = [first]
     assert len(proposed(mem)) == 2
     assert b"Zqodalys" not in store_bytes(mem.backup(tmp_path / "copy.db").path)
-    assert mem.forget(phrase="Zqodalys").apply().store_clean and len(mem.proposed()) == 1
-    assert mem.forget(phrase="Zqines").apply().store_clean and not mem.proposed("all")
+    assert is_clean(mem.forget(phrase="Zqodalys").apply()) and len(mem.proposed()) == 1
+    assert is_clean(mem.forget(phrase="Zqines").apply()) and not mem.proposed("all")
     endpoint.replies = [first]
     assert mem.reflect().dropped == {"forgotten": 1, "ungrounded": 1}
     # A forget that comes while the model is thinking.

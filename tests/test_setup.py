@@ -94,6 +94,7 @@ def test_what_was_there_and_empty_stays(host, name, text):
     assert read([name]) == {name: text}
 
 
+@pytest.mark.one_store
 def test_each_host_gets_its_own_format(mem, path, monkeypatch, tmp_path):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     put({".config/opencode/opencode.json": '{"mcp": {"servers": {}}}'})

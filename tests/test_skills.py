@@ -17,7 +17,7 @@ from memkernel.curation.skills.ageing import Skill
 from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.records import Record
 from memkernel.store.tombstones import Key
-from tests.support import python, store_bytes
+from tests.support import is_clean, is_complete, python, remaining, store_bytes
 
 RELEASE = "Ask Zqines Duarte to sign the tag, then upload the wheel."
 BACKUP = "Copy the logger's card to the server before wiping it."
@@ -174,15 +174,17 @@ def test_what_counts_as_a_use(mem, clock, act, state):
 @pytest.mark.parametrize(
     "selector", [{"ids": "a1"}, {"phrase": "Zqines Duarte"}, {"scope": "host"}]
 )
-def test_a_forget_deletes_the_skill_wherever_it_is_confirmed(mem, open_store, root, path, selector):
+def test_a_forget_deletes_the_skill_wherever_it_is_confirmed(
+    tmp_path_factory, mem, open_store, root, path, selector
+):
     procedure(mem, RELEASE, scope="host"), procedure(mem, BACKUP, key="backup")
     second = root.parent / "more"
     mem.skills.mirror(), mem.skills.mirror(second)
     (second / "ask-zqines-duarte-to-sign-the-a1").rename(second / "renamed")
     plan = mem.forget(**selector)
     assert "delete 2 mirrored skills" in repr(plan) and len(names(root)) == 2
-    receipt = open_store(folder=path.parent).confirm(plan.code)
-    assert receipt.complete and "mirrored skills (2 deleted)" in receipt.checked
+    receipt = open_store(folder=tmp_path_factory.mktemp("elsewhere")).confirm(plan.code)
+    assert is_complete(receipt) and "mirrored skills (2 deleted)" in receipt.checked
     assert names(root) == names(second) == ["backup-a2"]
     assert b"zqines" not in store_bytes(path).lower() and mem.verify("Zqines").clean
 
@@ -197,12 +199,12 @@ def test_the_receipt_names_each_skill_that_is_left(mem, root, path, selector):
         (root / name).mkdir()
         (root / name / "SKILL.md").write_text(text)
     receipt = mem.forget(**selector).apply()
-    assert receipt.store_clean and len(receipt.remaining) == 2
-    assert "edited by hand" in receipt.remaining[0] and "a1" in receipt.remaining[0]
+    assert is_clean(receipt) and len(remaining(receipt)) == 2
+    assert "edited by hand" in remaining(receipt)[0] and "a1" in remaining(receipt)[0]
     assert receipt.files[1] == str(root / "theirs/SKILL.md") and (edited / "SKILL.md").exists()
     assert b"zqines" not in store_bytes(path).lower() and not mem.verify("Zqines").clean
     shutil.rmtree(edited), shutil.rmtree(root / "theirs")
-    assert mem.receipt(receipt.code).complete
+    assert is_complete(mem.receipt(receipt.code))
 
 
 def test_a_kept_procedure_keeps_its_skill(mem, root):
@@ -216,7 +218,7 @@ def test_a_kept_procedure_keeps_its_skill(mem, root):
 def test_the_same_words_in_another_scope_keep_their_skill(mem, root):
     procedure(mem, RELEASE, key="release"), procedure(mem, RELEASE, scope="host")
     mem.skills.mirror()
-    assert mem.forget(scope="host").apply().complete and names(root) == ["release-a1"]
+    assert is_complete(mem.forget(scope="host").apply()) and names(root) == ["release-a1"]
 
 
 def test_a_skill_that_cannot_be_deleted_is_reported(mem, root, monkeypatch):
@@ -228,7 +230,7 @@ def test_a_skill_that_cannot_be_deleted_is_reported(mem, root, monkeypatch):
 
     monkeypatch.setattr(type(root), "rename", refuse)
     receipt = mem.forget("a1").apply()
-    assert len(receipt.remaining) == 1 and "could not be deleted" in receipt.remaining[0]
+    assert len(remaining(receipt)) == 1 and "could not be deleted" in remaining(receipt)[0]
 
 
 def test_a_forget_reaches_what_a_restore_took_from_the_store(mem, root, tmp_path):
@@ -237,7 +239,7 @@ def test_a_forget_reaches_what_a_restore_took_from_the_store(mem, root, tmp_path
     procedure(mem, RELEASE)
     mem.skills.mirror()
     mem.restore(backup).apply()
-    assert mem.forget(phrase="Zqines").apply().complete and names(root) == []
+    assert is_complete(mem.forget(phrase="Zqines").apply()) and names(root) == []
 
 
 CRASH = """
@@ -267,7 +269,7 @@ def test_no_crash_hides_a_skill_from_a_forget(mem, open_store, path, tmp_path, p
     again = open_store()
     if again.records():
         again.forget("a1").apply()
-    assert again.receipts()[-1].complete and not list(tmp_path.rglob("index.sqlite"))
+    assert is_complete(again.receipts()[-1]) and not list(tmp_path.rglob("index.sqlite"))
     assert not [own for own in tmp_path.rglob("*") if "SKILL" in own.name or "zqines" in own.name]
 
 

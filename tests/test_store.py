@@ -21,6 +21,7 @@ def snapshot(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.one_store
 def test_a_new_store_is_private_and_readable_with_sqlite_utils(mem, path):
     mem.remember("We chose Parquet", kind="decision")
     assert {stat.S_IMODE(file.stat().st_mode) for file in path.parent.iterdir()} == {0o600}
@@ -79,6 +80,7 @@ def overwritten(path):
     path.write_bytes(data[:middle] + b"\xff" * 20_000 + data[middle + 20_000 :])
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("create", [False, True])
 @pytest.mark.parametrize(
     ("damage", "cause"),
@@ -104,6 +106,7 @@ def test_a_file_that_is_not_ours_to_write_is_refused_untouched(mem, path, damage
     assert all(after[name] == before[name] for name in before if not name.endswith("-shm"))
 
 
+@pytest.mark.one_store
 def test_a_store_upgraded_while_open_is_no_longer_written(mem, path):
     newer(path)
     with pytest.raises(StoreError, match="newer format"):
@@ -128,6 +131,7 @@ def test_odd_characters_in_a_path_are_part_of_it(open_store, tmp_path):
     ]
 
 
+@pytest.mark.one_store
 def test_four_processes_create_and_write_one_store(path, open_store):
     code = """
         import sys, memkernel
@@ -201,9 +205,10 @@ def test_acknowledged_writes_survive_a_kill(path, open_store):
     assert len(memory.recall("note", k=100_000)) == len(memory.records())
 
 
+@pytest.mark.one_store
 def test_a_full_disk_leaves_nothing_half_written(mem, path):
     mem.remember("written before")
-    connection = mem._access.store.driver.connection()
+    connection = mem._access.store.driver.connection().raw
     (pages,) = connection.execute("PRAGMA page_count").fetchone()
     connection.execute(f"PRAGMA max_page_count = {pages + 20}")
     with pytest.raises(StoreError, match="disk is full"):
@@ -213,6 +218,7 @@ def test_a_full_disk_leaves_nothing_half_written(mem, path):
     assert mem.capture(chatter(2000)).imported == 2000
 
 
+@pytest.mark.one_store
 def test_a_file_size_limit_leaves_nothing_half_written(mem, path):
     mem.remember("written before")
     code = """
@@ -264,6 +270,7 @@ def test_an_interrupt_at_any_line_of_a_write_leaves_all_of_it_or_none(mem, open_
     assert other.remember("the lock is free").id
 
 
+@pytest.mark.one_store
 def test_a_held_lock_gives_a_clear_error_and_readers_go_on(open_store, path, monkeypatch):
     assert sqlite.LOCK_WAIT_SECONDS < 10
     monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.2)
@@ -276,6 +283,7 @@ def test_a_held_lock_gives_a_clear_error_and_readers_go_on(open_store, path, mon
         assert texts(open_store().recall("lock")) == ["before the lock"]
 
 
+@pytest.mark.one_store
 def test_a_network_file_system_gets_no_wal_and_one_warning(open_store, path, monkeypatch, caplog):
     open_store().close()
     mounts = [
@@ -317,6 +325,7 @@ def test_every_revision_keeps_its_terms_its_vector_and_both_clocks(hybrid, path,
     assert query(path, joined) == [(1,), (2,), (3,)]
 
 
+@pytest.mark.one_store
 def test_every_table_of_content_has_a_space(mem, path):
     tables = {name for (name,) in query(path, "SELECT name FROM sqlite_master WHERE type='table'")}
     lacking = {

@@ -11,7 +11,7 @@ import pytest
 
 from memkernel.curation import elsewhere
 from memkernel.model.errors import BadInput
-from tests.support import TRANSCRIPTS, chatter, query
+from tests.support import TRANSCRIPTS, chatter, is_complete, query, remaining
 from tests.test_cli import run
 
 NAME = "Zoë Zqname"
@@ -21,7 +21,7 @@ NAME = "Zoë Zqname"
 def forgotten(mem):
     mem.capture(chatter(200))
     mem.remember(f"{NAME} has asthma")
-    assert mem.forget(phrase=NAME).apply().complete and mem.verify(NAME).clean
+    assert is_complete(mem.forget(phrase=NAME).apply()) and mem.verify(NAME).clean
     return mem
 
 
@@ -34,6 +34,7 @@ STASH = f"CREATE TABLE stash (a); INSERT INTO stash VALUES ('keep'), ('xx{NAME}'
 FLUSH = "PRAGMA wal_checkpoint(TRUNCATE);"
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize(
     ("sql", "where"),
     [
@@ -59,7 +60,7 @@ def test_a_copy_planted_in_the_store_is_found(forgotten, path, sql, where):
 def test_bytes_that_surviving_records_explain_are_no_copy(mem):
     mem.remember("Ines left")
     mem.remember("The business has guidelines")
-    assert mem.forget(phrase="Ines").apply().complete
+    assert is_complete(mem.forget(phrase="Ines").apply())
     mem.remember("More business, in the log this time")
     assert mem.verify(["Ines", "person", "current", "atom", "global"]).clean
     assert not mem.verify("business").clean
@@ -108,16 +109,17 @@ def test_sources_and_exports_are_checked_and_never_rewritten(mem, tmp_path):
     )
     for file in receipt.files:
         Path(file).unlink()
-    assert mem.receipt(receipt.code).complete and mem.verify("Switch the logger").clean
+    assert is_complete(mem.receipt(receipt.code)) and mem.verify("Switch the logger").clean
 
 
 def test_a_source_that_no_longer_holds_it_is_no_copy(mem):
     Path("notes.csv").write_text("text\nZqines has asthma\nThe gate is green\n")
     mem.import_("notes.csv")
     Path("notes.csv").write_text("text\nThe gate is green\n")
-    assert mem.forget(phrase="Zqines").apply().complete
+    assert is_complete(mem.forget(phrase="Zqines").apply())
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize(
     "tamper",
     [
@@ -152,7 +154,7 @@ def test_the_command_asks_for_the_phrase(mem, path):
     before = run("verify", *store, **asked)
     assert before.returncode == 1 and "a1" in before.stdout and "Zqines" not in before.stdout
     code = json.loads(run("forget", "--prompt", "--json", *store, **asked).stdout)["code"]
-    assert "(complete)" in run("forget", "--confirm", code, *store).stdout
+    assert "have nothing of what" in run("forget", "--confirm", code, *store).stdout
     assert run("verify", "--receipt", code, *store, **asked).returncode == 0
 
 
@@ -172,11 +174,11 @@ def test_every_source_is_searched_or_said_not_to_be(mem, monkeypatch):
     mem.import_("notes.csv")
     Path("notes.csv").write_text("text\nZqa and Zqb\n")
     mem.remember("Zqa sings"), mem.remember("Zqb sings")
-    assert "was imported from, and holds it" in mem.forget(phrase="Zqa").apply().remaining[0]
+    assert "was imported from, and holds it" in remaining(mem.forget(phrase="Zqa").apply())[0]
     monkeypatch.setattr(elsewhere, "SOURCE_BYTES", 1)
     assert "1 large source file" in mem.forget(phrase="Zqb").apply().unchecked[0]
 
 
 def test_the_escapes_of_a_url_hide_nothing_in_the_store(mem):
     mem.capture([{"text": "Hi. See http://x.test/team%3AZo%C3%AB%20Zqname now. Bye."}])
-    assert mem.forget(phrase=NAME).apply().complete and mem.records()[0].text == "Hi. Bye."
+    assert is_complete(mem.forget(phrase=NAME).apply()) and mem.records()[0].text == "Hi. Bye."

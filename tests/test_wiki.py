@@ -11,7 +11,7 @@ from memkernel.memory.wiki.rendering import Destination, render
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.panels.wiki import WikiPanel
 from memkernel.text.diffing import unified
-from tests.support import store_bytes, texts
+from tests.support import is_clean, store_bytes, texts
 
 
 def ids(records):
@@ -47,7 +47,7 @@ def test_links_backlinks_and_citations(mem):
     assert mem.page("Ines").kind == "team" and len(mem.wiki.backlinks("teams/qa/lead")) == 2
     mem.retire(atom)
     assert "It cites a1 (retired)" in repr(mem.page(team))
-    assert mem.forget(atom).apply().store_clean
+    assert is_clean(mem.forget(atom).apply())
     assert mem.page(team).broken["a1"] == "forgotten" and "tea" not in repr(mem.page(team))[30:]
 
 
@@ -200,7 +200,7 @@ def test_a_page_loses_its_matching_sentences_in_every_revision(mem, path):
     for text in versions:
         page = mem.wiki.write("Team", text)
     plan = mem.forget(phrase="has asthma")
-    assert "in an earlier revision" in repr(plan) and plan.apply().store_clean
+    assert "in an earlier revision" in repr(plan) and is_clean(plan.apply())
     assert texts(mem.history(page)) == ["", "Ines leads QA.", versions[2], versions[2]]
     with pytest.raises(Stale):
         mem.wiki.write(page, versions[1])
@@ -215,7 +215,7 @@ def test_a_forgotten_name_leaves_paths_aliases_and_links(mem, path):
     mem.wiki.write("people/Zq'c", "Runs ops.")
     mem.wiki.write("Team", "Ask [[people/zqa-zqb]]. We meet on Mondays.")
     for phrase in ("Zqa Zqb", "Zq'c"):
-        assert mem.forget(phrase=phrase).apply().store_clean
+        assert is_clean(mem.forget(phrase=phrase).apply())
     assert not re.search(rb"(?i)zq'?[abc]\b", store_bytes(path))
     assert mem.page("The lead").text == "Leads QA." and mem.page("p2").text == "Runs ops."
     assert mem.page("Team").text == "We meet on Mondays."

@@ -22,6 +22,7 @@ from memkernel.agents.setup.installing import wanted_for
 from memkernel.agents.state import WAITING, State
 from memkernel.front import Memory
 from memkernel.front.memory import is_default, store_location, store_path
+from memkernel.model.addresses import is_url
 from memkernel.model.errors import MemkernelError
 from memkernel.model.views import Cells, Listing, Passage, View, counted
 
@@ -152,10 +153,10 @@ def _store_of(command: Sequence[str]) -> str:
     return store_location(named[-1] or None if named else None)
 
 
-def _fault(command: Sequence[str], store: Path) -> str | None:
+def _fault(command: Sequence[str], store: str) -> str | None:
     if not (command and shutil.which(command[0])):
         return f"Its program, {command[0] if command else 'which is not named'}, is missing."
-    return None if store.exists() else f"Its store, {store}, is missing."
+    return None if is_url(store) or Path(store).exists() else f"Its store, {store}, is missing."
 
 
 def _capture_checks(host: str, state: State) -> Iterator[Check]:

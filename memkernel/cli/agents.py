@@ -126,6 +126,7 @@ def setup(
             checks = doctor.Diagnosis(doctor.host_checks(host, settings, running=False))
             print_result(checks, common)
             sys.exit(any(check.result in ("wrong", "absent") for check in checks))
+        installing.refuse_password(settings)
         wanted = installing.wanted_for(host, settings, capture=not no_capture)
         change = installing.change(wanted, remove=remove)
         if not common["json"] or dry_run or not change.edits:

@@ -32,6 +32,7 @@ from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import Place
+from memkernel.model.spaces import READERS
 from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
 from memkernel.search.request import RecallOptions
@@ -189,7 +190,13 @@ class Memory(
 
         If the store's vectors are another model's, `adopt` embeds it all again with this one.
         """
-        return self._access.indexer.index(progress=progress, adopt=adopt)
+        access = self._access
+        done = access.indexer.index(progress=progress, adopt=adopt)
+        for space, role in access.neighbours.current().items() if access.wide else ():
+            # A team's choice of model is changed only by someone who names the space.
+            if role not in READERS:
+                done += access.beside(space).indexer.index(progress=progress, adopt=False)
+        return done
 
     @routed("id")
     def why_not(

@@ -35,6 +35,7 @@ class Neighbours:
         self._lock = threading.Lock()
         self.first = self._assemble(first)
         self._others: dict[int, Opened] = {}
+        self.expects_others = False
 
     def _assemble(self, store: Store) -> Opened:
         indexer = Indexer(store, self._embedder, background=self._background)
@@ -53,12 +54,11 @@ class Neighbours:
                 )
             return known
 
-    def current(self, *, any_others: bool = True) -> dict[Space, str]:
+    def current(self) -> dict[Space, str]:
         """The other spaces as they are now. What is held of one that is out of reach is dropped."""
-        found: dict[Space, str] = {}
-        if any_others:
-            with self.first.store.read() as tx:
-                found = spaces.others(tx)
+        with self.first.store.read() as tx:
+            found = spaces.others(tx)
+        self.expects_others = bool(found)
         for opened in list(self._others.values()):
             if opened.store.space not in found:
                 opened.searcher.drop()

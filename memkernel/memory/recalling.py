@@ -14,6 +14,7 @@ from memkernel.model.errors import BadInput, Denied
 from memkernel.model.records import LIVE, Record
 from memkernel.model.spaces import qualified
 from memkernel.search.hits import Hit, Hits
+from memkernel.search.keywords import Frequencies
 from memkernel.search.merging import merged
 from memkernel.search.recall import Searcher
 from memkernel.search.request import SETTINGS, Request
@@ -70,18 +71,30 @@ def request_of(access: Access, query: str, k: int, options: Any) -> Request:
 
 def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
     """In this space and, unless the access is to one alone, in every other that the user sees."""
-    found = [own := searcher.recall(request)]
+    neighbours = access.neighbours
     if not access.wide or access.store.moment:
-        return own
-    assert own.state
-    for space in access.neighbours.current(any_others=bool(own.state.others)):
-        # The user may have been removed from it this moment.
+        return searcher.recall(request)
+    # Most users have one space, and its search tells when that has changed.
+    if not neighbours.expects_others:
+        own = searcher.recall(request)
+        if not (own.state and own.state.others):
+            return own
+    counts = {}
+    for other in (neighbours.open(space).searcher for space in neighbours.current()):
+        # The user may be removed from it at any moment.
         with suppress(Denied):
-            found.append(hits := access.neighbours.open(space).searcher.recall(request))
+            if (frequencies := other.frequencies(request)).total:
+                counts[other] = frequencies
+    if not counts:
+        return searcher.recall(request)
+    pooled = Frequencies.pooled([searcher.frequencies(request), *counts.values()])
+    request = replace(request, pooled=pooled)
+    found = [searcher.recall(request)]
+    for other in counts:
+        with suppress(Denied):
+            found.append(hits := other.recall(request))
             for hit in hits:
                 hit.id = qualified(hit.space, hit.id)
-    if not any(hits.searched for hits in found[1:]):
-        return own
     return merged(found, request.k)
 
 

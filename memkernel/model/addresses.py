@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 _SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
 _URL = re.compile(rf"\s*{_SCHEME}", re.IGNORECASE)
 # Up to the last @, since people leave signs in a password unencoded. {name} is a variable.
-_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):(?!\{\w+\}@)\S*@", re.IGNORECASE)
+_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):(?![{{]\w+[}}]@)\S*@", re.IGNORECASE)
 _IN_QUERY = re.compile(r"(?<=[?&])(?:ssl)?password=[^&\s\"']*&?", re.IGNORECASE)
 
 

@@ -19,7 +19,7 @@ from memkernel.search.helper import together
 from memkernel.search.hits import Hit, Hits, Scales
 from memkernel.search.index import Index
 from memkernel.search.indexer import Indexer
-from memkernel.search.keywords import Keywords
+from memkernel.search.keywords import Frequencies, Keywords
 from memkernel.search.literals import exact_matches
 from memkernel.search.meaning import Meaning
 from memkernel.search.query import parse, to_embed
@@ -27,6 +27,7 @@ from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
 from memkernel.search.selection import Selection, Selections
 from memkernel.search.signals import Signals
+from memkernel.search.terms import query_terms
 from memkernel.store import chronicle, chunks, revisions
 from memkernel.store.store import Store, Transaction
 
@@ -164,6 +165,14 @@ class Searcher:
             return self._recall(request)
         return hits
 
+    def frequencies(self, request: Request) -> Frequencies:
+        model = self._indexer.model() if request.mode == "hybrid" else self._indexer.known_model
+        with self._lock, self._store.read() as snapshot:
+            tx = snapshot.at(request.wanted.known_at)
+            loaded = self._caught_up(tx, model)
+            selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
+            return Frequencies.of(loaded.index, selection, query_terms(request.text))
+
     def _recall(self, request: Request) -> Hits:
         with self.search(request) as search:
             hits = search.hits(search.ranking(request.k), request.k)
@@ -207,7 +216,7 @@ class Searcher:
 
             def by_words() -> Search:
                 query = parse(request.text, named, clock, selection.years)
-                keywords = Keywords(loaded.index, selection, query.terms)
+                keywords = Keywords(loaded.index, selection, query.terms, request.pooled)
                 exact = exact_matches(tx, loaded.index, selection, query, keywords)
                 signals = Signals(loaded.index, selection, query, keywords, exact)
                 return Search(tx, request, signals, shortlister, reranker)

@@ -9,6 +9,7 @@ from typing import Any
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, FilterOptions
+from memkernel.search.keywords import Frequencies
 from memkernel.search.signals import DESCRIPTIONS
 
 MODES = ("hybrid", "keyword")
@@ -35,6 +36,8 @@ class Request:
     weights: Mapping[str, float] = field(default_factory=dict)
     # Leave out what has been voted down.
     trusted: bool = False
+    # The frequencies of its terms, if several spaces are searched.
+    pooled: Frequencies | None = None
     # The embeddings of this query, which its searches of several spaces share.
     vectors: dict[str, Any] = field(default_factory=dict)
 

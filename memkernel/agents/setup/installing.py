@@ -17,6 +17,7 @@ from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
 from memkernel.front.memory import is_default, store_location, store_path, store_url
 from memkernel.memory import register
+from memkernel.model.addresses import password_of
 from memkernel.model.errors import BadInput, MemkernelError, Stale
 from memkernel.model.views import Document, Shown, View
 from memkernel.search.embedders import choose_embedder
@@ -96,14 +97,17 @@ def wanted_for(host: str, settings: Settings, *, capture: bool = True) -> Wanted
     if embedder and Path(embedder).expanduser().is_dir():
         embedder = str(Path(embedder).expanduser().resolve())
     store = store_location(settings.store)
-    if (url := store_url(settings.store)) and url != store:
+    create = settings.create or is_default(settings.store)
+    settings = replace(settings, store=store, create=create, embedder=embedder)
+    return Wanted(host, settings, capture and not settings.read_only)
+
+
+def refuse_password(settings: Settings) -> None:
+    if password_of(store_url(settings.store) or ""):
         raise BadInput(
             "The host's configuration would hold that password. Put it in ~/.pgpass, "
             "and give the URL without it."
         )
-    create = settings.create or is_default(settings.store)
-    settings = replace(settings, store=store, create=create, embedder=embedder)
-    return Wanted(host, settings, capture and not settings.read_only)
 
 
 def change(wanted: Wanted, *, remove: bool) -> Change:

@@ -89,6 +89,10 @@ def explain(location: str, error: psycopg.Error) -> MemkernelError:
         )
     if isinstance(error, errors.InsufficientPrivilege):
         return Denied(f"Your role in {location} does not allow that. Nothing was changed.")
+    if isinstance(error, errors.UndefinedFunction | errors.UndefinedTable):
+        return Denied(
+            f"You are no longer enrolled in {location}, or its store is gone. Ask the operator."
+        )
     if isinstance(error, errors.DiskFull):
         problem = "the server's disk is full. Nothing was changed. Tell the operator"
     elif isinstance(error, errors.ReadOnlySqlTransaction):
