@@ -55,8 +55,9 @@ def run_sql(url, statement, values=None):
 class Server:
     """Its store belongs to `operator`, who is no superuser."""
 
-    def __init__(self, *settings, durable=False):
+    def __init__(self, durable=False):
         self.folder = Path(tempfile.mkdtemp(prefix="memkernel-postgres-"))
+        self._durable = durable
         self.data = self.folder / "data"
         # The server refuses to run as root.
         self._as = {"user": "nobody", "cwd": self.folder} if os.geteuid() == 0 else {}
@@ -65,7 +66,6 @@ class Server:
         self._settings = [
             *(f"port={self.port}", "listen_addresses='127.0.0.1'", "unix_socket_directories=''"),
             *([] if durable else ["fsync=off"]),
-            *settings,
         ]
 
     def __enter__(self):
@@ -76,7 +76,7 @@ class Server:
         self._run(
             *("initdb", self.data, "-U", "root", "--pwfile", self.folder / "password"),
             *("-A", "scram-sha-256", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"),
-            "--wal-segsize=1",
+            *([] if self._durable else ["--wal-segsize=1"]),
         )
         with (self.data / "postgresql.conf").open("a") as file:
             file.writelines(f"{setting}\n" for setting in self._settings)

@@ -22,7 +22,7 @@ TRANSCRIPTS = ROOT / "tests" / "data" / "claude-projects"
 def store_bytes(path):
     """Every file of a store, read by another process: closing it here would drop our locks.
 
-    On a server, every row that the user can read. test_purge.py reads the server's own files.
+    On a server, every row that the user can read. The test of purging reads its files.
     """
     if is_url(path):
         return postgres.rows_as_bytes(path)
@@ -40,7 +40,7 @@ def query(path, sql):
 
 def is_clean(receipt):
     """Whether a forget left nothing in the store, apart from what a server keeps until a purge."""
-    return receipt.store_clean or any("rows and index have nothing" in c for c in receipt.checked)
+    return receipt.store_clean or receipt.checked[0].startswith("the space's rows")
 
 
 def is_complete(receipt):

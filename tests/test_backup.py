@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from memkernel.model.addresses import is_url
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
 from memkernel.store import sqlite
 from tests.support import (
@@ -225,7 +226,7 @@ def test_what_is_not_this_stores_backup_is_refused(mem, other):
         "torn.db": "damaged",
         "plain.db": "not a memkernel backup",
         "all.jsonl": "brought in with import",
-        mem.path: "the store itself",
+        **({} if is_url(mem.path) else {mem.path: "the store itself"}),
     }.items():
         with pytest.raises(BadInput, match=message):
             mem.restore(name)

@@ -375,7 +375,7 @@ def test_a_forget_empties_the_index_and_the_name_stays_out(mem, open_store, root
     page = mem.graph(code=True).to_html(root / "graph.html")
     assert b"zqines" in cached(path)
     assert "code index file" in [check.detail for check in mem.verify("Zqines Duarte").found]
-    open_store(folder=path.parent).forget(phrase="Zqines Duarte").apply()
+    open_store(folder=Path.home()).forget(phrase="Zqines Duarte").apply()
     assert cached(path) == b"" and page.path.exists()
     assert "src/tides/loader.py::read_rows" in mem.graph()
     assert [own.name for own in mem.code.search("mail")] == ["mail_all"]

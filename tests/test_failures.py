@@ -248,13 +248,13 @@ def test_a_locked_store_delays_capture_and_a_forget_overtakes_it(open_store, clo
     mem, other = open_store(lock_wait=0), open_store()
     recorder = Recorder(mem._access, "tides.ipynb")
     with other._access.write():
-        recorder.note(Ran(Cell("x = 1"), clock(), recorder.epoch()))
+        recorder.note(Ran(Cell("x = 1"), clock(), recorder.last_forget()))
         assert not recorder.flush()
     assert recorder.flush()
-    epoch = recorder.epoch()
+    epoch = recorder.last_forget()
     other.forget(phrase="zqines", block=False).apply()
     recorder.note(Ran(Cell("y = 'zqines'"), clock(), epoch))
-    recorder.note(Ran(Cell("x = 1"), clock(), recorder.epoch()))
+    recorder.note(Ran(Cell("x = 1"), clock(), recorder.last_forget()))
     assert recorder.flush() and texts(mem.records()) == ["x = 1"]
 
 

@@ -88,13 +88,13 @@ def worded(memory, text):
 def ran(memory, text):
     recorder, now = Recorder(memory._access, text), memory._access.clock.now()
     for cell in (Cell(f"d['{text}']", error=f"KeyError: {text}"), Cell(f"d['{text}!']")):
-        recorder.note(Ran(cell, now, recorder.epoch()))
+        recorder.note(Ran(cell, now, recorder.last_forget()))
     for command, failure in (
         (f"make '{text}'", text),
         ("make all", None),
         (f"make '{text}'", None),
     ):
-        recorder.note(Ran(Cell(f"!{command}"), now, recorder.epoch(), [command], failure))
+        recorder.note(Ran(Cell(f"!{command}"), now, recorder.last_forget(), [command], failure))
     recorder.flush()
 
 

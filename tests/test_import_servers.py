@@ -56,7 +56,7 @@ def test_a_slot_that_the_server_forgot_is_retired_whole(mem, kv):
     [([None, None, *[503] * 4], "503", 6), ([401], "Check the token", 1), ([302], "302", 1)],
 )
 def test_a_failing_server_stores_nothing_and_shows_no_token(mem, kv, mishaps, message, requests):
-    kv.mishaps = mishaps
+    kv.mishaps = list(mishaps)
     with pytest.raises(ServerError, match=message) as error:
         mem.import_(kv.url, format="instantkv")
     assert TOKEN not in str(error.value) and len(kv.requests) == requests

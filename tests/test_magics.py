@@ -113,7 +113,7 @@ def test_help_and_completion(shell):
     assert "--subagents" in shell.ok("%memory import --help").stdout
     shell.ok("%remember --scope lab one\n%remember two")
     assert shell.complete("%recall --s") == [
-        f"%recall --{name}" for name in ("scope", "speaker", "source", "status", "since")
+        f"%recall --{name}" for name in ("scope", "speaker", "source", "status", "since", "space")
     ]
     assert shell.complete("x = %remember --kind de") == ["x = %remember --kind decision"]
     assert shell.complete("%recall --scope l") == ["%recall --scope lab"]

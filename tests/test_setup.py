@@ -200,6 +200,7 @@ def test_other_commands_do_not_load_the_agents_code():
     assert not {"mcp", "tomlkit", "numpy", "memkernel.agents"} & set(loaded)
 
 
+@pytest.mark.one_store
 def test_the_doctor(mem, path, tmp_path):
     def checks(status):
         rows = json.loads(command("doctor", "--json", "--store", path, status=status))

@@ -267,7 +267,7 @@ def test_the_receipt_is_exact_about_the_servers_files(own_team, monkeypatch):
     assert not mem.recall("Zqines", mode="keyword") and mem.verify("Zqines").clean
     assert holders() == {"base", "pg_wal"} and not receipt.store_clean and not receipt.complete
     assert "dead pages" in receipt.remaining[0] and "WAL" in receipt.remaining[0]
-    assert "replicas, archived WAL and backups" in receipt.unchecked[0]
+    assert "replicas, archived WAL and backups" in " ".join(receipt.unchecked)
     assert "Only the operator" in command("team", "purge", own_team.users["ana"].url, status=1)
 
     assert "only a superuser" in command("team", "purge", server.operator.url)
@@ -313,7 +313,14 @@ def test_the_backup_and_restore_drill(own_team, tmp_path):
     ana.remember("Lost with the disk")
     ana.index(progress=False)
     assert ana.recall("disk") and team.cy.recall("tide")
-    restore = [program("pg_restore"), "--clean", "--single-transaction", "--dbname", operator]
+    restore = [
+        program("pg_restore"),
+        "--clean",
+        "--if-exists",
+        "--single-transaction",
+        "--dbname",
+        operator,
+    ]
     subprocess.run([*restore, "team.dump"], check=True)
 
     ana.export("after.jsonl")
@@ -329,6 +336,16 @@ def test_the_backup_and_restore_drill(own_team, tmp_path):
     # A dump is older than the forget, so that is repeated from an export's tombstones.
     ana.import_("forgotten.jsonl").plan.apply()
     assert not ana.recall("asthma", mode="keyword")
+
+
+def test_a_space_moves_to_another_database(team, own_team):
+    team.lab.remember("A first thought")
+    atom = team.lab.edit(team.lab.remember("We chose CSV"), "We chose Parquet")
+    team.lab.forget(phrase="Zqines").apply()
+    team.lab.backup("lab.db")
+    own_team.lab.restore("lab.db").apply()
+    assert own_team.cy.recall("Parquet")[0].id == f"{own_team.name}/{atom.id}"
+    assert len(own_team.lab.history(atom.id)) == 2 and own_team.lab.capture(["Zqines"]).blocked
 
 
 def test_a_local_store_moves_in_whole(team, tmp_path):

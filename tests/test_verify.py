@@ -92,7 +92,7 @@ def test_a_copy_planted_in_a_file_is_found(forgotten, tmp_path, plant):
     (folder / "scan.pdf").write_bytes(b"%PDF-1.7")
     check = forgotten.verify(NAME, paths=folder)
     assert [found.place for found in check.found] == [str(folder / "copy")]
-    assert list(check.df.result).count("not checked") == 1
+    assert [c.result for c in check if "scan.pdf" in c.place] == ["not checked"]
 
 
 def test_sources_and_exports_are_checked_and_never_rewritten(mem, tmp_path):

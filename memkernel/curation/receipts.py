@@ -239,7 +239,7 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
         ],
         remaining=[*in_store, *_elsewhere(outcome, sealed=bool(sealed)), *about_files],
         files=[str(copy.entry.path) for copy in held],
-        unchecked=[*[_BEYOND_SERVER] * on_server, *_unchecked(outcome, unread)],
+        unchecked=[*_unchecked(outcome, unread), *[_BEYOND_SERVER] * on_server, *_NEVER_CHECKED],
         sealed=sealed.body if sealed else None,
         hash=sealed.hash if sealed else None,
         _save=lambda receipt, path, overwrite: _save(access, receipt, path, overwrite),
@@ -341,6 +341,8 @@ def _store_checked(outcome: Outcome, *, rows: bool, files: bool, on_server: bool
     if on_server:
         if rows and outcome.verified:
             yield "the space's rows and index have nothing of what was erased"
+        elif rows:
+            yield "the space's rows were deleted"
         if files:
             yield "the server's tables were rewritten, and its write-ahead log overwritten"
     elif files and outcome.verified:
@@ -384,4 +386,3 @@ def _unchecked(outcome: Outcome, unread: list[str]) -> Iterator[str]:
     if "frames" in outcome.kernel:
         frames = outcome.kernel["frames"]
         yield "your own variables" + (f", among them {counted(frames, 'DataFrame')}" * (frames > 0))
-    yield from _NEVER_CHECKED

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +45,14 @@ def back_up(access: Access, path: object, *, overwrite: bool) -> Exported:
         return Contents(len(numbers), numbers)
 
     done = publish_file(access, copies.BACKUP, path, write, overwrite=overwrite)
-    if access.store.driver.is_file:
-        # It holds the other spaces too, so their forgets must know of it.
-        with access.write() as tx:
-            for space in spaces.others(tx):
-                with tx.beside(space, write=True) as other:
-                    register.note(other, copies.BACKUP, done.path, backups.numbers(done.path))
+    with access.store.read() as tx:
+        others = spaces.others(tx)
+    if others and not access.store.driver.is_file:
+        return replace(done, notes=[*done.notes, f"It holds the space {tx.space_name} alone."])
+    # A file's backup holds its other spaces too, so their forgets must know of it.
+    for space in others:
+        with access.beside(space).write() as other:
+            register.note(other, copies.BACKUP, done.path, backups.numbers(done.path))
     return done
 
 

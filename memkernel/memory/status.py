@@ -84,7 +84,8 @@ def status(access: Access) -> Status:
     store.finish_erasure()
     with store.read() as tx:
         census = revisions.census(tx)
-        waiting = chunks.count_waiting(tx, model) if indexer.embedder else 0
+        passages, embedded = chunks.count(tx, model) if indexer.embedder else (0, 0)
+        waiting = passages - embedded
         tombstone_count = tombstones.count(tx)
         pending = tx.state.erasure_pending
         others = spaces.others(tx) if access.wide and not store.moment else {}

@@ -166,13 +166,13 @@ class Indexer:
         if self.embedder is None:
             return 0
         self.embedder.fetch()
-        if (model := self.model(adopt=adopt)) is None:
-            self.say_once(self.obstacle())
-            return 0
         threads = CORES if self.embedder.local else 1
         self._yielding.set()
         try:
             with self._working, ThreadPoolExecutor(threads) as pool:
+                if (model := self.model(adopt=adopt)) is None:
+                    self.say_once(self.obstacle())
+                    return 0
                 with self._store.read() as tx:
                     total = chunks.count_waiting(tx, model, self._mark(tx))
                 done = 0

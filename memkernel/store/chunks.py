@@ -113,7 +113,7 @@ def count(tx: Transaction, model: int | None) -> tuple[int, int]:
     return total, embedded
 
 
-def count_waiting(tx: Transaction, model: int | None, after: int = 0) -> int:
+def count_waiting(tx: Transaction, model: int, after: int) -> int:
     return int(tx.one(f"SELECT count(*) {_WAITING}", [tx.space, after, model])[0])
 
 

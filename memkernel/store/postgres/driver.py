@@ -22,12 +22,14 @@ from memkernel.store.postgres.dialect import translated
 
 # A workspace has a thread for each view, and a server has a hundred connections for a whole team.
 _IDLE_KEPT = 2
-# One plan serves every space, since statistics say nothing of a space that was filled a moment ago.
+# Our queries are written for loops over indexes, as SQLite runs them, and are planned once.
 _SETTINGS = (
     "SET search_path = memkernel_space, memkernel; SET plan_cache_mode = force_generic_plan; "
-    "SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0; "
+    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; "
+    "SET jit = off; SET max_parallel_workers_per_gather = 0; "
     "SET cursor_tuple_fraction = 1; SET lock_timeout = {:.0f}"
 )
+_BULK_ROWS = 100
 _BEGIN = {
     True: "BEGIN ISOLATION LEVEL READ COMMITTED; ",
     False: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ",
@@ -56,6 +58,7 @@ class Connection:
     def __init__(self, driver: "PostgresDriver") -> None:
         self._driver = driver
         self._raw: Raw | None = None
+        self._written = 0
 
     @property
     def raw(self) -> Raw:
@@ -80,7 +83,8 @@ class Connection:
         if len(rows := list(rows)) == 1:
             self.execute(sql, rows[0])
         elif rows:
-            self.raw.cursor().executemany(translated(sql), rows)
+            (cursor := self.raw.cursor()).executemany(translated(sql), rows)
+            self._written += cursor.rowcount
 
     def rows(self, sql: str, values: Sequence[Any]) -> list[Row]:
         def ask(raw: Raw) -> list[Row]:
@@ -125,6 +129,10 @@ class Connection:
                     "again: check then, or repeat it."
                 ) from None
             raise
+        if self._written >= _BULK_ROWS:
+            self._written = 0
+            with suppress(psycopg.Error):
+                self.raw.execute("SELECT refresh_statistics()")
 
     def rollback(self) -> None:
         raw, self._raw = self._raw, None

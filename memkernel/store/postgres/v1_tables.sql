@@ -364,17 +364,37 @@ CREATE TABLE promotions (
     PRIMARY KEY (space_id, record_id, target)
 );
 
--- ANALYZE keeps sample values in pg_statistic, where no forget would reach them.
 DO $$
 DECLARE own record;
 BEGIN
     FOR own IN
-        SELECT attrelid::regclass AS "table", attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+        SELECT relname, attname, atttypid IN ('text'::regtype, 'bytea'::regtype) AS is_text
+        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
         WHERE relnamespace = 'memkernel'::regnamespace AND relkind = 'r' AND attnum > 0
-            AND atttypid IN ('text'::regtype, 'bytea'::regtype)
-            AND attname NOT IN ('type', 'status', 'action') OR (relname, attname) = ('edges', 'type')
-                AND relnamespace = 'memkernel'::regnamespace
     LOOP
-        EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0', own."table", own.attname);
+        -- ANALYZE keeps sample values in pg_statistic, where no forget would reach them.
+        EXECUTE format(
+            'ALTER TABLE %I ALTER %I SET STATISTICS %s', own.relname, own.attname,
+            CASE WHEN own.is_text AND (own.relname, own.attname)
+                NOT IN (('revisions', 'type'), ('revisions', 'status')) THEN 0 ELSE 10 END
+        );
+        -- One plan serves every space, so it is made for the largest and not for the average.
+        IF own.attname = 'space_id' THEN
+            EXECUTE format('ALTER TABLE %I ALTER space_id SET (n_distinct = 1)', own.relname);
+        END IF;
+    END LOOP;
+END $$;
+
+-- Plans that were made for a nearly empty table are a hundred times slower once it has been filled,
+-- and autovacuum may take a minute to notice.
+CREATE FUNCTION refresh_statistics() RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = memkernel, pg_temp AS $$
+DECLARE own regclass;
+BEGIN
+    FOR own IN
+        SELECT oid FROM pg_class WHERE relnamespace = 'memkernel'::regnamespace AND relkind = 'r'
+            AND pg_relation_size(oid) / 8192 > 2 * relpages + 4
+    LOOP
+        EXECUTE format('ANALYZE (SKIP_LOCKED) %s', own);
     END LOOP;
 END $$;
