@@ -10,7 +10,7 @@ from memkernel.formats.live import servers
 from memkernel.formats.live.servers import ServerError
 from memkernel.model.errors import BadInput, NotFound, Stale
 from tests.import_support import TOKEN, V3, InstantKV, saying, serving
-from tests.support import is_complete, store_bytes, texts
+from tests.support import store_bytes, texts
 
 WHO = "?team_id=tides&agent_id=build&user_id=dev"
 
@@ -120,7 +120,7 @@ def test_deleting_on_instantkv(mem, kv, path):
     with pytest.raises(BadInput, match="another URL"):
         mem.delete_upstream(f"{kv.url}?namespace=other", confirm=plan.code)
     deleted = plan.apply()
-    assert is_complete(deleted) and len(kv.items) == 3
+    assert deleted.complete and len(kv.items) == 3
     assert "interval" not in repr([plan.data(), deleted.data()])
     with pytest.raises(Stale, match="already applied"):
         plan.apply()
@@ -146,7 +146,7 @@ def test_deleting_on_v3_takes_the_echo_too(mem, v3):
     with pytest.raises(NotFound, match="is a page"):
         mem.delete_upstream(url, mem.records(type="page"), format="tencentdb")
     deleted = mem.delete_upstream(url, mem.records(kind="constraint"), format="tencentdb").apply()
-    assert is_complete(deleted) and len(deleted) == 2
+    assert deleted.complete and len(deleted) == 2
     assert "solar" not in json.dumps(v3.rows)
     assert mem.import_(url, format="tencentdb").retired == 2
     assert len(texts(mem.records())) == 6
