@@ -35,6 +35,24 @@ def test_without_the_model_recall_uses_keywords_and_says_so_once(path, tmp_path)
     assert "Could not download" in error
 
 
+def test_with_no_network_a_download_is_tried_once(tmp_path):
+    code = """
+        import sys
+        tries = []
+        sys.addaudithook(lambda event, _: event == "socket.connect" and tries.append(event))
+        import memkernel
+        try:
+            memkernel.open("new.db", create=True, background=False).index()
+        except memkernel.MemkernelError as error:
+            print(len(tries), error)
+    """
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "no_proxy": "*"}
+        said = output_of(code, env=os.environ | hub | {"HF_HUB_CACHE": str(tmp_path / "empty")})
+    assert said.startswith("1 Could not download")
+
+
 def test_a_cached_model_makes_no_request_and_no_telemetry(path):
     code = """
         import os, sys

@@ -43,7 +43,7 @@ def _is_error(record: logging.LogRecord) -> bool:
 
 
 def download(name: str) -> None:
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
     from tqdm import tqdm
 
@@ -53,13 +53,15 @@ def download(name: str) -> None:
 
     def fetch(file: str) -> bool:
         try:
+            # With no network this fails at once, where a download would retry for 23 s.
+            get_hf_file_metadata(hf_hub_url(name, file))
             hf_hub_download(name, file, tqdm_class=Silent)
         except RemoteEntryNotFoundError:
             return False
         return True
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before this module.
-    # Offline, it would announce each retry in whichever cell is running.
+    # On a poor connection, it would announce each retry in whichever cell is running.
     retries = logging.getLogger("huggingface_hub.utils._http")
     retries.addFilter(_is_error)
     try:
