@@ -134,7 +134,7 @@ class Kernel:
     def interrupt(self):
         self._manager.interrupt_kernel()
 
-    def run(self, code, on_stdout=None, answers=()):
+    def run(self, code, on_stdout=None, answers=(), timeout=120):
         reply, waiting = Reply(), list(answers)
 
         def answer(request):
@@ -159,7 +159,7 @@ class Kernel:
             output_hook=collect,
             stdin_hook=answer,
             allow_stdin=True,
-            timeout=120,
+            timeout=timeout,
             stop_on_error=False,
         )["content"]
         reply.status = done["status"]
@@ -168,8 +168,8 @@ class Kernel:
         )
         return reply
 
-    def ok(self, code):
-        reply = self.run(code)
+    def ok(self, code, **options):
+        reply = self.run(code, **options)
         assert reply.status == "ok", reply
         return reply
 
