@@ -188,6 +188,7 @@ def measure(
                             print(f"FAILED: {interface}: {step.line}: {error}", file=sys.stderr)
                             continue
                         found[number] = time.perf_counter() - start, _take_peak(interface)
+                        print(f"{interface}: {found[number][0]:.3f} s {step.line}", file=sys.stderr)
                         values |= _named_in(result if isinstance(result, str) else repr(result))
     return found
 

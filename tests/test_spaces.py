@@ -51,11 +51,47 @@ def test_a_hit_from_another_space_is_acted_on_there(mem, group):
     mem.undo(batch.code)
     with pytest.raises(BadInput, match="one space's at a time"):
         mem.forget(own.id, hit.id)
-    with pytest.raises(BadInput, match="in another space"):
+    with pytest.raises(BadInput, match="in the space"):
         mem.export("some.csv", ids=[hit.id])
     receipt = mem.confirm(mem.forget(hit.id).code)
     assert receipt.erased == [theirs.id] and mem.receipt(receipt.code).hash == receipt.hash
     assert mem.get(own.id) == mem.records()[0] and mem.get(own.id).revision == 1
+
+
+def test_a_record_is_never_taken_for_another_spaces(mem, group, name):
+    for space in (mem, group):
+        space.remember(f"An atom of {space.status().space}")
+        space.wiki.write("notes", "As it was")
+        space.commitments.add("Call back")
+    before = mem.records().data()
+    atom, page, promise = group.records()
+    named = mem.get(f"{name}/{atom.id}")
+    assert (
+        named.id == mem.vote(named, "up").id == mem.history(named.id)[0].id == f"{name}/{atom.id}"
+    )
+    assert mem.wiki.write(page, "Changed").id == mem.wiki.read(f"{name}/{page.id}").id
+    assert mem.commitments.done(promise)[0].space == name
+    for given in (group.records().df, group.recall("atom").df, group.forget(atom).ids):
+        assert f", in {name}" in repr(mem.forget(given)) and f", in {name}" in repr(
+            mem.plan_retire(given)
+        )
+    for call in (lambda: mem.export("x.csv", ids=[atom]), lambda: mem.forget("a1").erase(atom)):
+        with pytest.raises(BadInput, match=f"in the space {name}"):
+            call()
+    with pytest.raises(BadInput, match="not a copy"):
+        mem.revoke(atom)
+    assert mem.records().data() == before
+    assert mem.wiki.write("docs/p4", "A path").path == mem.page("docs/p4").path == "docs/p4"
+
+
+def test_copies_of_copies_are_in_the_preview(mem, group, name):
+    wider = mem.create_space(f"{name}-all")
+    atom = mem.remember("The zqvalve sticks in frost", scope="project:/home/ana/secret")
+    (copy,) = share(mem, name, atom)
+    (onward,) = share(mem, f"{name}-all", copy)
+    plan = mem.forget(atom)
+    assert plan.promoted == [copy.id, onward.id] and copy.scope == "global"
+    assert f"{name}-all" in " ".join(plan.apply().checked) and not wider.records()
 
 
 def test_a_small_space_does_not_outrank_the_answer(hybrid, name):
@@ -88,7 +124,7 @@ def test_promotion_copies_with_provenance_and_nothing_private(mem, group, name):
     page = mem.wiki.write("decisions/storage", f"See [[{atom.id}]] and [[{private.id}]].")
     plan = mem.promote(atom, page, to=name, why="all of us need it")
     assert not group.records() and f"promote 2 records to {name}" in repr(plan)
-    copy, copied_page = (mem.get(record) for record in mem.confirm(plan.code))
+    copy, copied_page = (record.at_home() for record in mem.confirm(plan.code))
     assert (copy.text, copy.kind, copy.tags, copy.quote) == (atom.text, "decision", ("io",), None)
     origin = copy.extra["promoted_from"]
     assert (origin["id"], origin["revision"], origin["why"]) == (atom.id, 1, "all of us need it")

@@ -88,6 +88,9 @@ def test_removing_a_user(team):
         "postgresql://{name}:zq/zqpass@127.0.0.1:{port}/team",
         "postgresql://{name}:zq zqpass@127.0.0.1:{port}/team",
         "postgresql+psycopg://{name}:zqpass@127.0.0.1:{port}/team",
+        "postgresql:/{name}:zqpass@127.0.0.1:{port}/team",
+        "host=127.0.0.1 port={port} user={name} password=zqpass",
+        'postgresql://{name}@127.0.0.1:{port}/team?password=a"zqpass',
         "PostgreSQL://{name}:zqpass@127.0.0.1:{port}/team",
     ],
 )
@@ -97,7 +100,8 @@ def test_no_error_shows_a_password(team_server, url):
         memkernel.open(url)
     error = raised.value
     assert "zq" not in str(error) and "zq" not in repr((error.__cause__, error.__context__))
-    for arguments in (("--store", url, "status"), ("team", "init", url), ("team", "purge", url)):
+    paths = [("--embedder", "none", verb, url) for verb in ("export", "import", "restore")]
+    for arguments in (("--store", url, "status"), ("team", "init", url), *paths * ("/" in url)):
         assert "zq" not in command(*arguments, status=1)
 
 

@@ -8,7 +8,7 @@ from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.filters import EVERYTHING, FilterOptions, refuse_clocks
-from memkernel.model.records import Record, checked_ids
+from memkernel.model.records import Record, checked_ids, each_id
 from memkernel.store import revisions
 from memkernel.store.store import Transaction
 
@@ -23,7 +23,7 @@ def _parts(given: Any) -> list[Any] | None:
     """What a collection is made of, or None for anything else."""
     if (columns := getattr(given, "columns", None)) is not None:
         if name := next((name for name in ("id", "ids") if name in columns), None):
-            return list(given[name])
+            return list(each_id(given) if name == "id" else given[name])
         raise BadInput("The table has no column named id or ids. Keep one when you filter it.")
     # A whole audit has ids too, but it is its findings that are groups.
     if isinstance(given, Iterable) and not _is_one(given):

@@ -4,6 +4,7 @@ One transaction erases the records and notes what is left to do. Each later step
 so whichever process next opens the store finishes a forget that was stopped.
 """
 
+import json
 import os
 from collections.abc import Container, Sequence
 from contextlib import suppress
@@ -101,10 +102,12 @@ def _forget_promoted(
     for space, forget in reach.forgets.items():
         there = access.beside(space)
         with there.write() as tx:
-            onward = promoted.reach(tx, forget, Traces(tx, forget).names)
-            forget.bound = [copy.binding for copy in onward.listed()]
             own_code = findings.save(tx, forget)
-        done.append([space.name, apply(there, own_code).code])
+        sealed = apply(there, own_code).sealed
+        done += [
+            [space.name, own_code],
+            *(json.loads(sealed)["outcome"]["promoted"] if sealed else ()),
+        ]
     return done, reach.unreached
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from memkernel.model.errors import BadInput, Stale
-from memkernel.model.records import Record
+from memkernel.model.records import Located, Record
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import Cells, Listing, View
 
 
@@ -51,7 +52,7 @@ class Preview(Listing[Entry], Generic[Entry, Outcome]):
 
     @property
     def ids(self) -> list[str]:
-        return [item.record.id for item in self]
+        return [Located.of(item.record.id, item.record.space) for item in self]
 
     def apply(self, confirm: str | None = None) -> Outcome:
         """Carry the plan out, once. With `confirm`, only if that is its code."""
@@ -80,4 +81,6 @@ class Preview(Listing[Entry], Generic[Entry, Outcome]):
         self, summary: str, rows: Cells, notes: list[str], asks: str, command: str
     ) -> View:
         notes = [*notes, f"Nothing has changed yet. {asks}"] if asks else notes
+        if self and (space := self[0].record.space) != PERSONAL:
+            summary += f", in {space}"
         return View(f"Plan {self.code}: {summary}", ["", "", ""], rows, notes, asks and command)

@@ -29,6 +29,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.records import Record, each_id
 from memkernel.store import plans, revisions, tombstones
 from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
@@ -174,12 +175,12 @@ def decide(
 def _named(given: Any) -> list[str]:
     if isinstance(given, str):
         return given.strip().lower().replace(",", " ").split()
+    if isinstance(given, Record) or "id" in getattr(given, "columns", ()):
+        return list(each_id(given))
     if isinstance(getattr(given, "id", None), str):
         return [given.id]
     if hasattr(given, "columns") or not hasattr(given, "__iter__"):
-        return (
-            list(given["id"]) if "id" in getattr(given, "columns", ()) else choosing.ids_in(given)
-        )
+        return choosing.ids_in(given)
     if not (names := [name for part in given for name in _named(part)]):
         raise BadInput("Nothing was given to decide. Give ids such as a17 or n2.")
     return names

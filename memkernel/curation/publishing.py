@@ -11,6 +11,7 @@ from typing import Any
 from memkernel.curation import copies
 from memkernel.memory import register
 from memkernel.memory.access import Access
+from memkernel.model.addresses import refuse_as_path
 from memkernel.model.errors import BadInput, Stale, StoreError
 from memkernel.model.views import Shown, View, counted
 from memkernel.store.sqlite import side_files
@@ -52,6 +53,7 @@ class Exported(Shown):
 def checked_path(given: object) -> Path:
     if not isinstance(given, str | os.PathLike) or not str(given).strip() or "\0" in str(given):
         raise BadInput("Give the path of a file.")
+    refuse_as_path(given)
     try:
         return Path(given).expanduser().resolve()
     except (OSError, RuntimeError):

@@ -17,7 +17,8 @@ from memkernel.model import limits
 from memkernel.model.clock import When
 from memkernel.model.errors import BadInput, NotFound, StoreError
 from memkernel.model.filters import Names
-from memkernel.model.records import Ids, Record, checked_id, checked_ids
+from memkernel.model.records import Ids, Record, checked_id, checked_ids, each_id
+from memkernel.model.spaces import split_id
 from memkernel.model.views import (
     ROWS_SHOWN,
     Bar,
@@ -87,6 +88,8 @@ class Recall(Listing[Found]):
 
     def why(self, id: str | Record) -> Account:
         """Where a record stood in this recall, and why. Changes nothing."""
+        if any("/" in own for own in each_id(id)):
+            raise BadInput("The log explains only this space's records. Ask with mem.why_not.")
         return account(self._stage, self._current(), checked_id(id))
 
     why_not = why
@@ -247,7 +250,10 @@ def _wanted(filters: RecallFilters) -> _Wanted:
         for name in given.keys() & {"agent", "via", "task"}
     }
     containing = checked("containing", given["containing"]) if "containing" in given else ""
-    returned = set(checked_ids(given.get("returned", [])))
+    returned = set(each_id(given.get("returned", [])))
+    returned = {i for i in returned if split_id(i)[0]} | {
+        *checked_ids(i for i in returned if "/" not in i)
+    }
     if "returned" in given and not returned:
         raise BadInput("returned is an empty list. Give an id, or leave it out.")
     return _Wanted(names, containing, returned)

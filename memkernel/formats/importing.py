@@ -21,6 +21,7 @@ from memkernel.formats.storing import Storing, sound
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, fault
 from memkernel.model import limits
+from memkernel.model.addresses import refuse_as_path
 from memkernel.model.errors import BadInput, MemkernelError, NotFound
 from memkernel.model.progress import progress_bar
 from memkernel.model.records import IMPORT, Record
@@ -101,6 +102,7 @@ def _asked(format: str | None, *, for_table: bool) -> list[Reader]:
 def existing_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not str(path).strip():
         raise BadInput("Give the path of a file or folder.")
+    refuse_as_path(path)
     try:
         found = Path(path).expanduser().resolve(strict=True)
     except (OSError, ValueError, RuntimeError):

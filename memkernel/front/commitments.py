@@ -1,10 +1,11 @@
 """`mem.commitments`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Unpack
 
 from memkernel.curation.publishing import Contents, Exported, publish_file
+from memkernel.front.routing import routed
 from memkernel.memory.access import Access
 from memkernel.memory.commitments import ical, keeping
 from memkernel.memory.commitments.keeping import Terms
@@ -18,8 +19,10 @@ from memkernel.model.views import Live
 class CommitmentBook:
     """What is owed. Calling it lists the commitments."""
 
-    def __init__(self, access: Access, memory: object | None) -> None:
-        self._access, self._memory = access, memory
+    def __init__(
+        self, access: Access, memory: object | None, in_space: Callable[[str], "CommitmentBook"]
+    ) -> None:
+        self._access, self._memory, self._in = access, memory, in_space
 
     def __repr__(self) -> str:
         return repr(self())
@@ -62,6 +65,7 @@ class CommitmentBook:
         """Terms: due or trigger, owner ("you", "agent", or who is waited on), project, link."""
         return keeping.add(self._access, what, scope, task, terms)
 
+    @routed("id")
     def edit(self, id: str | Record, what: str | None = None, **terms: Unpack[Terms]) -> Commitment:
         """Change the text or the terms. An empty string clears a term."""
         return keeping.edit(self._access, id, what, terms)
@@ -72,12 +76,15 @@ class CommitmentBook:
         """Give it another due date, or a trigger in its place."""
         return self.edit(id, due=due, trigger=trigger)
 
+    @routed("ids")
     def done(self, *ids: Ids) -> Commitments:
         return self._listing(keeping.set_state(self._access, ids, "done"), "Done: {}")
 
+    @routed("ids")
     def cancel(self, *ids: Ids) -> Commitments:
         return self._listing(keeping.set_state(self._access, ids, "cancelled"), "Cancelled {}")
 
+    @routed("ids")
     def reopen(self, *ids: Ids) -> Commitments:
         return self._listing(keeping.set_state(self._access, ids, "open"), "Reopened {}")
 

@@ -24,7 +24,7 @@ class Curating(Confirming, LookingBack):
 
         return self._desk.plan(proposals.retire(self._access, ids, filters))
 
-    @routed("groups")
+    @routed("groups", "keep")
     def plan_merge(
         self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
     ) -> CurationPlan:
@@ -37,7 +37,7 @@ class Curating(Confirming, LookingBack):
 
         return self._desk.plan(proposals.merge(self._access, groups, filters, keep))
 
-    @routed("groups")
+    @routed("groups", "keep")
     def plan_resolve(
         self, *groups: object, keep: object = None, **filters: Unpack[FilterOptions]
     ) -> CurationPlan:

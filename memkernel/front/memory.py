@@ -26,7 +26,7 @@ from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.neighbours import Neighbours
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
-from memkernel.model.addresses import is_url, local_anchor, without_password
+from memkernel.model.addresses import is_url, local_anchor, refuse_as_path, without_password
 from memkernel.model.clock import Clock, user_zone, utc_now
 from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.filters import FilterOptions, Names
@@ -68,6 +68,7 @@ def store_path(location: object) -> Path:
         location = os.environ["MEMKERNEL_STORE"]
     if not isinstance(location, str | os.PathLike) or not str(location).strip():
         raise BadInput("Give the path of a store file, or nothing for the default store.")
+    refuse_as_path(location)
     if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
         raise BadInput(
             "A store is a SQLite file, or on a server. Give a path such as work.db, "

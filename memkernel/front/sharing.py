@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Self
 
 from memkernel.front.confirming import Confirming, applies
+from memkernel.front.routing import routed
 from memkernel.model.records import Ids, Record, Records
 from memkernel.model.views import Message
 from memkernel.store.store import PROMOTE_PLAN, REVOKE_PLAN, SPACE_PLAN
@@ -71,14 +72,16 @@ class Sharing(Confirming):
 
         return Grants(self._access)
 
+    @routed("page", or_path=True)
     def grant(self, page: str | Record, *, to: str, scope: str | None = None) -> Message:
         """Let a user read one page, or with a name that ends in /, every page in that folder."""
         from memkernel.curation.sharing import members
 
         return members.grant(self._present, page, to, scope)
 
+    @routed("page", or_path=True)
     def ungrant(self, page: str | Record | None = None, *, user: str) -> Message:
-        """Withdraw a user's grant of a page or a folder, or all of theirs."""
+        """Withdraw a user's grant of a page or a folder, or all. A guest can drop their own."""
         from memkernel.curation.sharing import members
 
         return members.ungrant(self._present, page, user)

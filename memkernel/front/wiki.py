@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Unpack
 
+from memkernel.front.routing import routed
 from memkernel.memory.access import Access
 from memkernel.memory.serving import note_served
 from memkernel.memory.wiki import writing
@@ -23,8 +24,10 @@ Name = str | Record
 class Wiki:
     """Markdown pages, each known by its path, title, alias or id. Calling it lists them."""
 
-    def __init__(self, access: Access, memory: object | None) -> None:
-        self._access, self._memory = access, memory
+    def __init__(
+        self, access: Access, memory: object | None, in_space: Callable[[str], "Wiki"]
+    ) -> None:
+        self._access, self._memory, self._in = access, memory, in_space
         # The revision of each page that was last read or written here.
         self._seen: dict[str, int] = {}
 
@@ -40,6 +43,7 @@ class Wiki:
         pages.live = self._live(type=kind, scope=scope)
         return pages
 
+    @routed("page", or_path=True)
     def read(self, page: Name, *, scope: str | None = None) -> Page:
         with self._access.store.read() as tx:
             reader = Reader(self._access, tx)
@@ -49,6 +53,7 @@ class Wiki:
         found.live = self._live(page=found.id)
         return found
 
+    @routed("page", or_path=True)
     def write(
         self,
         page: Name,
@@ -69,6 +74,7 @@ class Wiki:
         )
         return self._note(saved, whole=text is not None and saved.outcome != "Kept")
 
+    @routed("page", or_path=True)
     def section(
         self,
         page: Name,
@@ -87,11 +93,13 @@ class Wiki:
 
         return self._note(editing(self._access, edit), whole=False)
 
+    @routed("page", or_path=True)
     def move(self, page: Name, path: str, *, scope: str | None = None) -> Page:
         """Give a page another path. Links to the old one still lead to it."""
         moved = editing(self._access, lambda editor: writing.move(editor, page, path, scope))
         return self._note(moved, whole=False)
 
+    @routed("page", or_path=True)
     def backlinks(self, page: Name, *, scope: str | None = None) -> Records:
         """The records that link to a page, or that cite an atom."""
         name = page.id if isinstance(page, Record) else page
@@ -104,11 +112,13 @@ class Wiki:
         note_served(self._access, found)
         return Records(found, "Linked from {}")
 
+    @routed("page", or_path=True)
     def history(self, page: Name, *, scope: str | None = None) -> History:
         with self._past() as tx:
             reader = Reader(self._access, tx)
             return History(reader.revisions(reader.catalogue.require(page, scope)))
 
+    @routed("page", or_path=True)
     def diff(
         self,
         page: Name,

@@ -34,13 +34,13 @@ class Workspace(Handle):
     def commitments(self) -> CommitmentBook:
         from memkernel.front.commitments import CommitmentBook
 
-        return CommitmentBook(self._access, self._for_widgets)
+        return CommitmentBook(self._access, self._for_widgets, lambda to: self._in(to).commitments)
 
     @cached_property
     def wiki(self) -> Wiki:
         from memkernel.front.wiki import Wiki
 
-        return Wiki(self._access, self._for_widgets)
+        return Wiki(self._access, self._for_widgets, lambda to: self._in(to).wiki)
 
     @cached_property
     def project(self) -> Project:
@@ -48,7 +48,7 @@ class Workspace(Handle):
 
         return Project(self._access)
 
-    @routed("name")
+    @routed("name", or_path=True)
     def page(self, name: str | Record, *, scope: str | None = None) -> Page:
         """A page, by its path, title, alias or id."""
         return self.wiki.read(name, scope=scope)

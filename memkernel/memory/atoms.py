@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 from memkernel.memory import keys
 from memkernel.memory.access import Access
@@ -22,7 +22,7 @@ from memkernel.model.records import (
     checked_ids,
     fields_of,
 )
-from memkernel.model.spaces import PERSONAL, qualified
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import Cells, View
 from memkernel.store import edges, revisions, standing
 from memkernel.store.store import Transaction
@@ -63,6 +63,11 @@ class Remembered(Record):
     others: tuple[Record, ...] = ()
     masked: bool = False
 
+    def from_outside(self, space: str) -> Self:
+        named = Record.from_outside(self, space)
+        named.others = tuple(other.from_outside(space) for other in self.others)
+        return named
+
     def data(self) -> dict[str, Any]:
         others = [other.id for other in self.others]
         return Record.data(self) | {"outcome": self.outcome, "others": others}
@@ -71,7 +76,7 @@ class Remembered(Record):
         others = ", ".join(other.id for other in self.others)
         rows: Cells = [[record.id, record.passage()] for record in (self, *self.others[:10])]
         notes = ["A secret was replaced by a marker before storing."] if self.masked else []
-        own = self.id if self.space == PERSONAL else qualified(self.space, self.id)
+        own = self.id if self.space == PERSONAL else self.from_outside(self.space).id
         command = f"%memory pick {own}" if self.outcome == "conflict" else ""
         headline = _HEADLINES[self.outcome].format(id=self.id, others=others)
         return View(headline, ["", ""], rows, notes, command)

@@ -28,7 +28,7 @@ class _Event(NamedTuple):
 class Lineage(History):
     """Revisions in the order that the store learned them, each with what it changed."""
 
-    frame_columns = (*PUBLIC_FIELDS, *_Event._fields)
+    frame_columns = (*PUBLIC_FIELDS, "space", *_Event._fields)
 
     def __init__(self, events: dict[Record, _Event]) -> None:
         super().__init__(sorted(events, key=lambda r: (r.known_from, r.number, r.revision)))

@@ -1,8 +1,8 @@
 """A recall as an agent has it: its task first, and a line in the log."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -10,16 +10,17 @@ from typing import Any
 from memkernel.memory.access import Access
 from memkernel.memory.scribe import Note
 from memkernel.model import limits
-from memkernel.model.errors import BadInput, Denied
+from memkernel.model.errors import BadInput, Denied, MemkernelError
 from memkernel.model.records import LIVE, Record
-from memkernel.model.spaces import qualified
 from memkernel.search.hits import Hit, Hits
 from memkernel.search.keywords import Frequencies
 from memkernel.search.merging import merged
 from memkernel.search.recall import Searcher
 from memkernel.search.request import SETTINGS, Request
 from memkernel.store.recall_log import Entry, Found
+from memkernel.store.store import Space
 from memkernel.text.folding import fold
+from memkernel.text.steering import is_steering
 
 LOGGED_QUERY_CHARACTERS = 4_000
 _LOGGED_HITS = 100
@@ -79,23 +80,41 @@ def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
         own = searcher.recall(request)
         if not (own.state and own.state.others):
             return own
-    counts = {}
-    for other in (neighbours.open(space).searcher for space in neighbours.current()):
-        # The user may be removed from it at any moment.
-        with suppress(Denied):
-            if (frequencies := other.frequencies(request)).total:
-                counts[other] = frequencies
-    if not counts:
-        return searcher.recall(request)
-    pooled = Frequencies.pooled([searcher.frequencies(request), *counts.values()])
-    request = replace(request, pooled=pooled)
+    counts, notes = {}, list[str]()
+    for space in neighbours.current():
+        with _sparing_the_rest(space, notes):
+            if (frequencies := neighbours.open(space).searcher.frequencies(request)).total:
+                counts[space] = frequencies
+    if counts:
+        pooled = Frequencies.pooled([searcher.frequencies(request), *counts.values()])
+        request = replace(request, pooled=pooled)
     found = [searcher.recall(request)]
-    for other in counts:
-        with suppress(Denied):
-            found.append(hits := other.recall(request))
-            for hit in hits:
-                hit.id = qualified(hit.space, hit.id)
-    return merged(found, request.k)
+    for space in counts:
+        with _sparing_the_rest(space, notes):
+            hits = neighbours.open(space).searcher.recall(request).from_outside(space.name)
+            hits.view()  # A row that cannot be shown fails here, and not in the caller's hands.
+            # What a person writes is not quarantined, but this is another person.
+            found.append(hits.without(_steers) if access.watched else hits)
+    hits = merged(found, request.k) if len(found) > 1 else found[0]
+    hits.notes = [*hits.notes, *notes]
+    return hits
+
+
+def _steers(hit: Hit) -> bool:
+    return any(is_steering(text) for text in (hit.text, hit.title, hit.key, hit.why) if text)
+
+
+@contextmanager
+def _sparing_the_rest(space: Space, notes: list[str]) -> Iterator[None]:
+    """Any editor can write any row, and the user may be removed at any moment."""
+    try:
+        yield
+    except Denied:
+        pass
+    except MemkernelError:
+        raise
+    except Exception:
+        notes.append(f"{space.name} was not searched: it holds a damaged row. Tell its owner.")
 
 
 def search(access: Access, searcher: Searcher, request: Request, task: str | None) -> Hits:

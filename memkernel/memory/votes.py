@@ -1,11 +1,12 @@
 """Saying that a record helped, or misled."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput
 from memkernel.model.records import checked_id
+from memkernel.model.spaces import qualified
 from memkernel.model.views import Shown, View
 from memkernel.search.selection import DISTRUSTED
 from memkernel.store import standing
@@ -23,6 +24,9 @@ class Tally(Shown):
     def hidden(self) -> bool:
         """Whether agents are no longer given the record."""
         return self.downs - self.ups >= DISTRUSTED
+
+    def from_outside(self, space: str) -> Self:
+        return replace(self, id=qualified(space, self.id))
 
     def data(self) -> dict[str, Any]:
         return asdict(self) | {"hidden": self.hidden}

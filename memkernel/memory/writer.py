@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, Denied
 from memkernel.model.paths import CHARTER
 from memkernel.model.records import FIELDS, Record
 from memkernel.search.chunking import Cutter, searchable
-from memkernel.store import chunks, revisions
+from memkernel.store import chunks, revisions, spaces
 from memkernel.store.store import Transaction
 
 _BOOKKEEPING = (
@@ -25,7 +25,7 @@ class Writer:
 
     def add(self, records: Sequence[Record]) -> None:
         """Store new records, and give each its id. One that an undo withdrew gets its old id."""
-        self._protect_charter(records)
+        self._keep_agents_out(records)
         if waiting := revisions.withdrawn(self.tx, records):
             records = self._bring_back(records, waiting)
         revisions.insert(self.tx, records)
@@ -56,7 +56,7 @@ class Writer:
         if not edits:
             return []
         revised = revisions.append_revisions(self.tx, edits, action)
-        self._protect_charter([*revised, *(old for old, _ in edits)])
+        self._keep_agents_out([*revised, *(old for old, _ in edits)])
         same: list[Record] = []
         reworded: list[Record] = []
         for (old, _), new in zip(edits, revised, strict=True):
@@ -72,10 +72,17 @@ class Writer:
             chunks.delete(self.tx, revision)
             self._chunk([redacted])
 
-    def _protect_charter(self, records: Sequence[Record]) -> None:
-        by_agent = self.tx.actor.startswith("agent:")
-        if by_agent and any(r.type == "page" and r.key == CHARTER for r in records):
+    def _keep_agents_out(self, records: Sequence[Record]) -> None:
+        if not self.tx.actor.startswith("agent:"):
+            return
+        pages = [record for record in records if record.type == "page"]
+        if any(page.key == CHARTER for page in pages):
             raise BadInput("Only a person can change the charter. Propose the change to them.")
+        for grant in spaces.grants(self.tx) if pages else ():
+            if any(grant.opens(page.id, page.scope, page.key or "") for page in pages):
+                raise Denied(
+                    "Other users read that page, so only a person can change it. Ask them."
+                )
 
     def _chunk(self, records: Sequence[Record]) -> None:
         pieces = [(record, chunk) for record in records for chunk in self._cutter.cut(record)]

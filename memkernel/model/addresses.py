@@ -5,6 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from memkernel.model.errors import BadInput
+
 _SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
 _URL = re.compile(rf"\s*{_SCHEME}", re.IGNORECASE)
 # Up to the last @, since people leave signs in a password unencoded. {name} is a variable.
@@ -16,6 +18,15 @@ def is_url(location: object) -> bool:
     return isinstance(location, str) and bool(_URL.match(location))
 
 
+def refuse_as_path(given: object) -> None:
+    """An error about a path quotes it, and a database's address may hold a password."""
+    if re.search(r"(?i)postgres(?:ql)?(?:\+\w+)?:[/\\]|(?:^|\s)password\s*=", str(given)):
+        raise BadInput(
+            "That is a database's address, not a path. A team's store is opened by a URL, "
+            "given as text, that starts with postgresql://."
+        )
+
+
 def without_password(text: str) -> str:
     """A URL, or any text, without the passwords of the PostgreSQL URLs in it."""
     if not re.search(_SCHEME, text, re.IGNORECASE):
@@ -23,7 +34,8 @@ def without_password(text: str) -> str:
     if not is_url(text):
         return _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", text))
     whole = re.sub(r"\s", "%20", text.strip())
-    return _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", whole)).rstrip("?&")
+    whole = re.sub(r"(?i)(?<=[?&])(?:ssl)?password=[^&]*&?", "", whole)
+    return _BEFORE_HOST.sub(r"\1@", whole).rstrip("?&")
 
 
 def password_of(location: str) -> str:

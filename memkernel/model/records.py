@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from copy import copy
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, tzinfo
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from memkernel.model.commitments import terms_of
 from memkernel.model.errors import BadInput
@@ -88,22 +89,31 @@ class Record(Shown):
     def number(self) -> int:
         return int(self.id.rpartition("/")[2][1:])
 
+    def from_outside(self, space: str) -> Self:
+        if "/" in self.id:
+            return self
+        (named := copy(self)).id = qualified(self.space, self.id)
+        return named
+
     def at_home(self) -> Self:
         """With the id that it has in its own space."""
-        return replace(self, id=split_id(self.id)[1]) if "/" in self.id else self
+        if "/" not in self.id:
+            return self
+        (local := copy(self)).id = split_id(self.id)[1]
+        return local
 
     def is_expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires <= now
 
     def data(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in PUBLIC_FIELDS}
+        values = {name: getattr(self, name) for name in (*PUBLIC_FIELDS, "space")}
         return {
             name: value.astimezone(self.zone) if isinstance(value, datetime) else value
             for name, value in values.items()
         }
 
     def view(self) -> View:
-        hidden = {"id", "type", "text"}
+        hidden = {"id", "type", "text", *["space"] * (self.space == PERSONAL)}
         rows: Cells = [["text", Passage(self.text)]]
         rows += [
             [name.replace("_", " "), Passage(self._shown(value))]
@@ -136,6 +146,7 @@ class Record(Shown):
             self.redacted and "redacted",
         ]
         flags = [*badges, *([] if self.status == "current" else [self.status])]
+        flags += [self.space] if self.space != PERSONAL and "/" not in self.id else []
         if self.type == "commitment":
             details = [*terms_of(self.details, self.zone), short_scope(self.scope)]
             flags += [state for state in [self.details.get("state", "open")] if state != "open"]
@@ -146,23 +157,30 @@ class Record(Shown):
 FIELDS = tuple(f.name for f in fields(Record))
 PUBLIC_FIELDS = tuple(name for name in FIELDS if name not in ("identity", "zone", "space"))
 
-R = TypeVar("R", bound=Record)
 Ids = str | Record | Iterable[str | Record]
-
-
-def named_from_outside(record: R) -> R:
-    """With its space before its id, since each space numbers its own records."""
-    return replace(record, id=qualified(record.space, record.id))
 
 
 def fields_of(record: Record) -> dict[str, Any]:
     return {name: getattr(record, name) for name in FIELDS}
 
 
+class Located(str):
+    """An id that is known to be of this space, so that no other takes it for one of its own."""
+
+    space: str
+
+    @classmethod
+    def of(cls, id_: str, space: str) -> str:
+        (located := cls(id_)).space = space
+        return located
+
+
 def each_id(given: object) -> Iterator[str]:
     """From one id or record, or from any nesting of lists of them. Not checked yet."""
     if isinstance(given, Record | str):
-        yield given if isinstance(given, str) else given.id
+        yield given if isinstance(given, str) else Located.of(given.id, given.space)
+    elif {"id", "space"} <= set(getattr(given, "columns", ())):
+        yield from map(Located.of, given["id"], given["space"])  # type: ignore[index]
     elif isinstance(given, Iterable):
         for item in given["id"] if "id" in getattr(given, "columns", ()) else given:  # type: ignore[index]
             yield from each_id(item)
@@ -170,13 +188,18 @@ def each_id(given: object) -> Iterator[str]:
         yield ""
 
 
+def elsewhere(id_: str, space: str) -> BadInput:
+    return BadInput(
+        f"{id_} is in the space {space}, and this works on another. "
+        f'A person can work there with --space, or mem.space("{space}").'
+    )
+
+
 def checked_ids(given: object) -> list[str]:
-    ids = list(dict.fromkeys(id_.strip().lower() for id_ in each_id(given)))
+    ids = list(dict.fromkeys(i if ID.fullmatch(i) else i.strip().lower() for i in each_id(given)))
     for id_ in (id_ for id_ in ids if not ID.fullmatch(id_)):
         if space := split_id(id_)[0]:
-            raise BadInput(
-                f'{id_} is in another space. Work there, with --space or mem.space("{space}").'
-            )
+            raise elsewhere(id_, space)
         raise BadInput("That is not a record id. Ids look like a17 or t204, as recall shows them.")
     return ids
 
@@ -189,7 +212,7 @@ def checked_id(given: object) -> str:
 
 
 class Records(Listing[Record]):
-    frame_columns = PUBLIC_FIELDS
+    frame_columns = (*PUBLIC_FIELDS, "space")
 
     def __init__(self, items: Iterable[Record], headline: str = "{}") -> None:
         super().__init__(items)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from html import escape
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast, overload
 
 from memkernel.model.stylesheet import STYLESHEET
 
@@ -125,6 +125,10 @@ class Shown(ABC):
     def data(self) -> Any:
         """The same facts as dictionaries and lists."""
 
+    def from_outside(self, space: str) -> Self:
+        """With ids such as lab/a17, for someone who asked from another space."""
+        return self
+
     def __repr__(self) -> str:
         return self.view().text()
 
@@ -169,6 +173,11 @@ class Listing(Shown, Sequence[T]):
         part = object.__new__(type(self))
         vars(part).update(vars(self), _items=self._items[index], live=None)
         return part
+
+    def from_outside(self, space: str) -> Self:
+        own = (item.from_outside(space) if isinstance(item, Shown) else item for item in self)
+        self._items = cast(list[T], list(own))
+        return self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Listing | list) and self._items == list(other)

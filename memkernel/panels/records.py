@@ -1,7 +1,7 @@
 """Inspecting and tending single records, which several views offer."""
 
 from memkernel.memory.wiki.reading import Reader
-from memkernel.model.records import LIVE, Record, named_from_outside
+from memkernel.model.records import LIVE, Record
 from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import local_time, printable
 from memkernel.panels.panel import Json, PlanPanel, offered, plan_json, row_json
@@ -17,12 +17,12 @@ class RecordPanel(PlanPanel):
     @offered
     def record(self, id: str) -> Json:
         """A record in full, with where it came from, its neighbouring turns and its history."""
-        record, history = self.memory.get(id), self.memory.history(id)
+        record, history = self.memory.get(id).at_home(), self.memory.history(id)
         away = record.space != self.access.store.space.name
         access = self.memory.space(record.space)._access if away else self.access
 
         def row(own: Record) -> Json:
-            return row_json(named_from_outside(own) if away else own)
+            return row_json(own.from_outside(own.space) if away else own)
 
         with access.store.read() as tx:
             is_turn = record.type == "turn"

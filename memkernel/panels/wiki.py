@@ -38,7 +38,7 @@ class WikiPanel(RecordPanel):
     ) -> None:
         super().__init__(memory)
         # Its own, so that what is read here does not count as read by the notebook's cells.
-        self._wiki = Wiki(self.access, None)
+        self._wiki = Wiki(self.access, None, self.memory.wiki._in)
         self._first = page and self._wiki.read(page).id
         self._type, self._scope = type, scope
 
@@ -151,7 +151,11 @@ class WikiPanel(RecordPanel):
         try:
             taken = self._wiki.read(name, scope=scope)
         except NotFound:
-            return _saved(Wiki(self.access, None).write(name, text, scope=scope, aliases=aliases))
+            return _saved(
+                Wiki(self.access, None, self.memory.wiki._in).write(
+                    name, text, scope=scope, aliases=aliases
+                )
+            )
         raise BadInput(f"{taken.id} already has that name. Choose another.")
 
     @offered

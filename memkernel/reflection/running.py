@@ -14,6 +14,7 @@ from memkernel.model import limits
 from memkernel.model.errors import BadInput, EmbedderError
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import Record
+from memkernel.model.spaces import PERSONAL
 from memkernel.model.views import Shown, View, counted
 from memkernel.reflection import corrections, proposals, prose, rules, sessions
 from memkernel.reflection.asking import Excerpt, Model
@@ -48,6 +49,7 @@ class Reflection(Shown):
     sessions: list[str] = field(default_factory=list)
     reused: list[str] = field(default_factory=list)
     repeated: int = 0
+    space: str = PERSONAL
 
     def data(self) -> dict[str, Any]:
         return vars(self) | {"dropped": dict(self.dropped)}
@@ -64,10 +66,11 @@ class Reflection(Shown):
             self.unread and f"{counted(self.unread, 'turn')} not read yet. {remedy} it again.",
             self.waiting and f"Waiting for you, and not memory until accepted: {self.waiting:,}.",
         ]
+        space = f" --space {self.space}" * (self.space != PERSONAL)
         return View(
             f"Read {counted(self.read, 'turn')}, and made {counted(self.proposed, 'proposal')}",
             notes=[note for note in notes if isinstance(note, str) and note],
-            command="%memory reflect review" if self.waiting else "",
+            command=f"%memory reflect review{space}" if self.waiting else "",
         )
 
 
@@ -107,7 +110,11 @@ class _Run:
     def __init__(
         self, access: Access, model: Model | None, filters: FilterOptions, again: bool
     ) -> None:
-        self._access, self._model, self._report = access, model, Reflection()
+        self._access, self._model, self._report = (
+            access,
+            model,
+            Reflection(space=access.store.space.name),
+        )
         name = blake2b(model.name.encode(), digest_size=7).digest() if model else b""
         self._reader = int.from_bytes(name) if model else _RULES
         wanted = access.filter({**filters, "type": "turn", "status": "current"})

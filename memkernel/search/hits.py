@@ -1,8 +1,8 @@
 """What a recall returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from memkernel.model.records import PUBLIC_FIELDS, Record
 from memkernel.model.views import (
@@ -34,7 +34,7 @@ class Hit(Record):
     terms: Sequence[str] = ()
 
     def data(self) -> dict[str, Any]:
-        own = {"rank": self.rank, "score": self.score, "weak": self.weak, "space": self.space}
+        own = {"rank": self.rank, "score": self.score, "weak": self.weak}
         return own | Record.data(self) | {"parts": dict(self.parts)}
 
     def highlighted(self, badges: Sequence[str] = ()) -> Passage:
@@ -98,6 +98,10 @@ class Hits(Listing[Hit]):
     def weak(self) -> bool:
         """True if nothing was found that looks like an answer."""
         return all(hit.weak for hit in self)
+
+    def without(self, unwanted: Callable[[Hit], bool]) -> Self:
+        self._items = [hit for hit in self if not unwanted(hit)]
+        return self
 
     def _row(self, item: Hit) -> dict[str, Any]:
         return item.data()

@@ -13,7 +13,7 @@ from memkernel.text.clues import Clues
 
 ENTRIES_KEPT = 50_000
 _DECIMALS = 5
-_ID = re.compile(r'"([tapc]\d+)"')
+_ID = re.compile(r'"((?:[^"]*/)?[tapc]\d+)"')
 _COLUMNS = "at, expires, agent, via, settings, labels, query, hits, id"
 
 

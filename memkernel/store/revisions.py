@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.errors import NotFound
 from memkernel.model.filters import Filter, Labels
-from memkernel.model.records import Record
+from memkernel.model.records import Located, Record, elsewhere
 from memkernel.store.store import Row, Transaction, placeholders
 from memkernel.text.folding import statement
 
@@ -203,6 +203,9 @@ def require(
     tx: Transaction, ids: Sequence[str], visible: Callable[[Record], bool] = lambda record: True
 ) -> list[Record]:
     """The latest revision of each id."""
+    for id_ in ids:
+        if isinstance(id_, Located) and id_.space != tx.space_name:
+            raise elsewhere(id_, id_.space)
     found = latest(tx, [int(id_[1:]) for id_ in ids])
     by_id = {r.id: r for r in found.values() if visible(r)}
     if missing := [id_ for id_ in ids if id_ not in by_id]:

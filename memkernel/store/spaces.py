@@ -17,6 +17,10 @@ class Grant(NamedTuple):
     scope: str | None = None
     folder: str | None = None
 
+    def opens(self, id_: str, scope: str, path: str) -> bool:
+        in_folder = scope == self.scope and path.startswith(self.folder or "\0")
+        return in_folder or id_ == f"p{self.record_id}"
+
 
 def visible(tx: Transaction) -> dict[Space, str]:
     """Each space with the user's role in it, their own first."""
@@ -80,6 +84,10 @@ def grants(tx: Transaction) -> list[Grant]:
 
 def add_grant(tx: Transaction, grant: Grant) -> None:
     tx.insert("grants", Grant._fields, [grant])
+
+
+def decline_grants(tx: Transaction, space: Space) -> None:
+    tx.execute("DELETE FROM grants WHERE space_id = ? AND grantee = ?", [space.id, tx.user])
 
 
 def drop_grant(tx: Transaction, grant: Grant) -> None:

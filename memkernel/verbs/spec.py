@@ -62,7 +62,10 @@ class Verb:
     def run(self, memory: Memory, text: str, options: dict[str, Any]) -> Shown:
         self.check_operand(text)
         own = {name: value for name, value in options.items() if name != SPACE.name}
-        return self.action(in_space(memory, options), text, **own)
+        result = self.action(there := in_space(memory, options), text, **own)
+        space = there._access.store.space
+        # The next line that is typed will not be in that space.
+        return result if space == memory._access.store.space else result.from_outside(space.name)
 
     def check_operand(self, text: object) -> None:
         if not isinstance(text, str):

@@ -12,7 +12,7 @@ from memkernel.memory import keys
 from memkernel.memory.access import Access
 from memkernel.memory.writer import Writer
 from memkernel.model.errors import BadInput, Denied, NotFound, StoreError
-from memkernel.model.records import Record, checked_ids, each_id, named_from_outside
+from memkernel.model.records import Located, Record, checked_ids, each_id
 from memkernel.model.spaces import READERS, qualified, split_id
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Message, View, counted
 from memkernel.store import plans, promotions, reflections, remarks, revisions, spaces
@@ -49,7 +49,7 @@ def follow(tx: Transaction, links: Iterable[Link]) -> tuple[list[Promoted], list
 
 
 class Promotions(Listing[Promoted]):
-    frame_columns = ("id", "copy", "space", "why", "text")
+    frame_columns = ("id", "copy", "to", "why", "text")
 
     def __init__(self, tx: Transaction) -> None:
         found, self._unreached = follow(tx, promotions.every(tx))
@@ -70,9 +70,15 @@ class Promotions(Listing[Promoted]):
         return View(headline, ["original", "copy", ""], rows, [*self._cut_note(), *notes])
 
 
+def _place(tx: Transaction, id_: str) -> tuple[str | None, str]:
+    space, own = split_id(id_)
+    space = id_.space if isinstance(id_, Located) else space
+    return None if space == tx.space_name else space, str(own)
+
+
 def _chosen(access: Access, tx: Transaction, given: object) -> list[Promoted]:
     """The copies of these originals, and those that are named as in lab/a17."""
-    found, named = list[Promoted](), list(map(split_id, each_id(given)))
+    found, named = list[Promoted](), [_place(tx, id_) for id_ in each_id(given)]
     originals = access.require(tx, checked_ids([id_ for name, id_ in named if not name]))
     copies, unreached = follow(tx, promotions.of(tx, [record.number for record in originals]))
     if unreached:
@@ -104,7 +110,7 @@ def preview(access: Access, given: object) -> SharingPlan:
         code = plans.save(tx, REVOKE_PLAN, {"copies": bound})
     steps = [
         Step(
-            named_from_outside(own.copy),
+            own.copy.from_outside(own.space.name),
             "delete, with its edits" if own.copy.revision > 1 else "delete",
         )
         for own in copies

@@ -21,8 +21,11 @@ class Reach(NamedTuple):
     unreached: list[str]
 
     def listed(self) -> list[PromotedCopy]:
+        """With the copies that were made of those."""
         return [
-            PromotedCopy(space, item) for space, own in self.forgets.items() for item in own.items
+            copy
+            for space, own in self.forgets.items()
+            for copy in (*(PromotedCopy(space, item) for item in own.items), *own.promoted)
         ]
 
 
@@ -48,5 +51,9 @@ def reach(tx: Transaction, found: Findings, names: Matcher) -> Reach:
                 for words in {w for r in history for w in names.phrases_in(all_words(r))}:
                     forget.phrase += guard.phrase_tombstones(key, words, [own.copy.scope], "cut")
         if forget.items:
-            forgets[space] = forget
+            forgets[space], forget.spared = forget, found.spared
+            with tx.beside(space) as there:
+                onward = reach(there, forget, names)
+            forget.promoted, unreached = onward.listed(), [*unreached, *onward.unreached]
+            forget.bound = [copy.binding for copy in forget.promoted]
     return Reach(forgets, sorted({*unreached, *(c.space.name for c in copies if not c.editable)}))

@@ -74,8 +74,7 @@ class Opening(NamedTuple):
 
 
 def _opens(grant: Grant, head: PageHead) -> bool:
-    in_folder = head.scope == grant.scope and head.path.startswith(grant.folder or "\0")
-    return in_folder or head.id == f"p{grant.record_id}"
+    return grant.opens(head.id, head.scope, head.path)
 
 
 class Grants(Listing[Opening]):
@@ -150,6 +149,10 @@ def grant(access: Access, what: object, to: object, scope: str | None) -> Messag
 def ungrant(access: Access, what: object, user: object) -> Message:
     """With no page or folder, all of the user's grants."""
     _require_server(access)
+    if _user(user) == access.store.driver.user:
+        with access.beside(Space(access.store.driver.personal)).write() as tx:
+            spaces.decline_grants(tx, access.store.space)
+        return Message(f"No page of {access.store.space.name} is open to you as a guest now.")
     with access.write() as tx:
         _require_admin(tx)
         own = [grant for grant in spaces.grants(tx) if grant.grantee == _user(user)]

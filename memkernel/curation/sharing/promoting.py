@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from memkernel.curation.plans import stale
 from memkernel.curation.sharing.steps import SharingPlan, Step
@@ -13,7 +15,8 @@ from memkernel.memory.serving import require_served
 from memkernel.memory.writer import CONTENT, Writer
 from memkernel.model.errors import BadInput, Blocked, Denied, Stale
 from memkernel.model.links import recite
-from memkernel.model.records import LIVE, Record, Records, checked_ids, named_from_outside
+from memkernel.model.records import LIVE, Record, Records, checked_ids
+from memkernel.model.scopes import GLOBAL
 from memkernel.model.spaces import PERSONAL, READERS
 from memkernel.model.views import counted
 from memkernel.store import plans, promotions, receipts, revisions, spaces, tombstones
@@ -24,10 +27,9 @@ from memkernel.store.store import PROMOTE_PLAN, Space, Transaction
 SOURCE = "promoted"
 MOST_PROMOTED = 10_000
 
-_COPY, _UPDATE = "copy", "update its copy"
 # The rest tells of the owner's machine, files and conversations.
 _COPIED = (
-    *("type", "text", "scope", "title", "kind", "key", "why", "speaker", "details"),
+    *("type", "text", "title", "kind", "key", "why", "speaker", "details"),
     *("at", "valid_until", "expires", "stated_by"),
 )
 
@@ -53,6 +55,22 @@ def promotable(access: Access, tx: Transaction, given: object) -> list[Record]:
     return sorted(found, key=lambda record: record.number)
 
 
+def _shared_scope(record: Record) -> str:
+    """A project with no git origin is named by a private path, which is no teammate's project."""
+    return GLOBAL if Path(record.scope.removeprefix("project:")).is_absolute() else record.scope
+
+
+class _Move(NamedTuple):
+    step: Step
+    # Its earlier copy, or another's record that says the same.
+    copy: Record | None = None
+    twin: Record | None = None
+
+    @property
+    def binding(self) -> int:
+        return self.copy.revision if self.copy else -bool(self.twin)
+
+
 class _Promotion:
     """Reads the source's side when it is made, and then works in the target's transaction."""
 
@@ -71,6 +89,7 @@ class _Promotion:
         origin = {**self._origin, "id": record.id, "revision": record.revision}
         return Record(
             **{name: getattr(record, name) for name in _COPIED},
+            scope=_shared_scope(record),
             tags=tuple(tag for tag in record.tags if not tag.startswith("task:")),
             # Turns of one conversation stay neighbours, and its name stays private.
             session=record.session and self.identity(record.session).hex()[-12:],
@@ -81,12 +100,11 @@ class _Promotion:
             identity=self.identity(record.id),
         )
 
-    def steps(self, there: Transaction) -> list[tuple[Step, Record | None]]:
-        """What becomes of each record, and the one in the target that this concerns."""
+    def moves(self, there: Transaction) -> list[_Move]:
         refuse_forgotten_reason(there, str(self._origin["why"]))
         drafts = list(map(self.draft, self.records))
         copies = revisions.by_identity(there, [self.identity(r.id) for r in self.records])
-        steps = []
+        moves = []
         for record, draft, verdict in zip(
             self.records, drafts, Guard(there).screen(drafts), strict=True
         ):
@@ -95,54 +113,58 @@ class _Promotion:
                     f"{record.id} holds something that was forgotten in {self._space.name}. "
                     "Leave it out."
                 )
-            effect, other = self._effect(there, record, copies.get(draft.identity))
-            steps.append((Step(record, effect), other))
-        return steps
+            moves.append(self._move(there, record, draft, copies.get(draft.identity)))
+        return moves
 
-    def _effect(
-        self, there: Transaction, record: Record, copy: Record | None
-    ) -> tuple[str, Record | None]:
+    def _move(
+        self, there: Transaction, record: Record, draft: Record, copy: Record | None
+    ) -> _Move:
         name = self._space.name
-        if record.type == "page":
-            for page in revisions.pages_at(there, record.scope, record.key or ""):
-                if page.status in LIVE and page != copy:
-                    raise BadInput(
-                        f"{name} has another page at the path of {record.id}: {name}/{page.id}. "
-                        "Move one of the two first."
-                    )
-        if copy:
-            return _UPDATE, copy
-        twins = revisions.atoms_saying(there, record.scope, record.text)
-        if record.type == "atom" and (
-            twin := next((t for t in twins if keys.is_live(there, t)), None)
-        ):
-            return f"already there as {twin.id}", twin
-        return _COPY, None
+        pages = (
+            revisions.pages_at(there, draft.scope, draft.key or "") if draft.type == "page" else ()
+        )
+        if page := next((page for page in pages if page.status in LIVE and page != copy), None):
+            raise BadInput(
+                f"{name} has another page at the path of {record.id}: {name}/{page.id}. "
+                "Move one of the two first."
+            )
+        effects, atoms = ["update its copy" if copy else "copy"], list[Record]()
+        if draft.type == "atom":
+            atoms = revisions.atoms_saying(there, draft.scope, draft.text)
+            effects += [f"contest {name}/{r.id}" for r in keys.rivals(there, draft) if r != copy]
+        if not copy and (twin := next((a for a in atoms if keys.is_live(there, a)), None)):
+            return _Move(Step(record, f"already there as {name}/{twin.id}"), twin=twin)
+        if copy and copy.status not in LIVE:
+            effects.append(f"bring back what was {copy.status}")
+        elif copy and not there.is_own(copy.author):
+            effects.append(f"replace {copy.author}'s edit")
+        effects += ["make it global"] * (draft.scope != record.scope)
+        return _Move(Step(record, ", ".join(effects)), copy)
 
-    def write(self, writer: Writer, steps: Sequence[tuple[Step, Record | None]]) -> list[Record]:
+    def write(self, writer: Writer, moves: Sequence[_Move]) -> list[Record]:
         tx = writer.tx
-        fresh = [step.record for step, other in steps if other is None]
+        fresh = [step.record for step, copy, twin in moves if not (copy or twin)]
         # Their ids are needed first, for the citations among them.
         numbers = tx.new_ids("record", len(fresh))
         ids = {r.id: f"{r.type[0]}{n}" for r, n in zip(fresh, numbers, strict=True)}
-        ids |= {step.record.id: other.id for step, other in steps if other}
+        ids |= {m.step.record.id: other.id for m in moves if (other := m.copy or m.twin)}
 
         def id_there(id_: str) -> str | None:
             earlier = () if id_ in ids else revisions.by_identity(tx, [self.identity(id_)]).values()
             return next((copy.id for copy in earlier), ids.get(id_))
 
         new, edits = [], []
-        for (record, effect), other in steps:
+        for (record, _), copy, twin in moves:
             draft = replace(self.draft(record), id=ids[record.id], known_from=tx.now, zone=tx.zone)
             recite(draft, id_there)
-            if effect == _COPY:
+            if copy:
+                edits.append((copy, {name: getattr(draft, name) for name in CONTENT}))
+            elif not twin:
                 new.append(replace(draft, space=tx.space_name))
-            elif effect == _UPDATE and other:
-                edits.append((other, {name: getattr(draft, name) for name in CONTENT}))
         revised = writer.revise_many(edits, "promote")
         writer.add_numbered(new)
         keys.settle(writer, [*new, *revised, *(old for old, _ in edits)])
-        return revisions.require(tx, [ids[step.record.id] for step, _ in steps])
+        return revisions.require(tx, [ids[move.step.record.id] for move in moves])
 
 
 def preview(access: Access, ids: object, to: object, why: str) -> SharingPlan:
@@ -151,15 +173,16 @@ def preview(access: Access, ids: object, to: object, why: str) -> SharingPlan:
         refuse_forgotten_reason(tx, why)
         promotion = _Promotion(tx, records, space, why)
         with tx.beside(space) as there:
-            steps = [step for step, _ in promotion.steps(there)]
+            moves = promotion.moves(there)
             readers = ", ".join(spaces.members(there, space))
         bound = [[record.number, record.revision] for record in records]
-        code = plans.save(tx, PROMOTE_PLAN, {"space": space.id, "records": bound})
+        body = {"space": space.id, "records": bound, "there": [m.binding for m in moves]}
+        code = plans.save(tx, PROMOTE_PLAN, body)
         receipts.add_notes(tx, code, [Note("reason", None, why)])
     notes = [f"Its members will read them, with your reason: {readers}."] * bool(readers)
     notes.append("Quotes, source files and earlier revisions stay here. Later edits do not follow.")
     summary = f"promote {counted(len(records), 'record')} to {space.name}"
-    return SharingPlan(steps, code, summary, notes, partial(apply, access))
+    return SharingPlan([move.step for move in moves], code, summary, notes, partial(apply, access))
 
 
 def apply(access: Access, code: str) -> Records:
@@ -171,10 +194,10 @@ def apply(access: Access, code: str) -> Records:
         return list(found.values()), receipts.notes(tx, plan.code)[0].text
 
     with access.store.read() as tx:
-        wanted = plans.claim(tx, code).body["space"]
-        if not (name := next((s.name for s in spaces.visible(tx) if s.id == wanted), None)):
+        body = plans.claim(tx, code).body
+        if not (name := next((s.name for s in spaces.visible(tx) if s.id == body["space"]), None)):
             raise Stale(f"The space of plan {code} is gone, or you are no longer in it.")
-    return carry_out(access, name, chosen, lambda tx: plans.finish(tx, code, {}))
+    return carry_out(access, name, chosen, lambda tx: plans.finish(tx, code, {}), body["there"])
 
 
 def carry_out(
@@ -182,6 +205,7 @@ def carry_out(
     to: str,
     chosen: Callable[[Transaction], tuple[Sequence[Record], str]],
     settle: Callable[[Transaction], None],
+    previewed: list[int] | None = None,
 ) -> Records:
     """In one transaction over both spaces. `chosen` gives the records and the reason."""
     with access.store.read() as tx:
@@ -192,13 +216,15 @@ def carry_out(
         with there.beside(access.store.space, write=True) as tx:
             records, why = chosen(tx)
             promotion = _Promotion(tx, promotable(access, tx, records), space, why)
-        steps = promotion.steps(there)
-        copied = [step.record for step, _ in steps if step.effect in (_COPY, _UPDATE)]
+        moves = promotion.moves(there)
+        if previewed not in (None, [move.binding for move in moves]):
+            raise Stale(f"{space.name} has changed since the preview. Make a new one.")
+        copied = [move.step.record for move in moves if not move.twin]
         with there.beside(access.store.space, write=True) as tx:
             promotions.add(tx, promotion.links(copied))
             settle(tx)
-        return promotion.write(writer, steps)
+        return promotion.write(writer, moves)
 
     access.scribe.flush()
     copies = access.beside(space).write_text(expected, work)
-    return Records(map(named_from_outside, copies), f"Promoted {{}} to {space.name}.")
+    return Records(copies, f"Promoted {{}} to {space.name}.").from_outside(space.name)

@@ -121,7 +121,13 @@ def move_in(access: Access, given: object) -> Message:
             )
         count, others = _take(source, tx, local), spaces.others(source)
         for space in others:
-            made = spaces.create(tx, space.name)
+            try:
+                made = spaces.create(tx, space.name)
+            except BadInput:
+                raise BadInput(
+                    f"The server has a space named {space.name} already. Nothing was changed. "
+                    "Export that space from the file, delete it there, and move in again."
+                ) from None
             with source.beside(space) as own, tx.beside(made, write=True) as there:
                 count += _take(own, there, local)
     also = f" Its other spaces came too: {', '.join(s.name for s in others)}." if others else ""

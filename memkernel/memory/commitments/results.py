@@ -91,7 +91,7 @@ class Commitment(Record):
 
 
 class Commitments(Listing[Commitment]):
-    frame_columns = ("id", "text", *_OWN_FIELDS, "scope", "status", "at", "actor")
+    frame_columns = ("id", "text", *_OWN_FIELDS, "scope", "status", "at", "actor", "space")
 
     def __init__(
         self,

@@ -92,8 +92,8 @@ DECLARE
     reads text;
     writes constant text := 'space_id = ANY ((SELECT edits())::bigint[])';
     -- Whoever changes one of these columns becomes the row's author.
-    signed constant jsonb := '{"revisions": "actor", "changes": "actor",
-        "plans": "action, body", "written": "kind, path, stamp"}';
+    signed constant jsonb := '{"revisions": "actor", "changes": "actor, revision, batch",
+        "plans": "action, applied, body", "written": "kind, path, stamp"}';
     guests constant jsonb := '{"models": "true",
         "revisions": "(space_id, record_id, revision) IN (SELECT * FROM granted())",
         "chunks": "(space_id, id) IN (SELECT * FROM granted_chunks())",
@@ -145,8 +145,6 @@ BEGIN
 END $$;
 
 GRANT UPDATE (known_until) ON revisions TO PUBLIC;
-GRANT UPDATE (revision, batch) ON changes TO PUBLIC;
-GRANT UPDATE (applied) ON plans TO PUBLIC;
 GRANT UPDATE (records, outdated) ON written TO PUBLIC;
 
 CREATE POLICY reading ON format FOR SELECT USING (true);
