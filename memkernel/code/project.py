@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from memkernel.code import cache, searching
-from memkernel.code.facts import KINDS
+from memkernel.code.facts import KINDS, last_name
 from memkernel.code.indexing import current
 from memkernel.code.results import Link, Links, Symbols, Tie, Ties, Update
 from memkernel.memory.access import Access
@@ -48,9 +48,12 @@ class Code:
         """The atoms that mention a definition or a file, what uses it, and what it uses."""
         name = name.id if isinstance(name, Symbol) else name
         name = limits.checked_text(name, "The name", limits.LABEL_CHARACTERS).strip()
-        mentioned = searching.mentioning(self._access, self._atoms())
+        every = self._atoms()
         with current(self._access, progress=True) as code:
             symbol = _only(searching.named(code, name))
+            # Reading an atom for names is slow, and one that means this spells it.
+            spelling = (atom for atom in every if last_name(symbol.name) in atom.text)
+            mentioned = searching.mentioning(self._access, spelling)
             atoms = searching.links(code, mentioned).get(symbol, [])
             ties = [Tie("mentioned by", atom) for atom in atoms]
             ties += (Tie(_REVERSED[edge.type], edge.source) for edge in code.edges_to(symbol))

@@ -75,11 +75,15 @@ class Filter:
             return "other type"
         if self.kinds and labels.kind not in self.kinds:
             return "other kind"
-        if self.speakers and fold(labels.speaker or "") not in self.speakers:
-            return "other speaker"
         if self.sources and labels.source not in self.sources:
             return "other source"
-        if self.tags and self.tags.isdisjoint(map(fold, labels.tags)):
+        return self.folded_objection(labels.speaker, labels.tags)
+
+    def folded_objection(self, speaker: str | None, tags: Iterable[str]) -> str | None:
+        """Of the labels whose case and accents do not count."""
+        if self.speakers and fold(speaker or "") not in self.speakers:
+            return "other speaker"
+        if self.tags and self.tags.isdisjoint(map(fold, tags)):
             return "other tags"
         return None
 

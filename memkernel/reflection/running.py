@@ -118,19 +118,17 @@ class _Run:
         name = blake2b(model.name.encode(), digest_size=7).digest() if model else b""
         self._reader = int.from_bytes(name) if model else _RULES
         wanted = access.filter({**filters, "type": "turn", "status": "current"})
-        whole = access.filter({"type": "turn", "status": "current", "scope": filters.get("scope")})
         with access.write() as tx:
             reflections.drop_outdated(tx)
         with access.store.read() as tx:
-            turns = list(revisions.select(tx, whole))
             done = set() if again else reflections.read_by(tx, self._reader)
-            new = [t for t in turns if (t.number, t.revision) not in done]
-            new = [turn for turn in new if not wanted.objection(turn, tx.now)]
+            new = list(revisions.select(tx, wanted, skipping=done))
+            turns = revisions.turns_of_sessions(tx, new)
             self._recalled = Recalled(tx, new)
             self._seen = {saved.digest for saved in reflections.standing(tx)}
             self._report.waiting = len(self._seen - reflections.rulings(tx).keys())
         self._new = {turn.number for turn in new}
-        self._sessions = [s for s in _by_session(turns) if any(t.number in self._new for t in s)]
+        self._sessions = _by_session(turns)
         self._private = set[int]().union(*map(_off_the_record, self._sessions))
         self._with_agent = {(t.scope, t.session) for t in turns if prose.is_agents(t)}
 

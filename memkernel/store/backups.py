@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkernel.model.errors import BadInput
-from memkernel.store import chunks, copying, ledger, revisions
+from memkernel.store import chunks, copying, ledger
+from memkernel.store.codec import TEXT_COLUMNS
 from memkernel.store.scratch import ScratchDriver
 from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, SqliteDriver, read_only
 from memkernel.store.store import Row, Space, Store, Transaction, placeholders
@@ -126,7 +127,7 @@ def staged(path: Path, of: Store) -> Iterator[Store]:
 def outlines(tx: Transaction, only: Collection[int] | None = None) -> dict[int, Outline]:
     sql = (
         "SELECT record_id, type, known_from, known_until, actor, status, kind, valid_from, "
-        f"valid_until, expires, identity, {', '.join(revisions.TEXT_COLUMNS)} FROM revisions "
+        f"valid_until, expires, identity, {', '.join(TEXT_COLUMNS)} FROM revisions "
         "WHERE +space_id = ? {} ORDER BY record_id, revision"
     )
     batches = (

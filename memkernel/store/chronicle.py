@@ -1,11 +1,13 @@
 """Queries about when things changed, across all revisions."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from memkernel.model.clock import from_micros
-from memkernel.model.filters import Labels
+from memkernel.model.filters import Filter, Labels
+from memkernel.store.sieve import Sieve
 from memkernel.store.store import Row, Transaction
 
 
@@ -33,11 +35,28 @@ def erasures_between(tx: Transaction, start: int, end: int) -> list[Row]:
     )
 
 
-def every_revision(tx: Transaction) -> Iterator[list[Row]]:
+def first_revisions(
+    tx: Transaction, wanted: Filter, start: int, end: int, period: int
+) -> list[Row]:
+    """How many records came between two times, by period, actor, source and backdating."""
+    # Periods are counted from before the first of all, since SQL rounds a negative quotient up.
+    shift, sieve = 2**62 // period, Sieve(replace(wanted, since=None, until=None))
+    labels = f"actor, source, backdated{sieve.columns}"
+    rows = tx.rows(
+        f"SELECT count(*), (known_from + ?) / ? AS period, {labels} FROM revisions "
+        f"WHERE +space_id = ? AND revision = 1 AND known_from BETWEEN ? AND ?{sieve.tests} "
+        f"GROUP BY period, {labels}",
+        [shift * period, period, tx.space, start, end, *sieve.values],
+    )
+    return [(row[0], row[1] - shift, *row[2:5]) for row in rows if sieve.passes(*row[5:])]
+
+
+def of_revised_records(tx: Transaction) -> Iterator[list[Row]]:
     """By record, oldest first: the revision, known time, actor, backdating and labels."""
     return tx.batches(
         f"SELECT revision, known_from, actor, backdated, {', '.join(Labels._fields)} "
-        "FROM revisions WHERE +space_id = ? ORDER BY record_id, revision",
+        "FROM revisions WHERE +space_id = ? AND (revision > 1 OR known_until IS NOT NULL) "
+        "ORDER BY record_id, revision",
         [tx.space],
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memkernel.model.filters import Labels
 from memkernel.model.records import Record
-from memkernel.store.revisions import decode_tags
+from memkernel.store.codec import decode_tags
 from memkernel.store.store import Row, Transaction
 
 

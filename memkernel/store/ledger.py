@@ -7,8 +7,8 @@ from typing import NamedTuple
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.records import Record
 from memkernel.store import revisions
+from memkernel.store.codec import optional_moment
 from memkernel.store.edges import Edge
-from memkernel.store.revisions import optional_moment
 from memkernel.store.store import Row, Transaction
 
 READ_AT_ONCE = 1_000

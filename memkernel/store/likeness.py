@@ -6,7 +6,7 @@ from itertools import chain
 import orjson
 
 from memkernel.store import chunks
-from memkernel.store.revisions import TEXT_COLUMNS
+from memkernel.store.codec import TEXT_COLUMNS
 from memkernel.store.store import Row, Transaction
 
 # SQLite joins so many passages' bytes at a time, without the GIL and within its size limit.

@@ -4,13 +4,13 @@ import json
 from collections.abc import Collection, Generator, Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.model.filters import Filter
 from memkernel.model.records import TYPES, Record
 from memkernel.store import revisions
+from memkernel.store.sieve import label_tests
 from memkernel.store.store import Row, Transaction, placeholders
 
 _LIVE = "known_until IS NULL AND status IN ('current', 'contested')"
@@ -103,8 +103,7 @@ class Passing:
         self._tx, self._wanted = tx, wanted
         self._listed: dict[str, list[int]] = {}
         types = [type_ for type_ in TYPES if not wanted.types or type_ in wanted.types]
-        times = (wanted.since, wanted.until, wanted.known_at, wanted.valid_at)
-        if wanted.tags or wanted.speakers or any(times):
+        if wanted.tags or wanted.speakers or wanted.known_at or wanted.valid_at:
             found = sorted(revisions.select(tx, wanted), key=lambda record: -record.number)
             self._listed = {t: [r.number for r in found if r.type == t] for t in types}
             self.counts = {type_: len(numbers) for type_, numbers in self._listed.items()}
@@ -133,12 +132,10 @@ class Passing:
 
     def _query(self, columns: str, type_: str, *, indexed: bool, rest: str = "") -> list[Row]:
         tx, wanted = self._tx, self._wanted
-        labels = {"status": wanted.statuses, "scope": wanted.scopes}
-        labels |= {"kind": wanted.kinds, "source": wanted.sources}
+        tests, tested = label_tests(wanted)
         sql = f"SELECT {columns} FROM revisions WHERE {'' if indexed else '+'}space_id = ? "
-        sql += "AND type = ? AND known_until IS NULL"
-        sql += "".join(f" AND {n} IN ({placeholders(len(v))})" for n, v in labels.items() if v)
-        values: list[object] = [tx.space, type_, *chain(*labels.values())]
+        sql += f"AND type = ? AND known_until IS NULL{tests}"
+        values: list[object] = [tx.space, type_, *tested]
         # Only atoms expire, and without this test the index alone can count.
         if type_ == "atom" and not wanted.expired:
             sql += " AND (expires IS NULL OR expires > ?)"

@@ -1,51 +1,30 @@
 """Reading and writing records, revision by revision."""
 
-import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
-from functools import cache
 from hashlib import blake2b
-from operator import attrgetter
-from typing import Any, Literal, TypeVar
+from itertools import chain
+from typing import Any, Literal
 
-from memkernel.model.clock import from_micros, to_micros
+from memkernel.model.clock import to_micros
 from memkernel.model.errors import NotFound
-from memkernel.model.filters import Filter, Labels
+from memkernel.model.filters import Filter
 from memkernel.model.records import Located, Record, elsewhere
-from memkernel.store.store import Row, Transaction, placeholders
-from memkernel.text.folding import statement
+from memkernel.store.codec import COLUMNS, R, decode, encode, statement_hash
+from memkernel.store.sieve import Sieve
+from memkernel.store.store import Row, Transaction
 
-R = TypeVar("R", bound=Record)
 # A record's latest revision, and the fields to change in it.
 Edit = tuple[Record, Mapping[str, Any]]
 
-TEXT_COLUMNS = (
-    *("text", "title", "key", "why", "quote", "tags", "extra", "details"),
-    *("scope", "speaker", "session", "source", "source_id", "file"),
-)
-_READ = (
-    *("record_id", "revision", "type", "status", "kind", "valid_from", "valid_until", "expires"),
-    *("known_from", "known_until", "backdated", "redacted", "actor", "stated_by", "line"),
-    *("identity", *TEXT_COLUMNS, "author"),
-)
-_TIMES = ("valid_from", "valid_until", "expires", "known_from", "known_until")
-_JSON = ("tags", "extra", "details")
-_FIELD_OF = {"record_id": "number", "valid_from": "at"}
-_values_of = attrgetter(*(_FIELD_OF.get(column, column) for column in _READ))
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _INSERTED_AT_ONCE = 500
 # It sorts after every hash, so that one look at the index tells whether anything is withdrawn.
 _WITHDRAWN = b"\xff" * 10
-_SELECT = f"SELECT {', '.join(_READ)} FROM revisions WHERE"
+_SELECT = f"SELECT {', '.join(COLUMNS)} FROM revisions WHERE"
 _LATEST = f"{_SELECT} space_id = ? AND known_until IS NULL"
 # The plus keeps the planner on the primary key, away from indexes that start with the space.
 _BY_NUMBER = f"{_SELECT} +space_id = ? AND record_id IN ({{}})"
-
-
-def statement_hash(text: str) -> bytes:
-    return blake2b(statement(text).encode(), digest_size=16).digest()
 
 
 def source_identity(source: str, namespace: str, source_id: str) -> bytes:
@@ -54,63 +33,8 @@ def source_identity(source: str, namespace: str, source_id: str) -> bytes:
     return conversation + blake2b(source_id.encode(), digest_size=10).digest()
 
 
-def optional_moment(micros: int | None) -> datetime | None:
-    return None if micros is None else from_micros(micros)
-
-
-def decode_tags(tags: str | None) -> tuple[str, ...]:
-    return tuple(json.loads(tags)) if tags else ()
-
-
-def _encode(records: Sequence[Record]) -> dict[str, Sequence[Any]]:
-    """The records by column. A column that is empty throughout is left out."""
-    columns: dict[str, Sequence[Any]] = {
-        **dict(zip(_READ, zip(*map(_values_of, records), strict=True), strict=True)),
-        "statement_hash": [statement_hash(r.text) if r.type == "atom" else None for r in records],
-        "key_hash": [statement_hash(r.key) if r.key else None for r in records],
-    }
-    for names, encode in ((_TIMES, to_micros), (_JSON, _to_json)):
-        for name in names:
-            if not any(columns[name]):
-                del columns[name]
-                continue
-            # Neighbours mostly share the very same object.
-            distinct = {id(value): value for value in columns[name] if value}
-            encoded = {key: encode(value) for key, value in distinct.items()}
-            columns[name] = list(map(encoded.get, map(id, columns[name])))
-    # sqlite3 takes much longer to bind a bool or a NULL than a number or a text.
-    for name in ("backdated", "redacted"):
-        columns[name] = list(map(int, columns[name]))
-    return {name: values for name, values in columns.items() if _has_any(values)}
-
-
-def _has_any(values: Sequence[Any]) -> bool:
-    return values[0] is not None or values.count(None) < len(values)
-
-
-def _decode(row: Row, tx: Transaction, make: Callable[..., R]) -> R:
-    number, revision, type_, status, kind, at, valid_until, expires = row[:8]
-    known_from, known_until, backdated, redacted, actor, stated_by, line, identity = row[8:16]
-    text, title, key, why, quote, tags, extra, details = row[16:24]
-    scope, speaker, session, source, source_id, file, author = row[24:]
-    # fmt: off
-    return make(
-        id=f"{type_[0]}{number}", revision=revision, type=type_, status=status, kind=kind,
-        at=from_micros(at), valid_until=optional_moment(valid_until),
-        expires=optional_moment(expires),
-        known_from=from_micros(known_from), known_until=optional_moment(known_until),
-        backdated=bool(backdated), redacted=bool(redacted), actor=actor, stated_by=stated_by,
-        line=line, identity=identity, text=text, title=title, key=key, why=why, quote=quote,
-        tags=decode_tags(tags), extra=json.loads(extra) if extra else {}, scope=scope,
-        details=json.loads(details) if details else {},
-        speaker=speaker, session=session, source=source, source_id=source_id, file=file,
-        author=author, zone=tx.zone, space=tx.space_name,
-    )
-    # fmt: on
-
-
 def _records(tx: Transaction, rows: Iterable[Row]) -> list[Record]:
-    return [_decode(row, tx, Record) for row in rows]
+    return [decode(row, tx, Record) for row in rows]
 
 
 def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
@@ -118,7 +42,7 @@ def _insert_rows(tx: Transaction, records: Sequence[Record]) -> None:
         # The server refuses any other.
         for record in records:
             record.author = tx.user
-    columns = _encode(records)
+    columns = encode(records)
     tx.insert("revisions", list(columns), zip(*columns.values(), strict=True))
 
 
@@ -135,10 +59,6 @@ def write(tx: Transaction, records: Sequence[Record], action: str) -> None:
     for start in range(0, len(records), _INSERTED_AT_ONCE):
         _insert_rows(tx, records[start : start + _INSERTED_AT_ONCE])
     tx.log(action, [r.number for r in records], [r.revision for r in records])
-
-
-def append_revision(tx: Transaction, record: Record, action: str, **changes: Any) -> Record:
-    return append_revisions(tx, [(record, changes)], action)[0]
 
 
 def append_revisions(tx: Transaction, edits: Sequence[Edit], action: str) -> list[Record]:
@@ -196,7 +116,7 @@ def latest(tx: Transaction, numbers: Iterable[int]) -> dict[int, Record]:
 
 def latest_as(tx: Transaction, numbers: Iterable[int], make: type[R]) -> dict[int, R]:
     rows = tx.rows_among(f"{_BY_NUMBER} AND known_until IS NULL", [tx.space], numbers)
-    return {row[0]: _decode(row, tx, make) for row in rows}
+    return {row[0]: decode(row, tx, make) for row in rows}
 
 
 def require(
@@ -227,7 +147,7 @@ def all_revisions(tx: Transaction, numbers: Iterable[int]) -> dict[int, list[Rec
     history: dict[int, list[Record]] = {}
     rows = tx.rows_among(f"{_BY_NUMBER} ORDER BY record_id, revision", [tx.space], sorted(numbers))
     for row in rows:
-        history.setdefault(row[0], []).append(_decode(row, tx, Record))
+        history.setdefault(row[0], []).append(decode(row, tx, Record))
     return history
 
 
@@ -281,22 +201,34 @@ def _hashed(tx: Transaction, type_: str, scope: str, column: str, text: str) -> 
     return _records(tx, sorted(rows))
 
 
-def select(tx: Transaction, wanted: Filter) -> Iterator[Record]:
-    """The latest revisions that pass a filter, in no particular order."""
-    tx = tx.at(wanted.known_at)
-    sql = f"SELECT record_id, {', '.join(Labels._fields)} FROM revisions WHERE space_id = ?"
-    sql, values = f"{sql} AND known_until IS NULL", list[Any]([tx.space])
-    if wanted.types:
-        sql += f" AND type IN ({placeholders(len(wanted.types))})"
-        values += wanted.types
-
-    @cache
-    def passes(*stored: Any) -> bool:
-        return not wanted.label_objection(Labels._make([*stored[:-1], decode_tags(stored[-1])]))
-
+def select(
+    tx: Transaction, wanted: Filter, skipping: Container[tuple[int, int]] = ()
+) -> Iterator[Record]:
+    """The latest revisions that pass a filter, in no order. Skipped by number and revision."""
+    tx, sieve = tx.at(wanted.known_at), Sieve(wanted)
+    rows = tx.batches(
+        f"SELECT record_id, revision{sieve.columns} FROM revisions "
+        f"WHERE {'' if wanted.types else '+'}space_id = ? AND known_until IS NULL{sieve.tests}",
+        [tx.space, *sieve.values],
+    )
     # Labels are read first, because decoding a whole record takes much longer.
-    numbers = [row[0] for rows in tx.batches(sql, values) for row in rows if passes(*row[1:])]
+    chosen = (row for row in chain.from_iterable(rows) if row[:2] not in skipping)
+    numbers = [row[0] for row in chosen if sieve.passes(*row[2:])]
     return (r for r in latest(tx, numbers).values() if not wanted.objection(r, tx.now))
+
+
+def turns_of_sessions(tx: Transaction, turns: Iterable[Record]) -> list[Record]:
+    """Every current turn of the sessions that these are in."""
+    known = {turn.number: turn for turn in turns}
+    sessions = {(turn.scope, turn.session or "") for turn in known.values()}
+    rows = tx.rows_among(
+        "SELECT record_id, scope, coalesce(session, '') FROM revisions WHERE space_id = ? "
+        "AND type = 'turn' AND status = 'current' AND known_until IS NULL AND scope IN ({})",
+        [tx.space],
+        {scope for scope, _ in sessions},
+    )
+    others = [row[0] for row in rows if row[1:] in sessions and row[0] not in known]
+    return [*known.values(), *latest(tx, others).values()]
 
 
 def labels_in_use(tx: Transaction, column: Literal["scope", "source"]) -> set[str]:
@@ -306,7 +238,7 @@ def labels_in_use(tx: Transaction, column: Literal["scope", "source"]) -> set[st
 
 def ever_labelled(tx: Transaction, labels: Mapping[str, str]) -> list[int]:
     """The records that have a revision with these values in these columns."""
-    assert labels.keys() <= set(_READ)
+    assert labels.keys() <= set(COLUMNS)
     tests = " AND ".join(f"{column} = ?" for column in labels)
     sql = f"SELECT DISTINCT record_id FROM revisions WHERE +space_id = ? AND {tests}"
     return [number for (number,) in tx.rows(sql, [tx.space, *labels.values()])]

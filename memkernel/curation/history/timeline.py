@@ -16,7 +16,7 @@ from memkernel.model.filters import EVERYTHING, Filter, FilterOptions, Labels
 from memkernel.model.moments import backdating_note
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted
 from memkernel.store import chronicle
-from memkernel.store.revisions import decode_tags
+from memkernel.store.codec import decode_tags
 from memkernel.store.store import Transaction
 
 # Every zone's hours start on a quarter of an hour, so changes are first counted by those.
@@ -118,12 +118,15 @@ def _by_quarter(tx: Transaction, wanted: Filter) -> Counter[tuple[Any, ...]]:
         return labels, not wanted.label_objection(labels)
 
     counts, previous = Counter[tuple[Any, ...]](), None
-    for rows in chronicle.every_revision(tx):
+    added = chronicle.first_revisions(tx, wanted, start, end, _QUARTER)
+    for count, quarter, actor, source, backdated in added:
+        counts[quarter, "added", actor, source, bool(backdated)] += count
+    for rows in chronicle.of_revised_records(tx):
         for row in rows:
             revision, known, actor, backdated = row[:4]
             labels, passes = read(row[4:])
-            if passes and start <= known <= end:
-                name = change_name(previous if revision > 1 else None, labels)
+            if revision > 1 and passes and start <= known <= end:
+                name = change_name(previous, labels)
                 counts[known // _QUARTER, name, actor, labels.source, bool(backdated)] += 1
             previous = labels
     # An erased record has no labels left, so it passes no filter on them.
