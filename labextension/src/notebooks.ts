@@ -3,7 +3,7 @@ import type { JupyterFrontEnd } from "@jupyterlab/application";
 import { Notification, showErrorMessage } from "@jupyterlab/apputils";
 import type { CodeEditor } from "@jupyterlab/codeeditor";
 import { type INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
-import { connect } from "../../widgets/src/workspace";
+import { connect, isPage } from "../../widgets/src/workspace";
 import { COMMANDS, type Workspace } from "./workspace";
 
 export function addInsertCommand(
@@ -31,8 +31,9 @@ export function addInsertCommand(
       }
       // By id, so that the source holds no text; by path, since the notebook may have another store.
       const path = JSON.stringify(workspace.state.store!.path);
-      const getter = String(id).startsWith("p") ? "page" : "get";
-      const source = `import memkernel\nmemkernel.open(${path}).${getter}(${JSON.stringify(id)})`;
+      const space = workspace.space ? `, space=${JSON.stringify(workspace.space)}` : "";
+      const getter = isPage(String(id)) ? "page" : "get";
+      const source = `import memkernel\nmemkernel.open(${path}${space}).${getter}(${JSON.stringify(id)})`;
       content.activeCell!.model.sharedModel.setSource(source);
       app.shell.activateById(panel.id);
       await panel.sessionContext.ready;

@@ -29,7 +29,7 @@ export async function addPlaybooks(
     async execute({ name, cwd }) {
       const folder = (cwd as string | undefined) ?? browser?.model.path ?? "";
       const store = (workspace.isElsewhere && workspace.state.store?.path) || null;
-      const content = await workspace.own.call("playbook", { name, store });
+      const content = await workspace.own.call("playbook", { name, store, space: workspace.space });
       const listed: { name: string }[] = (await contents.get(folder)).content;
       const taken = new Set(listed.map((file) => file.name.toLowerCase()));
       let file = `${name}.ipynb`;

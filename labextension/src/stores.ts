@@ -19,10 +19,12 @@ class StoreForm extends Widget {
     };
     this.addClass("mkw-store-form");
     this.path.value = path;
+    this.path.autocomplete = "off";
     this.path.className = "jp-mod-styled";
     line(
       "label",
-      "A path, from JupyterLab's folder. Leave it empty for your default store.",
+      "A path, from JupyterLab's folder, or a team's postgresql:// URL, with its password in " +
+        "~/.pgpass. Leave it empty for your default store.",
       this.path,
     );
     line("label", this.create, " Make a new store if there is none");

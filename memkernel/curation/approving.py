@@ -68,6 +68,11 @@ class AgentProposal(Shown):
         return [record.id for record in self.records]
 
     @property
+    def space(self) -> str | None:
+        """The shared space that a promotion would go to."""
+        return self.scope[len(_SPACE) :] if self.scope and self.scope.startswith(_SPACE) else None
+
+    @property
     def summary(self) -> str:
         if self.action == "promote":
             to = (self.scope or "").replace(_SPACE, "the shared space ")

@@ -5,6 +5,7 @@ from typing import Any, Self
 from memkernel.curation.forget_plans import Plan
 from memkernel.front import Memory
 from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.views import Passage
 from memkernel.panels.panel import Json, Panel, offered, page_of, passage_json
 from memkernel.store import plans
 
@@ -15,10 +16,15 @@ class ForgetPanel(Panel):
     """It changes the plan that it was given, so the notebook's own object has the latest code."""
 
     def __init__(self, memory: Memory, plan: Plan) -> None:
-        super().__init__(memory)
+        # The plan for a hit from another space is that space's.
+        super().__init__(memory._holding(plan.code))
         self._plan = plan
         with self.access.store.read() as tx:
-            self._epoch = tx.state.epoch
+            self._epoch: int | None = tx.state.epoch
+
+    def erased(self) -> None:
+        # It may have been in the space of a promoted copy.
+        self._epoch = None
 
     @classmethod
     def previewing(cls, memory: Memory, **selector: Any) -> Self:
@@ -44,7 +50,7 @@ class ForgetPanel(Panel):
             plan.refresh()
             self._epoch = epoch
         found = plan._found.items
-        lists: dict[str, Any] = {"records": found, "files": plan.files}
+        lists: dict[str, Any] = {"records": found, "copies": self._copies(), "files": plan.files}
         shown = {name: page_of(own, pages.get(name, 0), _PAGE) for name, own in lists.items()}
         return {
             "code": plan.code,
@@ -55,12 +61,22 @@ class ForgetPanel(Panel):
                 {"id": item.id, "action": item.action, "passage": passage_json(item.passage())}
                 for item in shown["records"][0]
             ],
+            "copies": shown["copies"][0],
             "files": [
                 {"id": own.id, "ticked": own.ticked, "passage": passage_json(own.passage())}
                 for own in shown["files"][0]
             ],
             "paging": {name: paging for name, (_, paging) in shown.items()},
         }
+
+    def _copies(self) -> list[Json]:
+        found = self._plan._found
+        shown = {id_: Passage("This copy stays as it is.") for id_ in found.spared}
+        shown |= {copy.id: copy.item.passage() for copy in found.promoted}
+        return [
+            {"id": id_, "ticked": id_ not in found.spared, "passage": passage_json(shown[id_])}
+            for id_ in sorted(shown, key=lambda id_: (len(id_), id_))
+        ]
 
     @offered
     def decide(self, id: str, action: str, words: str = "") -> None:

@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 from memkernel.curation.batches import Batch
 from memkernel.curation.plans import Preview
+from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.front import Memory
 from memkernel.memory.intake import Report
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import Record
 from memkernel.model.views import Passage, Shown, printable
+from memkernel.store import spaces
 
 Json = dict[str, Any]
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -54,6 +56,14 @@ class Panel:
     def erased(self) -> None:
         """Something was forgotten: drop whatever text is held here."""
 
+    @offered
+    def place(self) -> Json:
+        """The view's space, and the user's role in each, which decides what it offers."""
+        with self.access.store.read() as tx:
+            roles = {space.name: role for space, role in spaces.others(tx).items()}
+            roles[tx.space_name] = tx.state.role
+            return {"space": tx.space_name, "roles": roles, "user": tx.user}
+
 
 class PlanPanel(Panel):
     """A view whose changes are plans."""
@@ -67,7 +77,7 @@ class PlanPanel(Panel):
         return {"html": shown_html(self.memory.undo(code))}
 
 
-def plan_json(plan: Preview[Any, Any]) -> Json:
+def plan_json(plan: Preview[Any, Any] | SharingPlan) -> Json:
     return {"code": plan.code if len(plan) else None, "html": shown_html(plan)}
 
 

@@ -2,8 +2,8 @@
 
 from memkernel.memory.wiki.reading import Reader
 from memkernel.model.records import LIVE, Record
-from memkernel.model.spaces import PERSONAL
-from memkernel.model.views import local_time, printable
+from memkernel.model.spaces import PERSONAL, split_id
+from memkernel.model.views import Shown, local_time, printable
 from memkernel.panels.panel import Json, PlanPanel, offered, plan_json, row_json
 from memkernel.store import overviews, revisions, standing
 
@@ -41,7 +41,7 @@ class RecordPanel(PlanPanel):
             "facts": _facts(record),
             "beside": [row(beside[n]) for n in numbers if n in beside and len(beside) > 1],
             "history": [
-                row(r) | {"when": local_time(r.known_from, r.zone), "by": _by(r)}
+                row(r) | {"when": local_time(r.known_from, r.zone), "by": written_by(r)}
                 for r in history[-_REVISIONS_SHOWN:][::-1]
                 if len(history) > 1
             ],
@@ -54,11 +54,11 @@ class RecordPanel(PlanPanel):
 
     @offered
     def vote(self, id: str, direction: str) -> str:
-        return self.memory.vote(id, direction).view().headline
+        return _said(id, self.memory.vote(id, direction))
 
     @offered
     def correct(self, id: str, text: str) -> str:
-        return self.memory.remember(text, supersedes=id).view().headline
+        return _said(id, self.memory.remember(text, supersedes=id))
 
     @offered
     def retire(self, id: str) -> None:
@@ -77,7 +77,13 @@ class RecordPanel(PlanPanel):
         return plan_json(self.memory.plan_retire(ids))
 
 
-def _by(record: Record) -> str:
+def _said(id_: str, done: Shown) -> str:
+    """The ids in the outcome are those of the record's own space."""
+    space, _ = split_id(id_)
+    return f"In {space}: " * bool(space) + done.view().headline
+
+
+def written_by(record: Record) -> str:
     shared = record.author and record.space != PERSONAL
     return printable(f"{record.author} ({record.actor})") if shared else record.actor
 
@@ -85,6 +91,7 @@ def _by(record: Record) -> str:
 def _facts(record: Record) -> list[tuple[str, str]]:
     facts = {name.replace("_", " "): getattr(record, name) for name in _PROVENANCE}
     facts["file"] = record.file and record.file + (f", line {record.line}" if record.line else "")
+    facts["space"] = record.space != PERSONAL and record.space
     facts["promoted because"] = record.extra.get("promoted_from", {}).get("why")
-    facts["written"] = f"{local_time(record.known_from, record.zone)} by {_by(record)}"
+    facts["written"] = f"{local_time(record.known_from, record.zone)} by {written_by(record)}"
     return [(name, printable(value[:_TEXT_CHARACTERS])) for name, value in facts.items() if value]

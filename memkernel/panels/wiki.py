@@ -20,7 +20,7 @@ from memkernel.model.records import Record, checked_id
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import Shown, local_time, printable
 from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
-from memkernel.panels.records import RecordPanel
+from memkernel.panels.records import RecordPanel, written_by
 from memkernel.store import revisions
 from memkernel.store.overviews import PageHead
 from memkernel.text.folding import fold
@@ -96,7 +96,7 @@ class WikiPanel(RecordPanel):
     @offered
     def read(self, id: str) -> Json:
         page = self._wiki.read(id)
-        edited = f"edited {local_time(page.known_from, page.zone)} by {page.actor}"
+        edited = f"edited {local_time(page.known_from, page.zone)} by {written_by(page)}"
         facts = [page.path, page.kind, short_scope(page.scope), edited]
         facts += [f"also {', '.join(page.aliases)}"] if page.aliases else []
         return {
@@ -169,7 +169,7 @@ class WikiPanel(RecordPanel):
     def history(self, id: str, page: int) -> Json:
         shown, paging = page_of(self._wiki.history(id)[::-1], page, _REVISIONS)
         rows = [
-            {"revision": r.revision, "when": local_time(r.known_from, r.zone), "by": r.actor}
+            {"revision": r.revision, "when": local_time(r.known_from, r.zone), "by": written_by(r)}
             for r in shown
         ]
         return {"rows": rows, "paging": paging}

@@ -14,6 +14,7 @@ from tornado.web import HTTPError
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from traitlets import Bool
 
+from memkernel.model.addresses import without_password
 from memkernel.server.relay import Relay
 
 # A window sends whole notebooks, less their pictures, to be searched.
@@ -67,7 +68,7 @@ class Memkernel(ExtensionApp):
         self._relay = Relay(self.serverapp.root_dir)
         self.handlers = [(r"/memkernel/socket", Socket, {"relay": self._relay})]
         self.serverapp.web_app.settings.setdefault("page_config_data", {})["memkernel"] = {
-            "store": os.environ.get("MEMKERNEL_STORE", ""),
+            "store": without_password(os.environ.get("MEMKERNEL_STORE", "")),
             "showSidebar": self.show_sidebar,
         }
 

@@ -17,6 +17,7 @@ _PANELS = {
     "proposed": "proposed:ProposedPanel",
     "import": "console.importing:ImportPanel",
     "receipts": "console.receipts:ReceiptsPanel",
+    "spaces": "console.spaces:SpacesPanel",
     "forget": "forgetting:ForgetPanel.previewing",
 }
 

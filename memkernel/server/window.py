@@ -1,5 +1,6 @@
 """One browser window's conversation: its store, its views, and what is asked of it in turn."""
 
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
 import memkernel
@@ -41,10 +43,15 @@ class Stores:
     def open(self, path: str, create: bool, embedder: str) -> Memory:
         if without_password(path) != path.strip() and is_url(path):
             raise BadInput("JupyterLab would save that password. Put it in ~/.pgpass instead.")
+        # The browser knows the server's own store without its password.
+        if is_url(path) and path == without_password(own := os.environ.get("MEMKERNEL_STORE", "")):
+            path = own
         with self._lock:
             # Opening it anew reports a file that has been deleted or damaged since.
             memory = memkernel.open(path.strip() or None, create=create, embedder=embedder)
             self._latest = self._open.setdefault((_identity(memory), embedder), memory)
+            if self._latest is not memory:
+                memory.close()
             return self._latest
 
 
@@ -78,6 +85,8 @@ class _View:
 class Window:
     def __init__(self, stores: Stores, send: Callable[[Json], None]) -> None:
         self._stores, self._send = stores, send
+        # The store, and the part of it that the views show.
+        self._whole: Memory | None = None
         self._memory: Memory | None = None
         self._views: dict[str, _View] = {}
         self._thread = ThreadPoolExecutor(1, "memkernel-window")
@@ -110,26 +119,36 @@ class Window:
     def _answer(self, call: Json) -> Json:
         methods: dict[str, Callable[..., Any]] = {
             "open": self._open,
+            "place": lambda: None if self._memory is None else Panel(self._memory).place(),
             "preload": lambda: views.preload(self._memory),
             "playbooks": templates.listing,
             "playbook": templates.filled,
         }
         return answered(lambda: methods[call["method"]](**call["arguments"]), "A window's call")
 
-    def _open(self, path: str, create: bool, embedder: str) -> Json:
-        memory = self._stores.open(path, create, embedder)
+    def _open(self, path: str, create: bool, embedder: str, space: str | None = None) -> Json:
+        """Without a space it is the user's own, whose searches cover the others too."""
+        whole = self._stores.open(path, create, embedder)
+        memory = whole.space(space) if space else whole
+        # Nothing may fail after the switch, or the window would act on a space it does not show.
+        place = Panel(memory).place()
         self._unwatch()
-        self._memory = memory
-        watching.watch(memory._access.store, self)
-        return {"path": memory.path, "name": Path(memory.path).name, "stylesheet": STYLESHEET}
+        self._whole, self._memory = whole, memory
+        watching.watch(memory._access, self)
+        url = urlsplit(memory.path) if is_url(memory.path) else None
+        return {
+            "path": memory.path,
+            "name": (url.path.strip("/") or url.netloc) if url else Path(memory.path).name,
+            "place": place,
+            "stylesheet": STYLESHEET,
+        }
 
     def _unwatch(self) -> None:
         if self._memory is not None:
-            watching.unwatch(self._memory._access.store, self)
+            watching.unwatch(self._memory._access, self)
 
     def store_changed(self, *, erased: bool) -> None:
-        if erased and self._memory is not None:
-            self._memory._searcher.drop()
+        if erased:
             for view in list(self._views.values()):
                 if view.panel:
                     view.panel.erased()

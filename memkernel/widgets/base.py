@@ -41,8 +41,8 @@ class PanelWidget(AnyWidget):
         self.on_msg(self._receive)
 
     def _receive(self, _: object, call: dict[str, Any], buffers: object) -> None:
-        if not (store := self._panel.access.store).closed:
-            watching.watch(store, self)
+        if not self._panel.access.store.closed:
+            watching.watch(self._panel.access, self)
         answer = self._panel.answer(call.get("method"), call.get("arguments", {}))
         self.send({"id": call.get("id"), **answer})
 
@@ -54,7 +54,7 @@ class PanelWidget(AnyWidget):
     def close(self) -> None:
         # A widget whose options were refused is closed without having had a panel.
         if hasattr(self, "_panel"):
-            watching.unwatch(self._panel.access.store, self)
+            watching.unwatch(self._panel.access, self)
         super().close()
 
     def show_above(self, shown: Shown) -> str:

@@ -13,6 +13,7 @@ from memkernel.model import limits
 from memkernel.model.errors import NotFound
 from memkernel.model.links import WIKILINK, links_of, split_link
 from memkernel.model.records import ID, LIVE, Record, fields_of
+from memkernel.model.spaces import GUEST
 from memkernel.model.views import one_line
 from memkernel.store import overviews, revisions
 from memkernel.store.overviews import PageHead
@@ -48,6 +49,8 @@ class Reader:
                 found[target] = Destination(record.id, flaw, says)
             elif head := self.catalogue.linked(target, scope):
                 found[target] = Destination(head.id)
+            elif self._tx.state.role == GUEST:
+                found[target] = Destination(None, "not granted")
             else:
                 found[target] = Destination(
                     None, "forgotten" if ID.fullmatch(target) else "missing"

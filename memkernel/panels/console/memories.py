@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.front import Memory
 from memkernel.model.records import Record
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import Passage, local_time, printable
-from memkernel.panels.panel import Json, offered
+from memkernel.panels.panel import Json, offered, plan_json
 from memkernel.panels.recall import CHOICES_OFFERED, RecallPanel
 from memkernel.store import revisions
 
@@ -31,6 +32,16 @@ class MemoriesPanel(RecallPanel):
         with self.access.store.read() as tx:
             passing = self._passing(tx, {name: value for name, value in filters.items() if value})
             return [f"{type_[0]}{n}" for type_ in passing.counts for n in passing.newest(type_)]
+
+    @offered
+    def plan(self, action: str, ids: list[str], to: str | None = None, why: str = "") -> Json:
+        if action != "promote":
+            return super().plan(action, ids, to)
+        # To a scope, a promotion would have no preview.
+        space = self.memory.space(to or "")._access.store.space
+        plan = self.memory.promote(ids, to=space.name, why=why)
+        assert isinstance(plan, SharingPlan)
+        return plan_json(plan)
 
     def _row(self, record: Record, passage: Passage) -> Json:
         named = record.type == "page" and record.title

@@ -4,31 +4,34 @@ from collections import Counter
 from datetime import date, timedelta
 from itertools import accumulate
 
+from memkernel.curation.approving import AgentProposal
 from memkernel.memory.commitments.keeping import is_pressing
 from memkernel.model.filters import Filter
 from memkernel.model.records import LIVE, TYPES
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import counted, printable
-from memkernel.panels.board import BoardPanel, card_json
+from memkernel.panels.board import BoardPanel
 from memkernel.panels.panel import Json, offered, passage_json, row_json
 from memkernel.panels.records import RecordPanel
-from memkernel.store import chunks, overviews, revisions
+from memkernel.store import chunks, overviews, revisions, spaces
 
 _DUE_SHOWN = 5
 _PROPOSALS_SHOWN = 3
-_RECORDS_OF_A_PROPOSAL = 3
+_RECORDS_OF_A_FORGET = 3
 _HITS = 20
 _COLUMNS = 48
 _NAMES_RANKED = 8
 # So few of the oldest records may have a wrong date, and are drawn in the first column.
 _STRAY_SHARE = 0.005
+_NOT_SCRUBBED = "A forget is waiting for another program to let go of the store"
+_NOT_PURGED = "Deleted text waits for the operator's purge of the server's files"
 
 
 class SummaryPanel(BoardPanel, RecordPanel):
     @offered
     def standing(self, tick: int = 0) -> Json:
         """Counts and health. `tick` makes the front end ask again."""
-        embedder = self.access.indexer.embedder
+        embedder, driver = self.access.indexer.embedder, self.access.store.driver
         with self.access.store.read() as tx:
             census, models = revisions.census(tx), chunks.models(tx)
             # Asking the indexer would load its model, and tie a new store to it.
@@ -42,7 +45,7 @@ class SummaryPanel(BoardPanel, RecordPanel):
             types[type_] += count * (status in LIVE)
             scopes[short_scope(scope)] += count * (status in LIVE)
         concerns = {
-            "A forget is waiting for another program to let go of the store": pending,
+            _NOT_SCRUBBED if driver.is_file else _NOT_PURGED: pending,
             f"{counted(statuses['contested'], 'atom')} in conflict": statuses["contested"],
             f"{counted(statuses['quarantined'], 'record')} in quarantine": statuses["quarantined"],
         }
@@ -51,7 +54,7 @@ class SummaryPanel(BoardPanel, RecordPanel):
             "statuses": {name: n for name, n in statuses.items() if n and name != "current"},
             "scopes": _ranked(+scopes),
             "concerns": [concern for concern, applies in concerns.items() if applies],
-            "size": self.access.store.driver.size(),
+            "size": driver.size() if driver.is_file else None,
             "index": {"model": embedder and embedder.name, "all": passages, "waiting": waiting},
         }
 
@@ -61,7 +64,7 @@ class SummaryPanel(BoardPanel, RecordPanel):
         return {
             "total": len(pressing),
             "overdue": sum(item.overdue for item in pressing),
-            "cards": [card_json(c) | {"overdue": c.overdue} for c in pressing[:_DUE_SHOWN]],
+            "cards": self._cards(pressing[:_DUE_SHOWN]),
         }
 
     @offered
@@ -69,16 +72,24 @@ class SummaryPanel(BoardPanel, RecordPanel):
         waiting = self.memory.proposals()
         return {
             "total": len(waiting),
-            "rows": [
-                {
-                    "id": own.id,
-                    "action": own.action,
-                    "asks": printable(f"{own.agent} asks to {own.summary}"),
-                    "reason": printable(own.reason or ""),
-                    "records": list(map(row_json, own.records[:_RECORDS_OF_A_PROPOSAL])),
-                }
-                for own in waiting[:_PROPOSALS_SHOWN]
-            ],
+            "rows": list(map(self._proposal, waiting[:_PROPOSALS_SHOWN])),
+        }
+
+    def _proposal(self, own: AgentProposal) -> Json:
+        readers: list[str] = []
+        with self.access.store.read() as tx:
+            for space in (space for space in spaces.others(tx) if space.name == own.space):
+                readers += spaces.members(tx, space)
+        # A forget is reviewed in its plan. A promotion has none, so all of it is shown here.
+        shown = own.records[: _RECORDS_OF_A_FORGET if own.action == "forget" else None]
+        return {
+            "id": own.id,
+            "action": own.action,
+            "asks": printable(f"{own.agent} asks to {own.summary}"),
+            "reason": printable(own.reason or ""),
+            "records": list(map(row_json, shown)),
+            "space": own.space,
+            "readers": readers,
         }
 
     @offered

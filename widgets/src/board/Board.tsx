@@ -11,6 +11,7 @@ import {
   submitting,
   useFocus,
 } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { type Actions, useActions, useErased, useQuery } from "../shared/store";
 import { NO_TIMING, type Timing, TimingFields, TimingReading } from "./Timing";
 import "./board.css";
@@ -19,6 +20,7 @@ export interface CardData {
   id: string;
   text: string;
   state: string;
+  overdue: boolean;
   when: string;
   due: string | null;
   owner: string;
@@ -44,11 +46,12 @@ export function Board() {
   const minutes = useTick(60);
   const answer = useQuery<BoardData>("board", { pages: { ...pages, minutes } });
   const actions = useActions();
+  const mayEdit = useMayEdit()();
   const board = answer.data;
 
   return (
     <>
-      <NewCommitment actions={actions} />
+      {mayEdit && <NewCommitment actions={actions} />}
       <NoticeBar actions={actions} />
       {!board && <Pending answer={answer} />}
       {board && (
@@ -67,12 +70,7 @@ export function Board() {
                     {title} <span class="mkw-count">{paging.total.toLocaleString("en")}</span>
                   </h4>
                   {cards.map((card) => (
-                    <Card
-                      key={card.id}
-                      card={card}
-                      overdue={name === "overdue"}
-                      actions={actions}
-                    />
+                    <Card key={card.id} card={card} actions={actions} />
                   ))}
                   {cards.length === 0 && <p class="mkw-none">{nothing}</p>}
                   <Pager paging={paging} go={(page) => setPages({ ...pages, [name]: page })} />
@@ -122,10 +120,11 @@ function NewCommitment({ actions }: { actions: Actions }) {
   );
 }
 
-function Card({ card, overdue, actions }: { card: CardData; overdue: boolean; actions: Actions }) {
+function Card({ card, actions }: { card: CardData; actions: Actions }) {
   const [moving, setMoving] = useState(false);
   useErased(() => setMoving(false));
-  const { id, state } = card;
+  const mayEdit = useMayEdit()();
+  const { id, state, overdue } = card;
   const article = useRef<HTMLElement>(null);
   // The card is about to leave its column, and the keyboard's focus would go with it.
   const keepFocus = () => article.current?.parentElement?.focus({ preventScroll: true });
@@ -148,6 +147,7 @@ function Card({ card, overdue, actions }: { card: CardData; overdue: boolean; ac
       <button
         class="mkw-tick"
         aria-label={`${state === "open" ? "Mark done" : "Reopen"}: ${card.text}`}
+        disabled={!mayEdit}
         onClick={toggle}
       >
         {state === "cancelled" ? "✕" : "✓"}
@@ -169,7 +169,7 @@ function Card({ card, overdue, actions }: { card: CardData; overdue: boolean; ac
           )}
         </div>
         {moving && <Reschedule move={move} cancel={() => setMoving(false)} />}
-        {state === "open" && !moving && (
+        {mayEdit && state === "open" && !moving && (
           <div class="mkw-links">
             <button onClick={() => setMoving(true)}>Reschedule</button>
             <button onClick={() => close("cancel", "Cancelled", "reopen")}>Cancel</button>

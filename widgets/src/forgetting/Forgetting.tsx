@@ -32,6 +32,7 @@ interface PlanData {
   /** How many turns are the subject's own, and would stay. */
   spoken: number;
   records: Entry[];
+  copies: Entry[];
   files: Entry[];
   paging: Record<string, Paging>;
 }
@@ -39,6 +40,10 @@ interface PlanData {
 type Decide = (id: string, action: string, words?: string) => Promise<boolean>;
 
 const CHOICES = { erase: "Erase", redact: "Redact", keep: "Keep" };
+const TICKED = [
+  ["copies", "Promoted copies", "Forget there too"],
+  ["files", "In notebooks", "Clean"],
+] as const;
 const QUESTIONS: Record<string, string> = { keep: "Why is it kept?", redact: "The passage to cut" };
 
 export function Forgetting() {
@@ -103,25 +108,28 @@ export function Forgetting() {
           {pager("records")}
         </section>
       )}
-      {plan.files.length > 0 && (
-        <section class="mkw-entries" aria-label="In notebooks">
-          <h4>In notebooks</h4>
-          {plan.files.map(({ id, ticked, passage }) => (
-            <label key={id} class="mkw-entry">
-              <span class="mkw-quiet">{id}</span>
-              <Passage passage={passage} />
-              <span class="mkw-bar">
-                <input
-                  type="checkbox"
-                  checked={ticked}
-                  onChange={() => decide(id, ticked ? "keep" : "erase")}
-                />
-                Clean
-              </span>
-            </label>
-          ))}
-          {pager("files")}
-        </section>
+      {TICKED.map(
+        ([name, title, verb]) =>
+          plan[name].length > 0 && (
+            <section class="mkw-entries" aria-label={title}>
+              <h4>{title}</h4>
+              {plan[name].map(({ id, ticked, passage }) => (
+                <label key={id} class="mkw-entry">
+                  <span class="mkw-quiet">{id}</span>
+                  <Passage passage={passage} />
+                  <span class="mkw-bar">
+                    <input
+                      type="checkbox"
+                      checked={ticked}
+                      onChange={() => decide(id, ticked ? "keep" : "erase")}
+                    />
+                    {verb}
+                  </span>
+                </label>
+              ))}
+              {pager(name)}
+            </section>
+          ),
       )}
       <div class="mkw-entries">
         {plan.remarks.map((remark) => (

@@ -1,6 +1,7 @@
 /** What is selected: one record in full, an entity with its records, or a group to act on. */
 import { Detail } from "../shared/Detail";
 import { arrowsAmong, count, onEscape } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import type { Proposal } from "../shared/Plan";
 import type { Actions } from "../shared/store";
 import { Glyph } from "./Legend";
@@ -28,6 +29,7 @@ const tieOf = (edge: Edge, node: Node) =>
   (edge.target === node && edge.source.type === "code" && REVERSED[edge.type]) || edge.type;
 
 export function Inspector({ selected, scene, groups, events, actions, propose }: Props) {
+  const mayEdit = useMayEdit()();
   const [first] = selected;
   const one = selected.length === 1;
   const ids = selected.filter(isRecord).map((node) => node.id);
@@ -80,13 +82,13 @@ export function Inspector({ selected, scene, groups, events, actions, propose }:
             Select neighbours
           </button>
         )}
-        {!one && ids.length > 0 && (
+        {mayEdit && !one && ids.length > 0 && (
           <>
             <button onClick={() => propose({ action: "retire", ids })}>Retire…</button>
             <button onClick={() => propose({ action: "forget", ids })}>Forget…</button>
           </>
         )}
-        {community && (
+        {mayEdit && community && (
           <button onClick={() => actions.act("scenario", { ids: members.map((node) => node.id) })}>
             Save as a scenario
           </button>

@@ -4,6 +4,7 @@
  */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { count, Empty, NoticeBar, Pager, Passage, Pending } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions } from "../shared/store";
 import { PROPOSAL_HINTS, Proposed } from "./Proposed";
@@ -41,6 +42,7 @@ export function Review({ run }: { run?: number }) {
   const onlyForgets = () => session.standing?.forgetting && !session.standing.ticked;
   useEffect(() => (dialog ? focus : undefined), [dialog]);
 
+  const mayEdit = useMayEdit()();
   const proposals = !!standing?.proposals;
   const ticking = {
     arrowdown: () => session.move(1),
@@ -51,9 +53,12 @@ export function Review({ run }: { run?: number }) {
     o: session.keepOnly,
     p: () => open(() => ({ action: onlyForgets() ? "forget" : "apply" })),
   };
-  const keys: Record<string, () => void> = {
+  const paging: Record<string, () => void> = {
     arrowright: () => session.go(({ place }) => place + 1),
     arrowleft: () => session.go(({ place }) => place - 1),
+  };
+  const keys: Record<string, () => void> = {
+    ...paging,
     enter: () => session.decide("shown", true),
     k: () => session.decide("none", true),
     u: () => session.decide("undecided"),
@@ -61,7 +66,7 @@ export function Review({ run }: { run?: number }) {
     ...(proposals ? {} : ticking),
   };
   const press = (event: KeyboardEvent) => {
-    const handler = keys[event.key.toLowerCase()];
+    const handler = (mayEdit ? keys : paging)[event.key.toLowerCase()];
     const modified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
     // A button or a menu that has the focus keeps its own keys.
     if (!handler || modified || event.target !== frame.current) return;
@@ -77,7 +82,7 @@ export function Review({ run }: { run?: number }) {
     <>
       <div
         ref={frame}
-        class="mkw-review"
+        class={mayEdit ? "mkw-review" : "mkw-review mkw-reading"}
         role="application"
         aria-label="Review"
         tabIndex={0}
@@ -118,6 +123,7 @@ interface HeadProps {
 
 function Head({ standing, session, open, done }: HeadProps) {
   const { place, total, decided, ticked, forgetting, rules } = standing;
+  const mayEdit = useMayEdit()();
   const noun = standing.proposals ? "proposal" : "finding";
   const current = rules.findLast((rule) => rule.place <= place);
   return (
@@ -160,12 +166,12 @@ function Head({ standing, session, open, done }: HeadProps) {
       <span class="mkw-quiet mkw-grow">
         {total && decided === total ? "All" : decided.toLocaleString("en")} decided
       </span>
-      {forgetting > 0 && (
+      {mayEdit && forgetting > 0 && (
         <button onClick={() => open(() => ({ action: "forget" }))}>
           Preview forgetting {forgetting.toLocaleString("en")}
         </button>
       )}
-      {!standing.proposals && (
+      {mayEdit && !standing.proposals && (
         <button disabled={!ticked} onClick={() => open(() => ({ action: "apply" }))}>
           Preview {count(ticked, "change")}
         </button>

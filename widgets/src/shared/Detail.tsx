@@ -12,6 +12,7 @@ import {
   submitting,
   useFocus,
 } from "./parts";
+import { isLocalId, prefixOf, useMayEdit } from "./place";
 import type { Proposal } from "./Plan";
 import { type Actions, useErased, useQuery } from "./store";
 
@@ -40,6 +41,8 @@ export function Detail({ id, actions, propose, shown, children }: Props) {
   const answer = useQuery<RecordData>("record", { id });
   const host = useHost();
   const [correcting, setCorrecting] = useState(false);
+  const [cited, setCited] = useState<{ by: string; id: string }>();
+  const mayEdit = useMayEdit()(id);
   useErased(() => setCorrecting(false));
   const record = answer.data;
   if (!record || answer.behind)
@@ -49,29 +52,48 @@ export function Detail({ id, actions, propose, shown, children }: Props) {
     act("retire", { id }, { text: `Retired ${id}.`, undo: () => act("restore", { id }) });
   const correct = async (text: string) =>
     (await act("correct", { id, text })) && setCorrecting(false);
+  // A page's links are to records of its own space.
+  const follow = (target: string) =>
+    isLocalId(target) && setCited({ by: id, id: prefixOf(id) + target });
   return (
     <div class="mkw-detail">
       {record.title && <h3>{record.title}</h3>}
       {correcting ? (
         <Correction text={record.text} save={correct} cancel={() => setCorrecting(false)} />
       ) : record.html ? (
-        <Escaped html={record.html} />
+        <Escaped html={record.html} follow={follow} />
       ) : (
         record.text !== shown && <Whole record={record} bare={shown !== undefined} />
       )}
+      {cited?.by === id && (
+        <section class="mkw-step" aria-label={`Record ${cited.id}`}>
+          <div class="mkw-bar">
+            <b class="mkw-grow">{cited.id}</b>
+            <button class="mkw-flat" aria-label="Close" onClick={() => setCited(undefined)}>
+              ✕
+            </button>
+          </div>
+          <Detail key={cited.id} id={cited.id} actions={actions} propose={propose} />
+        </section>
+      )}
       <div class="mkw-bar">
-        <button onClick={() => act("vote", { id, direction: "up" })}>▲ Helped</button>
-        <button onClick={() => act("vote", { id, direction: "down" })}>▼ Misled</button>
-        {record.type === "atom" && record.live && !record.cut && (
-          <button onClick={() => setCorrecting(true)}>Correct</button>
+        {mayEdit && (
+          <>
+            <button onClick={() => act("vote", { id, direction: "up" })}>▲ Helped</button>
+            <button onClick={() => act("vote", { id, direction: "down" })}>▼ Misled</button>
+            {record.type === "atom" && record.live && !record.cut && (
+              <button onClick={() => setCorrecting(true)}>Correct</button>
+            )}
+            {record.live ? (
+              <button onClick={retire}>Retire</button>
+            ) : (
+              <button onClick={() => act("restore", { id })}>Restore</button>
+            )}
+            <button onClick={() => propose({ action: "forget", ids: [id] })}>Forget…</button>
+          </>
         )}
-        {record.live ? (
-          <button onClick={retire}>Retire</button>
-        ) : (
-          <button onClick={() => act("restore", { id })}>Restore</button>
-        )}
-        <button onClick={() => propose({ action: "forget", ids: [id] })}>Forget…</button>
         {host && <button onClick={() => host.insert(id)}>Insert as a cell</button>}
+        {!mayEdit && <span class="mkw-quiet">You can only read its space.</span>}
       </div>
       <div class="mkw-blocks">
         {children}

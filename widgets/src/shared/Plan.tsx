@@ -6,17 +6,24 @@ import { useErased, useStore } from "./store";
 
 export interface Proposal {
   /** "apply" is what a review has ticked, and "remedy" the usual remedy of every finding. */
-  action: "retire" | "rescope" | "forget" | "apply" | "remedy";
+  action: "retire" | "rescope" | "forget" | "apply" | "remedy" | "promote" | "revoke" | "delete";
   /** A review has none: its ticks are in the store. */
   ids?: string[];
   to?: string;
+  why?: string;
+  /** The one to delete. */
+  space?: string;
 }
 
 const BUTTONS: Record<string, string> = {
   retire: "Retire them",
   rescope: "Move them",
   forget: "Erase for good",
+  promote: "Promote them",
+  revoke: "Revoke",
+  delete: "Delete for good",
 };
+const FINAL = ["forget", "revoke", "delete"];
 
 export interface Step {
   html?: string;
@@ -63,7 +70,8 @@ function Dialog({ proposal, close, applied }: Props) {
     cancel.current?.focus();
     store.call<Step>(method, { code }).then((done) => (setStep(done), applied?.()), fail);
   };
-  const forgets = proposal.action === "forget";
+  const final = FINAL.includes(proposal.action);
+  const back = proposal.action === "promote" ? "revoked under Spaces" : "undone";
   return (
     <div class="mkw-dialog" role="dialog" aria-label="Plan" onKeyDown={onEscape(close)}>
       <div class="mkw-scroll">
@@ -72,7 +80,7 @@ function Dialog({ proposal, close, applied }: Props) {
       <div class="mkw-bar">
         {step.code && (
           <button
-            class={forgets ? "mkw-danger" : "mkw-primary"}
+            class={final ? "mkw-danger" : "mkw-primary"}
             onClick={() => run("confirm", step.code)}
           >
             {BUTTONS[proposal.action] ?? "Apply"}
@@ -84,7 +92,7 @@ function Dialog({ proposal, close, applied }: Props) {
         {step.batch && <button onClick={() => run("undo", step.batch)}>Undo</button>}
         {step.code && (
           <span class="mkw-quiet">
-            Nothing has changed yet. {forgets ? "This cannot be undone." : "This can be undone."}
+            Nothing has changed yet. {final ? "This cannot be undone." : `This can be ${back}.`}
           </span>
         )}
       </div>

@@ -2,6 +2,7 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect } from "preact/hooks";
 import type { Channel } from "./channel";
+import type { Place } from "./place";
 
 export type Section =
   | "Overview"
@@ -12,13 +13,18 @@ export type Section =
   | "Audit"
   | "Reflect"
   | "Import"
-  | "Receipts";
+  | "Receipts"
+  | "Spaces";
 
 export type Selector =
   { ids: string[] } | { phrase: string[]; block: boolean } | { proposal: string };
 
 export interface HostState {
-  store?: { path: string; name: string };
+  store?: { path: string; name: string; place: Place };
+  /** The chosen space is gone, or the user is no longer in it. */
+  barred?: boolean;
+  /** The store's own server is out of reach. */
+  away?: boolean;
   /** Why no store is open. */
   problem?: string;
   /** The server is out of reach, and is being tried again. */
@@ -40,6 +46,8 @@ export interface Host {
   /** What closing the console or switching store would cost, a sentence each. */
   readonly stakes: Set<string>;
   chooseStore(): void;
+  /** Shows this space of the store. */
+  enter(space: string): void;
   insert(id: string): void;
   forget(selector: Selector): void;
   openTour(): void;

@@ -1,7 +1,9 @@
 /** Runs a view as an anywidget, over the widget's custom messages. */
 import { type ComponentType, render } from "preact";
+import { useRef } from "preact/hooks";
 import { type Channel, connect, type Message } from "./channel";
-import { StoreContext } from "./store";
+import { type Place, PlaceContext, PlaceLine } from "./place";
+import { StoreContext, useQuery } from "./store";
 import "./shared.css";
 
 interface Model {
@@ -18,6 +20,18 @@ const channelOf = (model: Model): Channel => ({
     return () => model.off("msg:custom", receive);
   },
 });
+
+function Placed({ View }: { View: ComponentType }) {
+  // It holds no memory text, so the last answer stands while there is no other.
+  const place = useRef<Place | undefined>(undefined);
+  place.current = useQuery<Place>("place").data ?? place.current;
+  return (
+    <PlaceContext.Provider value={place.current}>
+      <PlaceLine />
+      <View />
+    </PlaceContext.Provider>
+  );
+}
 
 export function widget(View: ComponentType<any>) {
   return {
@@ -39,7 +53,7 @@ export function widget(View: ComponentType<any>) {
       root.addEventListener("keydown", (event) => event.stopPropagation());
       render(
         <StoreContext.Provider value={store}>
-          <View />
+          <Placed View={View} />
         </StoreContext.Provider>,
         root,
       );

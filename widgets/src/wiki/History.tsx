@@ -1,6 +1,7 @@
 /** A page's revisions, and what each one changed. */
 import { useState } from "preact/hooks";
 import { arrowsAmong, Escaped, Pager, type Paging, Pending } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { type Actions, useQuery } from "../shared/store";
 import type { PageData } from "./Reading";
 
@@ -10,6 +11,7 @@ interface Revisions {
 }
 
 export function History({ page, actions }: { page: PageData; actions: Actions }) {
+  const mayEdit = useMayEdit()();
   const [shown, setShown] = useState(0);
   const [picked, pick] = useState<number>();
   const { id, revision } = page;
@@ -40,7 +42,7 @@ export function History({ page, actions }: { page: PageData; actions: Actions })
       </div>
       <div class="mkw-pane mkw-page">
         {diff.data ? <Escaped html={diff.data} /> : <Pending answer={diff} />}
-        {page.editable && chosen < revision && (
+        {mayEdit && page.editable && chosen < revision && (
           <button onClick={revert}>Bring this text back</button>
         )}
       </div>

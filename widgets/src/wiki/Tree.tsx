@@ -9,6 +9,7 @@ import {
   type PassageData,
   Pending,
 } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { useErased, useQuery } from "../shared/store";
 
 interface Entry {
@@ -28,6 +29,7 @@ interface Place {
 const FEW_PAGES = 40;
 
 export function Tree({ create, ...place }: Place & { create: () => void }) {
+  const mayEdit = useMayEdit()();
   const [query, setQuery] = useState("");
   useErased(() => setQuery(""));
   const found = useQuery<Entry[]>("search", query.trim() ? { query } : null);
@@ -41,9 +43,11 @@ export function Tree({ create, ...place }: Place & { create: () => void }) {
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
-        <button aria-label="New page" title="New page" onClick={create}>
-          +
-        </button>
+        {mayEdit && (
+          <button aria-label="New page" title="New page" onClick={create}>
+            +
+          </button>
+        )}
       </div>
       <div class="mkw-pane">
         {!query.trim() ? (

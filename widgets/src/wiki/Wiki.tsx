@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Detail } from "../shared/Detail";
 import { useStake } from "../shared/host";
 import { Empty, NoticeBar, onEscape, Pending, useFocus } from "../shared/parts";
+import { isLocalId, isPage, useMayEdit } from "../shared/place";
 import { Plan, type Proposal } from "../shared/Plan";
 import { type Actions, useActions, useErased, useQuery } from "../shared/store";
 import { Editor } from "./Editor";
@@ -13,7 +14,6 @@ import "./wiki.css";
 
 type Mode = "Read" | "Edit" | "History";
 const MODES: Mode[] = ["Read", "Edit", "History"];
-const RECORD_ID = /^[tapc][1-9]\d*$/;
 
 export function Wiki() {
   const start = useQuery<string | null>("start");
@@ -24,6 +24,7 @@ export function Wiki() {
   const [cited, setCited] = useState<string>();
   const [proposal, propose] = useState<Proposal>();
   const actions = useActions();
+  const mayEdit = useMayEdit()();
   useStake(unsaved, "Your edit of a wiki page has not been saved.");
   useEffect(() => {
     if (start.data && trail.length === 0) setTrail([start.data]);
@@ -50,9 +51,9 @@ export function Wiki() {
   };
   const through = (to: string) => (to === id ? trail : [...trail, to]);
   const follow = (target: string) => {
-    if (!RECORD_ID.test(target)) go("Edit", trail, { name: target, scope: page?.scope });
-    else if (target[0] === "p") go("Read", through(target));
-    else setCited(target);
+    if (isLocalId(target)) isPage(target) ? go("Read", through(target)) : setCited(target);
+    else if (mayEdit) go("Edit", trail, { name: target, scope: page?.scope });
+    else actions.say({ text: "There is no such page that you can read." });
   };
 
   return (
@@ -78,13 +79,13 @@ export function Wiki() {
             </h3>
             {!fresh && (
               <div class="mkw-modes" role="group" aria-label="Mode">
-                {MODES.filter((name) => name !== "Edit" || name === mode || page?.editable).map(
-                  (name) => (
-                    <button aria-pressed={name === mode} onClick={() => name === mode || go(name)}>
-                      {name}
-                    </button>
-                  ),
-                )}
+                {MODES.filter(
+                  (name) => name !== "Edit" || name === mode || (mayEdit && page?.editable),
+                ).map((name) => (
+                  <button aria-pressed={name === mode} onClick={() => name === mode || go(name)}>
+                    {name}
+                  </button>
+                ))}
               </div>
             )}
           </div>
@@ -103,9 +104,11 @@ export function Wiki() {
         ) : start.data === null && !id ? (
           <Empty>
             <p>The wiki has no pages yet.</p>
-            <button class="mkw-primary" onClick={() => go("Edit", trail, { name: "" })}>
-              Write the first
-            </button>
+            {mayEdit && (
+              <button class="mkw-primary" onClick={() => go("Edit", trail, { name: "" })}>
+                Write the first
+              </button>
+            )}
           </Empty>
         ) : !page ? (
           <Pending answer={start.error ? start : answer} />

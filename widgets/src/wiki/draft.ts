@@ -1,6 +1,6 @@
 /** An edit in progress. It is the writer's work, so it outlasts a forget, less what was forgotten. */
 import { useRef, useState } from "preact/hooks";
-import { useErased, useStore } from "../shared/store";
+import { type Refusal, useErased, useStore } from "../shared/store";
 
 export interface Draft {
   title: string;
@@ -25,7 +25,8 @@ export function useDraft(first: Draft, id?: string) {
     const texts = [...parts(draft), ...parts(first)];
     const kept = await store
       .call<string[]>("screen", { texts, id: id ?? null, began: parts(first) })
-      .catch(() => texts);
+      // One who has lost the space keeps none of its page.
+      .catch((error: Refusal) => (error.kind === "Denied" && id ? texts.map(() => "") : texts));
     if (erasure !== erasures.current) return;
     Object.assign(first, withParts(kept.slice(3)));
     setDraft(withParts(kept));

@@ -2,6 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { Review } from "../review/Review";
 import { Escaped, NoticeBar, Pending } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useQuery, useStore } from "../shared/store";
 import { Batches } from "./Batches";
@@ -22,6 +23,7 @@ export function Audit() {
   const [proposal, propose] = useState<Proposal>();
   const answer = useQuery<(Summary & { run: number }) | null>("summary", { runs });
   const again = () => store.call("again").finally(() => setRuns(runs + 1));
+  const mayEdit = useMayEdit()();
   const audit = answer.data;
   useEffect(() => actions.say(undefined), [runs]);
   return (
@@ -30,7 +32,7 @@ export function Audit() {
         <div class="mkw-head mkw-bar">
           <h3 class="mkw-grow">{audit.headline}</h3>
           <button onClick={again}>Audit again</button>
-          {audit.findings > 0 && (
+          {mayEdit && audit.findings > 0 && (
             <button
               class="mkw-primary"
               title="Merge the copies and retire the residue. You see the plan first."
@@ -69,11 +71,13 @@ export function Audit() {
                 <Escaped html={audit.html} />
                 <div class="mkw-bar">
                   <span class="mkw-quiet mkw-grow">{audit.notes.join(" ")}</span>
-                  <Saving
-                    label="Save the report"
-                    name="audit.html"
-                    save={(path) => actions.act("report", { path })}
-                  />
+                  {mayEdit && (
+                    <Saving
+                      label="Save the report"
+                      name="audit.html"
+                      save={(path) => actions.act("report", { path })}
+                    />
+                  )}
                 </div>
               </section>
             )}

@@ -1,6 +1,7 @@
 /** Earlier changes, each of which can be taken back. */
 import { useState } from "preact/hooks";
 import { Escaped, Pager, type Paging } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import type { Step } from "../shared/Plan";
 import { type Actions, useErased, useQuery, useStore } from "../shared/store";
 
@@ -11,6 +12,7 @@ interface Listing {
 
 export function Batches(props: { imports: boolean; actions: Actions; undone?: () => void }) {
   const store = useStore();
+  const mayEdit = useMayEdit()();
   const [page, setPage] = useState(0);
   const [outcome, setOutcome] = useState<string>();
   useErased(() => setOutcome(undefined));
@@ -32,7 +34,7 @@ export function Batches(props: { imports: boolean; actions: Actions; undone?: ()
           <span class="mkw-quiet">
             {when} · {code}
           </span>
-          <button disabled={undone} onClick={() => undo(code)}>
+          <button disabled={undone || !mayEdit} onClick={() => undo(code)}>
             {undone ? "Undone" : "Undo"}
           </button>
         </div>

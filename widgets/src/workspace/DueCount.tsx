@@ -1,7 +1,7 @@
 /** The status bar's count of what is due. */
 import { useTick } from "../shared/clock";
 import { useQuery } from "../shared/store";
-import { Pane, useWorkspace } from "./frame";
+import { keyOf, Pane, useWorkspace } from "./frame";
 import { Icon } from "./Icon";
 import type { Due } from "./Sidebar";
 
@@ -9,7 +9,7 @@ export function DueCount() {
   const { store } = useWorkspace().state;
   return (
     store && (
-      <Pane key={store.path} kind="summary">
+      <Pane key={keyOf(store)} kind="summary">
         <Count />
       </Pane>
     )

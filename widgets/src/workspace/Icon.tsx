@@ -16,6 +16,8 @@ const PATHS = {
   Reflect: "M2.5 3h11v8H7l-3 2.5V11H2.5zM5.5 7h5",
   Import: "M8 2v8M5 7l3 3 3-3M2.5 10.5v3h11v-3",
   Receipts: "M3.5 2h9v12l-2.25-1.3L8 14l-2.25-1.3L3.5 14zM6 5.5h4M6 8.5h4",
+  Spaces:
+    "M8.2 5a2.2 2.2 0 10-4.4 0 2.2 2.2 0 004.4 0M1.5 13.5c0-5.3 9-5.3 9 0M10.3 2.9a2.2 2.2 0 010 4.2M12 9.7c1.5.6 2.5 1.8 2.5 3.8",
 };
 
 export function Icon({ name }: { name: keyof typeof PATHS }) {

@@ -4,9 +4,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Filters, type Found, Parts, type Start } from "../recall/Recall";
 import { Detail } from "../shared/Detail";
 import { count, NoticeBar, onEscape, Pager, Passage, Pending, submitting } from "../shared/parts";
+import { edits, prefixOf, spaceOf, usePlace } from "../shared/place";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Blank, useWorkspace } from "./frame";
+import { Promote } from "./Promote";
 import { figure } from "./standing";
 
 type Table = Found<{ title: string; kind: string; scope: string; source: string; when: string }>;
@@ -20,6 +22,7 @@ export function Memories() {
   const [chosen, setChosen] = useState(new Set<string>());
   const [open, setOpen] = useState<string>();
   const [proposal, propose] = useState<Proposal>();
+  const [promoting, setPromoting] = useState(false);
   const answer = useQuery<Table>("search", asked);
   const start = useQuery<Start>("start");
   // What a filter hides is not selected, so that no plan reaches what cannot be seen.
@@ -32,6 +35,7 @@ export function Memories() {
   useErased(() => {
     narrow(FIRST);
     setOpen(undefined);
+    setPromoting(false);
   });
   const found = answer.data;
   const chooseAll = () =>
@@ -98,7 +102,12 @@ export function Memories() {
       </div>
       <div class="mkw-foot mkw-bar">
         {chosen.size ? (
-          <Bulk ids={[...chosen]} propose={propose} clear={() => setChosen(new Set())}>
+          <Bulk
+            ids={[...chosen]}
+            propose={propose}
+            promote={() => setPromoting(true)}
+            clear={() => setChosen(new Set())}
+          >
             {found && !asked.query.trim() && chosen.size < found.paging.total && (
               <button type="button" class="mkw-flat mkw-more" onClick={chooseAll}>
                 Select all {figure(found.paging.total)}
@@ -110,6 +119,13 @@ export function Memories() {
         )}
         {found && <Pager paging={found.paging} go={(page) => setAsked({ ...asked, page })} />}
       </div>
+      {promoting && chosen.size > 0 && (
+        <Promote
+          ids={[...chosen]}
+          propose={(made) => (setPromoting(false), propose(made))}
+          close={() => setPromoting(false)}
+        />
+      )}
       {proposal && (
         <Plan
           proposal={proposal}
@@ -193,7 +209,10 @@ function Records({ rows, chosen, setChosen, open, setOpen }: RecordsProps) {
                 checked={chosen.has(row.id)}
               />
             </td>
-            <td>{row.id}</td>
+            <td>
+              {prefixOf(row.id) && <b title={row.id}>{prefixOf(row.id)}</b>}
+              {row.id.slice(prefixOf(row.id).length)}
+            </td>
             <td>
               {row.title && <b>{row.title}</b>}
               <Passage passage={row.passage} />
@@ -211,11 +230,18 @@ function Records({ rows, chosen, setChosen, open, setOpen }: RecordsProps) {
 function Bulk(props: {
   ids: string[];
   propose: (proposal: Proposal) => void;
+  promote: () => void;
   clear: () => void;
   children?: ComponentChildren;
 }) {
   const { ids, propose } = props;
   const [to, setTo] = useState("");
+  const place = usePlace()!;
+  const homes = new Set(ids.map((id) => spaceOf(id, place)));
+  const obstacle =
+    homes.size > 1
+      ? `They are in ${[...homes].join(" and ")}. Select one space's at a time.`
+      : !edits(place.roles[[...homes][0]]) && `You can only read ${[...homes][0]}.`;
   return (
     <form
       class="mkw-bar mkw-grow"
@@ -224,20 +250,29 @@ function Bulk(props: {
     >
       <b>{count(ids.length, "record")} selected</b>
       {props.children}
-      <button type="button" onClick={() => propose({ action: "retire", ids })}>
-        Retire…
-      </button>
-      <button type="button" onClick={() => propose({ action: "forget", ids })}>
-        Forget…
-      </button>
-      <input
-        size={12}
-        aria-label="Another scope"
-        placeholder="Another scope"
-        value={to}
-        onInput={(event) => setTo(event.currentTarget.value)}
-      />
-      <button disabled={!to.trim()}>Move…</button>
+      {obstacle ? (
+        <span class="mkw-quiet">{obstacle}</span>
+      ) : (
+        <>
+          <button type="button" onClick={props.promote}>
+            Promote…
+          </button>
+          <button type="button" onClick={() => propose({ action: "retire", ids })}>
+            Retire…
+          </button>
+          <button type="button" onClick={() => propose({ action: "forget", ids })}>
+            Forget…
+          </button>
+          <input
+            size={12}
+            aria-label="Another scope"
+            placeholder="Another scope"
+            value={to}
+            onInput={(event) => setTo(event.currentTarget.value)}
+          />
+          <button disabled={!to.trim()}>Move…</button>
+        </>
+      )}
       <button type="button" class="mkw-flat" onClick={props.clear}>
         Clear
       </button>

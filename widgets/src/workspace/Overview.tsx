@@ -1,9 +1,10 @@
 /** What the store holds, how it grew, where it came from, and how far it is indexed. */
 import type { Section } from "../shared/host";
 import { NoticeBar, Pending } from "../shared/parts";
+import { useMayEdit, usePlace } from "../shared/place";
 import { type Answer, useActions, useQuery } from "../shared/store";
 import { Blank, usePanel, useWorkspace } from "./frame";
-import { figure, Health, Indexing, isEmpty, useStanding } from "./standing";
+import { figure, Health, Indexing, isEmpty, NothingToRead, useStanding } from "./standing";
 
 interface Growth {
   days: string[];
@@ -33,13 +34,16 @@ function Tiles({ growth }: { growth: Answer<Growth> }) {
   const host = useWorkspace();
   const actions = useActions();
   const answer = useStanding();
+  const mayEdit = useMayEdit()();
+  const several = Object.keys(usePlace()!.roles).length > 1;
   const standing = answer.data;
   if (!standing) return <Pending answer={answer} />;
+  if (isEmpty(standing) && !mayEdit) return <NothingToRead />;
   if (isEmpty(standing)) {
     return (
       <Blank
         icon="store"
-        title="This store is empty"
+        title={`This ${several ? "space" : "store"} is empty`}
         text="Import what your agents already remember, or see how it all works first."
       >
         <button class="mkw-primary" onClick={() => host.show("Import")}>
@@ -92,7 +96,8 @@ function Tiles({ growth }: { growth: Answer<Growth> }) {
         </div>
       </div>
       <div class="mkw-foot mkw-bar mkw-quiet">
-        {host.state.store?.path} · {(standing.size / 1e6).toFixed(1)} MB
+        {host.state.store?.path}
+        {standing.size !== null && ` · ${(standing.size / 1e6).toFixed(1)} MB`}
       </div>
     </>
   );

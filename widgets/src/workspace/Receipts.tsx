@@ -1,6 +1,7 @@
 /** Forgetting a person or a phrase, checking that they are gone, and the receipts so far. */
 import { useState } from "preact/hooks";
 import { Escaped, NoticeBar, Pager, type Paging, Pending } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { type Actions, useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Blank, useWorkspace } from "./frame";
 import { Saving } from "./Saving";
@@ -68,6 +69,7 @@ export function Receipts() {
 function Subject({ actions }: { actions: Actions }) {
   const host = useWorkspace();
   const store = useStore();
+  const mayEdit = useMayEdit()();
   const [typed, setTyped] = useState("");
   const [block, setBlock] = useState(true);
   const [check, setCheck] = useState<{ busy?: boolean; html?: string }>({});
@@ -82,7 +84,7 @@ function Subject({ actions }: { actions: Actions }) {
   };
   return (
     <section class="mkw-tile" aria-label="Forget or verify">
-      <h4>Forget a person or a phrase</h4>
+      <h4>{mayEdit ? "Forget" : "Check for"} a person or a phrase</h4>
       <textarea
         rows={3}
         aria-label="Phrases"
@@ -93,21 +95,27 @@ function Subject({ actions }: { actions: Actions }) {
         onInput={(event) => (setTyped(event.currentTarget.value), setCheck({}))}
       />
       <div class="mkw-bar">
-        <button
-          class="mkw-primary"
-          disabled={!phrases.length}
-          onClick={() => host.forget({ phrase: phrases, block })}
-        >
-          Preview the forget…
-        </button>
+        {mayEdit && (
+          <button
+            class="mkw-primary"
+            disabled={!phrases.length}
+            onClick={() => host.forget({ phrase: phrases, block })}
+          >
+            Preview the forget…
+          </button>
+        )}
         <button disabled={!phrases.length || check.busy} onClick={verify}>
           {check.busy ? "Searching…" : "Verify that it is gone"}
         </button>
-        <label>
-          <input type="checkbox" checked={block} onChange={() => setBlock(!block)} /> Keep it out of
-          later writes
-        </label>
-        <span class="mkw-quiet">What you type here is not saved. Neither button erases.</span>
+        {mayEdit && (
+          <label>
+            <input type="checkbox" checked={block} onChange={() => setBlock(!block)} /> Keep it out
+            of later writes
+          </label>
+        )}
+        <span class="mkw-quiet">
+          What you type here is not saved.{mayEdit && " Neither button erases."}
+        </span>
       </div>
       {check.html && <Escaped html={check.html} />}
     </section>

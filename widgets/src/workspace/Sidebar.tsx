@@ -1,20 +1,20 @@
 /** Counts, search, what is due and what is new, beside whatever one is working on. */
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { CardData } from "../board/Board";
 import { useTick } from "../shared/clock";
-import { Detail } from "../shared/Detail";
 import type { Section } from "../shared/host";
-import { arrowsAmong, Empty, NoticeBar, Passage, Pending, type Row } from "../shared/parts";
+import { arrowsAmong, Empty, NoticeBar, Pending, type Row } from "../shared/parts";
+import { useMayEdit } from "../shared/place";
 import { type Actions, useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Blank, Pane, StoreButton, useWorkspace, WhenOpen } from "./frame";
-import { Icon } from "./Icon";
 import { Proposals } from "./Proposals";
-import { figure, Health, Indexing, isEmpty, useStanding } from "./standing";
+import { Rows, Tool } from "./Rows";
+import { figure, Health, Indexing, isEmpty, NothingToRead, useStanding } from "./standing";
 
 export interface Due {
   total: number;
   overdue: number;
-  cards: (CardData & { overdue: boolean })[];
+  cards: CardData[];
 }
 
 const COUNTS: [type: string, section: Section][] = [
@@ -56,6 +56,7 @@ function Contents() {
   // What was typed may be the very thing that was forgotten.
   useErased(() => host.update({ query: "" }));
   useEffect(() => void (query && box.current?.focus()), [query]);
+  const mayEdit = useMayEdit()();
   const standing = answer.data;
   return (
     <div class="mkw-column" onKeyDown={arrowsAmong("input[type=search], .mkw-row > .mkw-item")}>
@@ -74,6 +75,8 @@ function Contents() {
           <Hits query={query} actions={actions} />
         ) : !standing ? (
           <Pending answer={answer} />
+        ) : isEmpty(standing) && !mayEdit ? (
+          <NothingToRead />
         ) : isEmpty(standing) ? (
           <Blank
             icon="store"
@@ -96,7 +99,7 @@ function Contents() {
             </div>
             <Health standing={standing} />
             {standing.index.waiting > 0 && <Indexing standing={standing} actions={actions} />}
-            <Proposals actions={actions} />
+            {mayEdit && <Proposals actions={actions} />}
             <DueList actions={actions} />
             <Recent actions={actions} />
           </>
@@ -128,39 +131,10 @@ function Recent({ actions }: { actions: Actions }) {
   );
 }
 
-function Rows({ rows, actions }: { rows: Row[]; actions: Actions }) {
-  const host = useWorkspace();
-  const [open, setOpen] = useState<string>();
-  const forget = (id: string) => host.forget({ ids: [id] });
-  return rows.map(({ id, passage }) => (
-    <div key={id} class="mkw-row" data-id={id}>
-      <button
-        class="mkw-item"
-        aria-expanded={open === id}
-        onClick={() => setOpen(open === id ? undefined : id)}
-      >
-        <Passage passage={passage} />
-      </button>
-      {open === id ? (
-        <Detail
-          id={id}
-          actions={actions}
-          propose={() => forget(id)}
-          shown={passage.pieces.join("")}
-        />
-      ) : (
-        <span class="mkw-tools">
-          <Tool icon="insert" label="Insert as a cell" run={() => host.insert(id)} />
-          <Tool icon="forget" label="Forget…" run={() => forget(id)} />
-        </span>
-      )}
-    </div>
-  ));
-}
-
 function DueList({ actions }: { actions: Actions }) {
   const host = useWorkspace();
   const answer = useQuery<Due>("due", { tick: useTick(60) });
+  const mayEdit = useMayEdit()();
   const due = answer.data;
   const list = useRef<HTMLElement>(null);
   const done = ({ id, text }: CardData) => {
@@ -178,6 +152,7 @@ function DueList({ actions }: { actions: Actions }) {
         <div key={card.id} class={`mkw-row mkw-due ${card.overdue ? "mkw-late" : ""}`}>
           <button
             class="mkw-tick"
+            disabled={!mayEdit}
             title="Mark done"
             aria-label={`Mark done: ${card.text}`}
             onClick={() => done(card)}
@@ -201,18 +176,5 @@ function DueList({ actions }: { actions: Actions }) {
         </button>
       )}
     </section>
-  );
-}
-
-function Tool(props: { icon: "insert" | "forget" | "open"; label: string; run: () => void }) {
-  return (
-    <button
-      class="mkw-flat mkw-tool"
-      title={props.label}
-      aria-label={props.label}
-      onClick={props.run}
-    >
-      <Icon name={props.icon} />
-    </button>
   );
 }

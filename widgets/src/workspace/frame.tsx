@@ -2,7 +2,8 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { connect } from "../shared/channel";
-import { useHost } from "../shared/host";
+import { type HostState, useHost } from "../shared/host";
+import { PERSONAL, PlaceContext, PlaceLine } from "../shared/place";
 import { StoreContext } from "../shared/store";
 import { Icon } from "./Icon";
 
@@ -59,21 +60,38 @@ export function StoreButton() {
   );
 }
 
-/** Its children start afresh for each store, and wait until one is open. */
+export const keyOf = (store: NonNullable<HostState["store"]>) =>
+  `${store.place.space} ${store.path}`;
+
+/** Its children start afresh for each store and space, and wait until one is open. */
 export function WhenOpen({ children }: { children: ComponentChildren }) {
   const host = useWorkspace();
-  const { store, problem, lost } = host.state;
+  const { store, problem, lost, barred, away } = host.state;
+  const home = () => host.enter(PERSONAL);
   return (
     <>
-      {lost && store && (
+      {(lost || away) && store && (
         <p role="alert" class="mkw-notice mkw-failed">
-          The Jupyter server is out of reach. Trying again…
+          The {lost ? "Jupyter" : "store's"} server is out of reach. Trying again…
         </p>
       )}
       {store ? (
-        <div key={store.path} class="mkw-panes">
-          {children}
-        </div>
+        <PlaceContext.Provider value={store.place}>
+          <PlaceLine>
+            <button class="mkw-flat mkw-more" title="Back to your personal space" onClick={home}>
+              ← Personal
+            </button>
+          </PlaceLine>
+          <div key={keyOf(store)} class="mkw-panes">
+            {children}
+          </div>
+        </PlaceContext.Provider>
+      ) : barred && problem && !lost ? (
+        <Blank icon="Spaces" title="This space is out of reach" text={problem}>
+          <button class="mkw-primary" onClick={home}>
+            Back to your personal space
+          </button>
+        </Blank>
       ) : problem ? (
         <Blank icon="alert" title="No store is open" text={problem}>
           {!lost && (

@@ -14,6 +14,8 @@ import "./console.css";
 
 export { SECTIONS } from "./Console";
 export { type Channel, connect, type Message } from "../shared/channel";
+export { isPage, PERSONAL, type Place } from "../shared/place";
+export type { Refusal } from "../shared/store";
 export type { Host, HostState, Section, Selector } from "../shared/host";
 
 const VIEWS = { sidebar: Sidebar, console: Console, due: DueCount };

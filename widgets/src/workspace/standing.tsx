@@ -1,7 +1,9 @@
 /** The store's counts and health, which the sidebar and the overview both show. */
 import { useRef, useState } from "preact/hooks";
 import { useTick } from "../shared/clock";
+import { useMayEdit } from "../shared/place";
 import { type Actions, useQuery } from "../shared/store";
+import { Blank } from "./frame";
 import { Icon } from "./Icon";
 
 export interface Standing {
@@ -9,7 +11,8 @@ export interface Standing {
   statuses: Record<string, number>;
   scopes: [string, number][];
   concerns: string[];
-  size: number;
+  /** Of the file. A server does not tell. */
+  size: number | null;
   index: { model: string | null; all: number; waiting: number };
 }
 
@@ -28,6 +31,10 @@ export function useStanding() {
 export const isEmpty = ({ types, statuses }: Standing) =>
   ![...Object.values(types), ...Object.values(statuses)].some(Boolean);
 
+export const NothingToRead = () => (
+  <Blank icon="Spaces" title="Nothing to read yet" text="What its editors add will appear here." />
+);
+
 export function Health({ standing }: { standing: Standing }) {
   return (
     <ul class="mkw-health">
@@ -42,6 +49,7 @@ export function Health({ standing }: { standing: Standing }) {
 }
 
 export function Indexing({ standing, actions }: { standing: Standing; actions: Actions }) {
+  const mayEdit = useMayEdit()();
   const { model, all, waiting } = standing.index;
   if (!model) return <div class="mkw-quiet">Search is by keyword alone.</div>;
   return (
@@ -51,7 +59,9 @@ export function Indexing({ standing, actions }: { standing: Standing; actions: A
         <span class="mkw-quiet mkw-grow">
           {figure(all - waiting)} of {figure(all)} passages embedded
         </span>
-        {waiting > 0 && <button onClick={() => actions.act("index", {})}>Embed now</button>}
+        {mayEdit && waiting > 0 && (
+          <button onClick={() => actions.act("index", {})}>Embed now</button>
+        )}
       </div>
     </div>
   );
