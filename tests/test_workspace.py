@@ -267,6 +267,52 @@ def test_settings_take_effect(window, store):
     expect(recent).to_have_count(3)
 
 
+def test_a_teams_space_is_shared_read_and_lost(lab, window, store, team, monkeypatch):
+    monkeypatch.setenv("HOME", lab.environment["HOME"])
+    sidebar, name = window.locator("#memkernel-sidebar"), team.name
+    team.ben.remember("Ben keeps this to himself")
+    gauge = team.ana.remember(f"The gauge is on the jetty {HOSTILE}")
+    team.share(gauge, team.ana.wiki.write("Tides", f"For tides, see [[{gauge.id}]] first."))
+    choose_store(window, team.users["ben"].url)
+    expect(window.locator(".jp-Dialog [role=alert]")).to_contain_text("~/.pgpass")
+    button(window.locator(".jp-Dialog"), "Cancel").click()
+    choose_store(window, team.users["ben"].logged_in())
+    expect(sidebar).to_contain_text("Ben keeps this")
+    assert team.users["ben"].password not in window.evaluate("JSON.stringify(sessionStorage)")
+
+    # The page cites the space's a1, and Ben has an a1 of his own.
+    table = section(window, "Memories")
+    table.get_by_label("Search memory").fill("tides")
+    table.locator("tr", has_text=f"{name}/p2").click()
+    table.locator("aside .mk-cite").click()
+    button(table.get_by_label(f"Record {name}/a1"), "Retire").click()
+    eventually(lambda: team.lab.get("a1").status == "retired")
+    assert team.ben.get("a1").status == "current"
+
+    table.get_by_label("Search memory").fill("")
+    table.get_by_label("Select a1", exact=True).click()
+    button(table, "Promote…").click()
+    table.get_by_label("Reason").fill("On second thoughts")
+    button(table, "Preview…").click()
+    button(table, "Promote them").click()
+    eventually(lambda: "Ben keeps this to himself" in texts(team.lab.records()))
+
+    button(section(window, "Spaces").get_by_role("group", name=name, exact=True), "Open").click()
+    wiki = section(window, "Wiki")
+    expect(sidebar.get_by_label("Space", exact=True)).to_contain_text(f"{name} · editor")
+    expect(button(wiki, "Edit")).to_be_visible()
+    team.lab.add_member(team.user("ben"), "viewer")
+    expect(sidebar.get_by_label("Space", exact=True)).to_contain_text("read-only")
+    expect(wiki).to_contain_text("For tides")
+    expect(button(wiki, "Edit")).to_have_count(0)
+
+    team.lab.remove_member(team.user("ben"))
+    expect(sidebar).to_contain_text("no longer in it")
+    assert "For tides" not in window.content()
+    button(sidebar, "Back to your personal space").click()
+    expect(sidebar).to_contain_text("Ben keeps this")
+
+
 def test_the_views_come_back_after_their_process_dies(lab, window, store):
     (card,) = lab.folder.with_suffix(".home").glob("memkernel/workspaces/*.json")
     psutil.Process(int(card.name.partition("-")[0])).kill()

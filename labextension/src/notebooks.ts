@@ -3,7 +3,7 @@ import type { JupyterFrontEnd } from "@jupyterlab/application";
 import { Notification, showErrorMessage } from "@jupyterlab/apputils";
 import type { CodeEditor } from "@jupyterlab/codeeditor";
 import { type INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
-import { connect, isPage } from "../../widgets/src/workspace";
+import { connect, edits, isPage } from "../../widgets/src/workspace";
 import { COMMANDS, type Workspace } from "./workspace";
 
 export function addInsertCommand(
@@ -70,8 +70,12 @@ export function addSelectionCommands(
   const isEnabled = () => !!workspace.state.store && !!selection();
 
   app.commands.addCommand(COMMANDS.remember, {
-    label: "Remember the Selected Text",
-    isEnabled,
+    // Others will read it there.
+    label: () => `Remember the Selected Text${workspace.space ? ` in ${workspace.space}` : ""}`,
+    isEnabled() {
+      const place = workspace.state.store?.place;
+      return isEnabled() && edits(place?.roles[place.space]);
+    },
     async execute() {
       const panel = connect(workspace.channel("summary"));
       await panel.call<string>("remember", { text: selection() }).then(

@@ -65,17 +65,6 @@ export function Detail({ id, actions, propose, shown, children }: Props) {
       ) : (
         record.text !== shown && <Whole record={record} bare={shown !== undefined} />
       )}
-      {cited?.by === id && (
-        <section class="mkw-step" aria-label={`Record ${cited.id}`}>
-          <div class="mkw-bar">
-            <b class="mkw-grow">{cited.id}</b>
-            <button class="mkw-flat" aria-label="Close" onClick={() => setCited(undefined)}>
-              ✕
-            </button>
-          </div>
-          <Detail key={cited.id} id={cited.id} actions={actions} propose={propose} />
-        </section>
-      )}
       <div class="mkw-bar">
         {mayEdit && (
           <>
@@ -95,6 +84,17 @@ export function Detail({ id, actions, propose, shown, children }: Props) {
         {host && <button onClick={() => host.insert(id)}>Insert as a cell</button>}
         {!mayEdit && <span class="mkw-quiet">You can only read its space.</span>}
       </div>
+      {cited?.by === id && (
+        <section class="mkw-step" aria-label={`Record ${cited.id}`}>
+          <div class="mkw-bar">
+            <b class="mkw-grow">{cited.id}</b>
+            <button class="mkw-flat" aria-label="Close" onClick={() => setCited(undefined)}>
+              ✕
+            </button>
+          </div>
+          <Detail key={cited.id} id={cited.id} actions={actions} propose={propose} />
+        </section>
+      )}
       <div class="mkw-blocks">
         {children}
         <section>

@@ -89,7 +89,7 @@ function Form({
     >
       {stored.error && (
         <p role="alert" class="mkw-notice mkw-failed">
-          This page cannot be saved: it was retired or forgotten, or its store was closed.
+          This page cannot be saved now. {stored.error}
         </p>
       )}
       <div class="mkw-bar">

@@ -45,7 +45,7 @@ export function Pane({ kind, options, hidden, children }: PaneProps) {
 
 export function StoreButton() {
   const host = useWorkspace();
-  const { store } = host.state;
+  const { store, barred } = host.state;
   return (
     <button
       class="mkw-flat mkw-store"
@@ -54,7 +54,7 @@ export function StoreButton() {
       onClick={() => host.chooseStore()}
     >
       <Icon name="store" />
-      <span>{store?.name ?? "No store"}</span>
+      <span>{store?.name ?? (barred ? "Store" : "No store")}</span>
       <Icon name="down" />
     </button>
   );

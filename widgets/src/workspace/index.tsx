@@ -14,7 +14,7 @@ import "./console.css";
 
 export { SECTIONS } from "./Console";
 export { type Channel, connect, type Message } from "../shared/channel";
-export { isPage, PERSONAL, type Place } from "../shared/place";
+export { edits, isPage, PERSONAL, type Place } from "../shared/place";
 export type { Refusal } from "../shared/store";
 export type { Host, HostState, Section, Selector } from "../shared/host";
 
