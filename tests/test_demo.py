@@ -91,7 +91,7 @@ def test_an_unrelated_folder_is_refused(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     for taken in (tmp_path, tmp_path / "thesis.txt"):
         assert "is not a demo" in run("demo", taken, "--fresh", status=1)
-    assert "Choose another" in run("demo", tmp_path / "thesis.txt" / "demo", status=1)
+    assert "Not a directory" in run("demo", tmp_path / "thesis.txt" / "demo", status=1)
     assert "memkernel lab" in run("demo", "--store", "mine.db", status=2)
     assert [file.name for file in tmp_path.iterdir()] == ["thesis.txt"]
 

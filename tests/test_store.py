@@ -345,3 +345,14 @@ def test_a_process_exits_cleanly_while_it_embeds(path):
     """
     output_of(code, path)
     assert query(path, "SELECT count(*) < 20000 FROM vectors") == [(1,)]
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("damaged", [b"zqcanary", b"CREATE INDEX"])
+def test_a_damaged_byte_is_called_corruption_and_no_text_is_quoted(open_store, path, damaged):
+    with open_store() as memory:
+        memory.remember("Ines knows the zqcanary")
+    path.write_bytes(path.read_bytes().replace(damaged, b"\xff" + damaged[1:]))
+    with pytest.raises(StoreError, match="is corrupt") as raised:
+        open_store().records()
+    assert "Ines" not in str(raised.value)

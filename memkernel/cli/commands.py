@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 import click
 
 import memkernel
+from memkernel.model import disk
 from memkernel.model.addresses import without_password
 from memkernel.model.errors import EmbedderError, MemkernelError
 from memkernel.model.views import Shown
@@ -105,10 +106,15 @@ def _command(verb: Verb) -> click.Command:
 def reporting_errors(settings: dict[str, Any]) -> Iterator[None]:
     try:
         yield
-    except MemkernelError as error:
-        if settings["json"]:
-            click.echo(json.dumps({"error": type(error).__name__, "message": str(error)}))
-        raise click.ClickException(_for_shell(str(error))) from None
+    except BrokenPipeError:
+        raise  # click ends quietly on this.
+    except (MemkernelError, OSError) as error:
+        said = str(error)
+        if isinstance(error, OSError):
+            said = disk.cannot("use", error.filename or "a file", error)
+        if settings.get("json"):
+            click.echo(json.dumps({"error": type(error).__name__, "message": said}))
+        raise click.ClickException(_for_shell(said)) from None
 
 
 def _standard_input() -> str:

@@ -3,29 +3,17 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
 import memkernel
+from memkernel.cli.commands import reporting_errors
 from memkernel.model.addresses import password_of
-from memkernel.model.errors import EmbedderError, MemkernelError
+from memkernel.model.errors import EmbedderError
 
 _PASSING_ON = {"ignore_unknown_options": True}
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except MemkernelError as error:
-        raise click.ClickException(str(error)) from None
-    except OSError as error:
-        problem = f"Cannot use {error.filename or 'the folder'}: {error.strerror}"
-        raise click.ClickException(f"{problem}. Choose another folder.") from None
 
 
 def _before_the_verb() -> dict[str, Any]:
@@ -53,7 +41,7 @@ def demo(fresh: bool, no_open: bool, arguments: tuple[str, ...]) -> None:
     if no_open and arguments:
         raise click.UsageError(f"--no-open starts no JupyterLab to take {arguments[0]}. Drop one.")
     store = folder / demo_folder.STORE
-    with _plain_errors():
+    with reporting_errors({}):
         if fresh and (earlier := demo_folder.set_aside(folder)):
             click.echo(f"The earlier demo is now {earlier}.")
         if demo_folder.prepare(folder):
@@ -88,7 +76,7 @@ def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
     outer = _before_the_verb()
     store, create = outer["store"] if store is None else store, create or outer["create"]
     # Opened here, so that a mistyped path fails at once, and a relative one holds in any folder.
-    with _plain_errors(), memkernel.open(store, create=create, background=False) as memory:
+    with reporting_errors({}), memkernel.open(store, create=create, background=False) as memory:
         # With none named, the workspace's own setting applies.
         if password := password_of(memory._access.store.driver.address()):
             os.environ["PGPASSWORD"] = password  # JupyterLab shows and saves the store's name.

@@ -9,6 +9,7 @@ from typing import Any
 
 from memkernel.curation.escapes import shows
 from memkernel.memory.register import FOUND, located
+from memkernel.model import disk
 from memkernel.model.errors import MemkernelError
 from memkernel.model.records import ID
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
@@ -88,13 +89,6 @@ class Copy:
         )
 
 
-def exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return True  # It cannot be seen to be gone.
-
-
 def present(
     tx: Transaction, *, found: bool = False, among: Collection[int] | None = None
 ) -> list[Copy]:
@@ -102,7 +96,7 @@ def present(
     ring = tombstones.key_ring(tx)
     entries = (entry for entry in written.register(tx) if found or entry.kind != FOUND)
     copies = (Copy(e, located(e.path, ring)) for e in entries if among is None or e.id in among)
-    return [copy for copy in copies if exists(copy.path)]
+    return [copy for copy in copies if disk.may_exist(copy.path)]
 
 
 def places(tx: Transaction) -> dict[int, Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from memkernel.curation import copies, hosts, scanning
 from memkernel.memory.access import Access
 from memkernel.memory.register import FOUND
+from memkernel.model import disk
 from memkernel.store import likeness
 from memkernel.store.sqlite import side_files
 
@@ -28,7 +29,7 @@ def known(access: Access) -> tuple[list[Path], list[Path]]:
         met = [copy.path for copy in copies.present(tx, found=True) if copy.entry.kind == FOUND]
     # A source whose name was forgotten has a pseudonym here, and is among the others.
     sources = dict.fromkeys(map(scanning.holder, imported))
-    return list(filter(copies.exists, sources)), [path for path in met if path.is_file()]
+    return list(filter(disk.may_exist, sources)), [p for p in met if not disk.is_folder(p)]
 
 
 def apart_from_store(access: Access, paths: Iterable[Path]) -> list[Path]:
@@ -41,7 +42,8 @@ def to_search(access: Access, others: list[Path], *, sources: bool) -> tuple[dic
     """Each file with the key of what a receipt says of it, and how many sources are left out."""
     imported, met = known(access) if sources else ([], [])
     kinds = dict.fromkeys(met, "file") | dict.fromkeys(imported, "imported")
-    sizes, spent = {}, 0
+    # One that cannot be measured is still tried, and so reported as unread.
+    sizes, spent = dict.fromkeys(kinds, 0), 0
     for path in kinds:
         with suppress(OSError):
             sizes[path] = path.stat().st_size

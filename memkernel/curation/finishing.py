@@ -24,6 +24,7 @@ from memkernel.curation.skills.erasing import SkillErasure
 from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
+from memkernel.model import disk
 from memkernel.model.errors import StoreError
 from memkernel.store import plans, promotions, receipts, revisions, standing, tombstones, written
 from memkernel.store.receipts import Note
@@ -127,7 +128,7 @@ def _list_files(
     written.mark_outdated(tx, [copy.entry.id for copy in holding])
     outcome.written = [copy.entry.id for copy in holding + doubtful]
     sources = [scanning.holder(s) for s in work.sources if not scanning.is_server(s)]
-    left = dict.fromkeys(filter(copies.exists, sources), "source")
+    left = dict.fromkeys(filter(disk.may_exist, sources), "source")
     outcome.files = _registered(tx, left, traces.names)
     outcome.server = any(map(scanning.is_server, work.sources))
     outcome.change = tx.last_change
@@ -236,7 +237,7 @@ def _clean_notebooks(
     left = {}
     for saved in pending:
         for notebook in findings.notebooks_of([saved], places):
-            if notebook.path in besides or not copies.exists(notebook.path):
+            if notebook.path in besides or not disk.may_exist(notebook.path):
                 continue
             if not all(match.ticked for match in notebook.matches):
                 left[notebook.path] = "unticked"

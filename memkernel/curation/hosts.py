@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from memkernel.curation.notebooks.cells import Sought
+from memkernel.model import disk
 from memkernel.model.records import Record
 
 
@@ -52,4 +53,4 @@ def host() -> Host | None:
 def history_files() -> list[Path]:
     """IPython's history databases, in their usual place."""
     home = Path(os.environ.get("IPYTHONDIR") or "~/.ipython").expanduser()
-    return sorted(home.glob("profile_*/history.sqlite"))
+    return disk.matching(home, "profile_*/history.sqlite")

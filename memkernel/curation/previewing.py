@@ -27,7 +27,7 @@ from memkernel.curation.traces import Traces, all_words, unheld
 from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.memory.redaction import Redactor
-from memkernel.model import limits
+from memkernel.model import disk, limits
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.records import Record, each_id
 from memkernel.store import plans, revisions, tombstones
@@ -40,7 +40,7 @@ from memkernel.text.secrets import mask_secrets
 def checked_paths(access: Access, given: object) -> list[Path]:
     """The working folder, then the paths that were given."""
     paths = [] if given is None else [checked_path(path) for path in limits.one_or_many(given)]
-    if missing := next((path for path in paths if not copies.exists(path)), None):
+    if missing := next((path for path in paths if not disk.may_exist(path)), None):
         raise NotFound(f"There is nothing at {missing}. Check the path.")
     return [access.place.folder, *paths]
 

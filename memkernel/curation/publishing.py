@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from memkernel.curation import copies
 from memkernel.memory import register
 from memkernel.memory.access import Access
+from memkernel.model import disk
 from memkernel.model.addresses import refuse_as_path
 from memkernel.model.errors import BadInput, Stale, StoreError
 from memkernel.model.views import Shown, View, counted
@@ -55,8 +56,13 @@ def checked_path(given: object) -> Path:
         raise BadInput("Give the path of a file.")
     refuse_as_path(given)
     try:
-        return Path(given).expanduser().resolve()
-    except (OSError, RuntimeError):
+        path = Path(given).expanduser().resolve()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+        return path
+    except OSError as error:
+        raise BadInput(disk.cannot("reach", given, error)) from None
+    except RuntimeError:
         raise BadInput(f"The path {given} leads nowhere. Check its links and its ~.") from None
 
 
@@ -65,9 +71,7 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BadInput(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose another path."
-        ) from None
+        raise BadInput(disk.cannot("write", path, error)) from None
 
 
 def publish_file(

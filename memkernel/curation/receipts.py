@@ -39,7 +39,7 @@ _ABOUT_FILES = {
     "appeared": "{} came to hold it after the preview. Forget it again, as a phrase.",
     "missed": "{} holds it in a form that a forget cannot clean. Edit it yourself.",
     "open": "{} is open in a tab that could not be cleaned. Edit it there, and verify.",
-    "locked": "{} could not be rewritten. Check its permissions, and forget it again.",
+    "locked": "{} could not be rewritten. Check permissions and free space, and forget it again.",
     "edited skill": "The skill {} was edited by hand, and is left. Delete it yourself.",
     "kept skill": "The skill {} mirrors a record that still holds it. Forget that record.",
     "locked skill": "The skill {} could not be deleted. Check its permissions, and delete it.",

@@ -61,9 +61,11 @@ class Verification(Listing[Check]):
             ]
             for c in ordered
         ]
-        headline = (
-            f"Not clean: {counted(len(self.found), 'place')}" if self.found else "No copy was found"
-        )
+        headline = "No copy was found"
+        if self.found:
+            headline = f"Not clean: {counted(len(self.found), 'place')}"
+        elif unchecked := sum(check.result == "not checked" for check in self):
+            headline += f", but {counted(unchecked, 'place')} could not be checked"
         return View(headline, ["", ""], rows, [_LIMITS])
 
 
@@ -76,7 +78,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
     imported, met = elsewhere.known(access)
     groups: dict[str, Iterable[Path]] = {
         "notebook": walk.notebooks,
-        "export": [file for path in exports for file in written.files_of(path)],
+        "export": [file for path in exports for file in _files_of(path)],
         "history file": elsewhere.histories(),
         "source file": imported,
         "other file": [*walk.others, *met],
@@ -101,6 +103,13 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         for p in walk.unfinished
     ]
     return Verification(checks)
+
+
+def _files_of(export: Path) -> list[Path]:
+    try:
+        return written.files_of(export)
+    except OSError:
+        return [export]  # It is reported as not checked.
 
 
 def _store_checks(found: dict[str, Any]) -> Iterator[Check]:

@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from memkernel.curation.publishing import checked_path, replace_text
 from memkernel.evaluation.questions import Question
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
@@ -220,11 +220,8 @@ class Evaluation(Listing[Outcome]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the method, the metrics and every outcome as JSON. It holds no memory text."""
-        try:
-            text = json.dumps(self.data(), indent=2, ensure_ascii=False)
-            Path(path).expanduser().write_text(text + "\n", encoding="utf-8")
-        except OSError as error:
-            raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+        text = json.dumps(self.data(), indent=2, ensure_ascii=False)
+        replace_text(checked_path(path), text + "\n")
 
     def view(self) -> View:
         summary = self.summary()

@@ -10,6 +10,7 @@ from memkernel.formats.archives import is_archive
 from memkernel.formats.reading import Reader, Skip, Source
 from memkernel.formats.sources import is_plain
 from memkernel.memory.intake import fault
+from memkernel.model import disk
 from memkernel.model.errors import BadInput
 
 DEEPEST_FOLDER = 64
@@ -105,7 +106,7 @@ def _drop_generic(result: Survey) -> None:
 
 
 def explained(source: Source, error: OSError) -> BadInput:
-    return BadInput(f"Cannot read {source.path}: {error.strerror}. Check its permissions.")
+    return BadInput(disk.cannot("read", error.filename or source.path, error))
 
 
 def unreadable(source: Source, error: OSError | BadInput) -> Skip:

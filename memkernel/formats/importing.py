@@ -20,7 +20,7 @@ from memkernel.formats.sources import TEXT_FILE_BYTES
 from memkernel.formats.storing import Storing, sound
 from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, fault
-from memkernel.model import limits
+from memkernel.model import disk, limits
 from memkernel.model.addresses import refuse_as_path
 from memkernel.model.errors import BadInput, MemkernelError, NotFound
 from memkernel.model.progress import progress_bar
@@ -105,6 +105,8 @@ def existing_path(path: object) -> Path:
     refuse_as_path(path)
     try:
         found = Path(path).expanduser().resolve(strict=True)
+    except PermissionError as error:
+        raise BadInput(disk.cannot("read", path, error)) from None
     except (OSError, ValueError, RuntimeError):
         raise NotFound(f"There is nothing to read at {path}. Check the path.") from None
     if not (found.is_file() or found.is_dir()):
@@ -163,7 +165,10 @@ def _import_path(
     survey = _surveyed(root, asked, named=named)
     source, reader = survey.found[0]
     if reader.take_over and source.path == root.path:
-        return reader.take_over(access, source, reading)
+        try:
+            return reader.take_over(access, source, reading)
+        except OSError as error:
+            raise finding.explained(source, error) from None
     report = Report(_label(survey.found), dry_run=reading.dry_run)
     sizes = [source.size for source, _ in survey.found]
     with (

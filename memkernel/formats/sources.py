@@ -17,7 +17,7 @@ from typing import Any
 import orjson
 
 from memkernel.memory.intake import Skip
-from memkernel.model import limits
+from memkernel.model import disk, limits
 from memkernel.model.errors import BadInput
 
 TEXT_FILE_BYTES = 16 * 2**20
@@ -154,7 +154,8 @@ class Source:
 
     def files(self, pattern: str = "*") -> list["Source"]:
         """This folder's files, at any depth, whose path ends in the pattern. Links are left out."""
-        paths = (Path(folder, name) for folder, _, names in os.walk(self.path) for name in names)
+        walk = os.walk(self.path, onerror=disk.reraise)
+        paths = (Path(folder, name) for folder, _, names in walk for name in names)
         return [self.at(path) for path in sorted(paths) if path.match(pattern) and is_plain(path)]
 
 

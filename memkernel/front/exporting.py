@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from memkernel.front.confirming import Confirming, applies
 from memkernel.front.routing import routed
 from memkernel.memory import lifecycle
+from memkernel.model import disk
 from memkernel.model.filters import FilterOptions
 from memkernel.model.records import ID, Ids, Records
 from memkernel.store.store import RESTORE_PLAN
@@ -78,9 +79,8 @@ class Exporting(Confirming):
 
 
 def _is_path(given: object) -> bool:
-    from memkernel.curation.copies import exists
 
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
-    looks_like_one = any(mark in given for mark in "./\\~") or exists(Path(given))
+    looks_like_one = any(mark in given for mark in "./\\~") or disk.may_exist(Path(given))
     return looks_like_one and bool(given.strip()) and not ID.fullmatch(given.strip().lower())

@@ -1,5 +1,6 @@
 """Finding, fetching and running a transformer that was exported to ONNX."""
 
+import errno
 import logging
 import os
 import re
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memkernel.model import disk
 from memkernel.model.errors import EmbedderError
 
 # Both libraries read these when they are imported, and report home unless they are set.
@@ -24,8 +26,8 @@ _LONGEST_INPUT = 512
 
 def weights_in(folder: Path) -> Path | None:
     """The model file of a folder that holds all that is needed to run it."""
-    present = (folder / name for name in _WEIGHTS if (folder / name).is_file())
-    return next(present, None) if (folder / _TOKENIZER).is_file() else None
+    present = (folder / name for name in _WEIGHTS if disk.is_file(folder / name))
+    return next(present, None) if disk.is_file(folder / _TOKENIZER) else None
 
 
 def cached_folder(name: str) -> Path | None:
@@ -34,7 +36,7 @@ def cached_folder(name: str) -> Path | None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-    snapshots = sorted(repository.glob("snapshots/*"), key=lambda folder: folder.stat().st_mtime)
+    snapshots = sorted(disk.matching(repository, "snapshots/*"), key=os.path.getmtime)
     return next((folder for folder in snapshots if weights_in(folder)), None)
 
 
@@ -67,6 +69,9 @@ def download(name: str) -> None:
     try:
         complete = fetch(_TOKENIZER) and any(map(fetch, _WEIGHTS))
     except Exception as error:  # The hub raises its own, its HTTP client's and the system's errors.
+        if isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
+            problem = disk.cannot("save the model in", constants.HF_HUB_CACHE, error)
+            raise EmbedderError(f"{problem} HF_HUB_CACHE chooses another folder.") from error
         raise EmbedderError(
             f"Could not download the model {name} ({type(error).__name__}). Check the name and "
             "the connection, or give the path of a folder that holds the model."

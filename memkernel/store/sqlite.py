@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from memkernel.model import disk
 from memkernel.model.errors import NotFound, StoreBusy, StoreError
 from memkernel.store.driver import LOCK_WAIT_SECONDS, Row, SpaceState
 
@@ -112,9 +113,9 @@ class SqliteDriver:
             if isinstance(error, sqlite3.Error):
                 raise self.explain(error) from error
             if isinstance(error, OSError):
-                raise StoreError(
-                    f"Cannot open {path}: {error.strerror}. Choose a folder that you can write to."
-                ) from error
+                raise StoreError(disk.cannot("open", path, error)) from error
+            if isinstance(error, UnicodeDecodeError):
+                raise self._corrupt() from None  # SQLite's complaint quoted a damaged schema.
             raise
         _open_drivers.add(self)
 
@@ -189,15 +190,34 @@ class SqliteDriver:
             case sqlite3.SQLITE_CORRUPT:
                 return self._corrupt()
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-                problem = "it or its folder is missing or read-only. Check their permissions"
+                problem = self._barrier()
             case sqlite3.SQLITE_IOERR:
                 problem = (
                     "the disk refused a read or write. Nothing was changed. "
                     "Check free space and quota, and try again"
                 )
+            case 0 if str(error).startswith("Could not decode"):
+                return self._corrupt()  # The rest of that message is a record's text.
             case _:
                 problem = f"SQLite reported {error}. Nothing was changed"
         return StoreError(f"Cannot use {self.path}: {problem}.")
+
+    def _barrier(self) -> str:
+        """Which permission is lacking."""
+        if not disk.may_exist(self.path):
+            return "it was moved or deleted. Put it back, or open another store"
+        if not disk.allows(self.path, os.R_OK):
+            return "you may not read it. Check its owner and permissions"
+        if not disk.allows(self.path.parent, os.W_OK):
+            return (
+                "its folder is read-only, and SQLite writes there even to read. "
+                "Make the folder writable, or copy the store and any -wal file to another"
+            )
+        # SQLite gives its side files the store's mode, and they outlast a read-only visit.
+        files = filter(disk.may_exist, (self.path, *side_files(self.path)))
+        if names := [file.name for file in files if not disk.allows(file, os.W_OK)]:
+            return f"you may not write to {', '.join(names)}. Check their owner and permissions"
+        return "it was read-only, or has been replaced since it was opened. Open it again"
 
     def _corrupt(self) -> StoreError:
         return StoreError(

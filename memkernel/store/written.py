@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
+from memkernel.model import disk
 from memkernel.model.clock import from_micros, to_micros
 from memkernel.store.store import Transaction
 
@@ -38,7 +39,7 @@ def files_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found: list[Path] = []
-    for folder, folders, names in os.walk(path):
+    for folder, folders, names in os.walk(path, onerror=disk.reraise):
         folders[:] = [name for name in folders if name != ".git"]
         found += (Path(folder, name) for name in names)
     return sorted(file for file in found if file.is_file() and not file.is_symlink())

@@ -14,6 +14,7 @@ from memkernel.agents.settings import Settings
 from memkernel.agents.setup.parts import HooksPart, JsonPart, Part, TomlPart
 from memkernel.formats.claude_code import claude_home
 from memkernel.formats.reading import home
+from memkernel.model import disk
 
 # Without -P, a project's own modules could stand in for ours.
 _PROGRAM = [sys.executable, "-P", "-m", "memkernel"]
@@ -69,7 +70,7 @@ def _opencode(wanted: Wanted) -> list[Part]:
     folder = home("XDG_CONFIG_HOME", "~/.config") / "opencode"
     folder = Path(os.environ.get("OPENCODE_CONFIG_DIR") or folder).expanduser()
     files = [
-        path for name in ("opencode.jsonc", "opencode.json") if (path := folder / name).exists()
+        path for name in ("opencode.jsonc", "opencode.json") if disk.is_file(path := folder / name)
     ]
     entry = {"type": "local", "command": wanted.following()}
     # Version 2 has the servers one level further down.

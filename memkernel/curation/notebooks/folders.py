@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import stat
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from memkernel.curation.notebooks.cells import Sought
 from memkernel.curation.notebooks.documents import Match, found_in, rewritten, text_of
+from memkernel.model import disk
 
 NOTEBOOK_BYTES = 256 * 2**20
 ENTRIES_WALKED = 200_000
@@ -26,7 +28,7 @@ _EDIT_LOG = ".jupyter_ystore.db"
 @dataclass
 class Walk:
     notebooks: list[Path] = field(default_factory=list)
-    # Files that are searched and never rewritten.
+    # Files that are searched and never rewritten, and folders that cannot be read.
     others: list[Path] = field(default_factory=list)
     # Folders that were too large to go through.
     unfinished: list[Path] = field(default_factory=list)
@@ -37,7 +39,7 @@ def walk(paths: Sequence[Path]) -> Walk:
     found: dict[Path, None] = {}
     result = Walk()
     for root, everything in {path: place > 0 for place, path in enumerate(paths)}.items():
-        if root.is_file():
+        if disk.is_file(root):
             found[root] = None
         elif not _walk_into(found, root, everything=everything):
             result.unfinished.append(root)
@@ -48,7 +50,12 @@ def walk(paths: Sequence[Path]) -> Walk:
 
 def _walk_into(found: dict[Path, None], root: Path, *, everything: bool) -> bool:
     entries = 0
-    for parent, folders, names in os.walk(root):
+
+    def unread(error: OSError) -> None:
+        if disk.may_exist(path := Path(error.filename)):
+            found[path] = None
+
+    for parent, folders, names in os.walk(root, onerror=unread):
         folders[:] = sorted(
             name
             for name in folders
@@ -57,8 +64,11 @@ def _walk_into(found: dict[Path, None], root: Path, *, everything: bool) -> bool
         for name in sorted(names):
             if everything or name.lower().endswith(".ipynb") or name == _EDIT_LOG:
                 path = Path(parent, name)
-                if path.is_file() and not path.is_symlink():
-                    found[path] = None
+                try:
+                    if stat.S_ISREG(path.lstat().st_mode):
+                        found[path] = None
+                except OSError as error:
+                    unread(error)
         if (entries := entries + len(folders) + len(names)) > ENTRIES_WALKED:
             return False
     return True
@@ -134,7 +144,7 @@ def _carry_trust(before: bytes, after: bytes) -> None:
     """Jupyter knows a trusted notebook by its content, and would now hide its HTML."""
     from jupyter_core.paths import jupyter_data_dir
 
-    if not Path(jupyter_data_dir(), "nbsignatures.db").is_file():
+    if not disk.is_file(Path(jupyter_data_dir(), "nbsignatures.db")):
         return
     import nbformat.sign
 

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
+from memkernel.model import disk
+
 
 class Unanswered(Exception):
     """A window refused, or did not reply in time."""
@@ -40,7 +42,7 @@ def cards_folder() -> Path:
 def windows(seconds: float) -> tuple[list[Window], int]:
     """Those that are open, and how many servers are running and did not say."""
     found, silent = list[Window](), 0
-    for file in sorted(cards_folder().glob("*.json")):
+    for file in disk.matching(cards_folder(), "*.json"):
         # A server that was killed, or that is on another machine, leaves a card to nowhere.
         with suppress(OSError, ValueError):
             card = Card(*json.loads(file.read_bytes()))

@@ -12,7 +12,7 @@ from memkernel.curation.skills.ageing import Skill, SkillList
 from memkernel.curation.skills.folders import Mirror, Mirrored
 from memkernel.memory import register
 from memkernel.memory.access import Access
-from memkernel.model import limits
+from memkernel.model import disk, limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, Names
 from memkernel.model.records import Ids
@@ -121,7 +121,7 @@ class Skills:
         # A forget searches all of it.
         store = self._access.store.driver.path
         crowded = any(own.is_relative_to(root) for own in (project, store, Path.home()))
-        if crowded or os.path.isfile(root):  # noqa: PTH113 (Path.is_file can raise)
+        if crowded or disk.is_file(root):
             raise BadInput(f"Skills need a folder of their own, such as {DEFAULT_FOLDER}: {root}")
         return root
 
