@@ -50,7 +50,6 @@ STEPS = [
     *_lines("""
         recall --why-not {t1} {query}
         recall --speaker Priya --since 2023-01-01 {query}
-        index
         history {a0}
         edit --id {a3} {text}
         remember --key choice{n} {text}
@@ -106,10 +105,9 @@ STEPS = [
     Step("graph {query}", ("graph", "draw", {"query": "{query}", "expanded": []})),
     *_lines("""
         graph --around Priya
-        graph communities
-        graph central
+        graph central --limit 300
         graph path --to Omar Priya
-        graph scenario 1
+        graph scenario --limit 300 --title Scenario{n} 0
         graph export graph{n}.html
         plan merge {a4} {a5}
         plan resolve --keep newest {a4} {a5}
@@ -131,14 +129,13 @@ STEPS = [
     ),
     *_lines("""
         at 2023-06-01
-        diff 1h
-        recalls --since 1h
+        diff 10m
+        recalls
         recalls why r1 {a0}
         recalls replay r1
         recalls save --to cases{n}.csv --expect {a0} r1
         recalls forget r2
         proposals decline q{n}1
-        proposals approve q{n}2
         exports
         skills
         skills mirror
@@ -171,7 +168,10 @@ STEPS = [
         """
         audit plan --retire --rule "exact copies"
         receipts
+        proposals approve q22
         recall --deep {query}
+        graph communities
+        index
         evaluate cases1.csv
         backup backup.db
         restore backup.db

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import networkx as nx
 import pytest
@@ -7,6 +8,7 @@ from docs.screenshots import STATEMENTS
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.panels.graph import GraphPanel
 from memkernel.store import overviews
+from memkernel.verbs import VERBS
 from tests.support import chatter, is_complete
 
 
@@ -165,3 +167,12 @@ def test_the_newest_are_the_same_however_they_are_read(mem, monkeypatch, filters
         passing = overviews.Passing(tx, mem._access.filter(filters))
         assert (passing.total, passing.newest_of_all(2)) == (len(expected), expected[:2])
         assert passing.numbers == set(expected) and passing.newest_of_all(99) == expected
+
+
+def test_a_path_in_a_large_store_is_sought_near_its_ends_first(mem, monkeypatch):
+    monkeypatch.setattr("memkernel.verbs.graph._MANY", 0)
+    towns = "Norvik Ostend Padua Quito Rouen Split Turin Utrecht".split()  # noqa: SIM905
+    for here, there in pairwise(towns):
+        mem.remember(f"The road from {here} leads to {there}.")
+    lengths = [len(VERBS["graph path"].run(mem, "Norvik", {"to": to})) for to in towns[1::6]]
+    assert lengths == [len(mem.graph().path("Norvik", to)) for to in towns[1::6]] and all(lengths)

@@ -105,6 +105,16 @@ def test_a_small_space_does_not_outrank_the_answer(hybrid, name):
     assert hits[0].space == name and hits[0].score == pytest.approx(sum(hits[0].parts.values()))
 
 
+def test_a_space_closes_with_its_store(mem, group, name, open_store):
+    with mem.space(name) as same:
+        same.remember("Ours")
+    with open_store(space=name) as alone:
+        assert texts(alone.records()) == ["Ours"]
+    assert alone.closed and not mem.closed
+    mem.close()
+    assert group.closed
+
+
 def test_names(mem, group, name):
     for bad in ("personal", "global", "two words", "~ana", "x" * 41, name.upper()):
         with pytest.raises(BadInput, match="another"):

@@ -119,10 +119,12 @@ def open(
     memory = _assemble(store, chosen, place=place, background=background)
     memory._finish_forgets()
     try:
-        return memory if space is None else memory.space(space)
+        opened = memory if space is None else memory.space(space)
     except MemkernelError:
         memory.close()
         raise
+    opened._was_opened = True
+    return opened
 
 
 def _hide_passwords() -> None:
@@ -145,6 +147,8 @@ class Memory(
 ):
     """A store, as a person has it. Safe to share between threads."""
 
+    _was_opened = False
+
     def __enter__(self) -> Self:
         return self
 
@@ -166,8 +170,9 @@ class Memory(
         return self._access.store.closed
 
     def close(self) -> None:
-        """Close the store, with all of its spaces."""
-        self._access.neighbours.close()
+        """Close the store, with all of its spaces. What `space` gives closes only with that."""
+        if self._was_opened or self._access.wide:
+            self._access.neighbours.close()
 
     def status(self) -> Status:
         """Counts, scopes, and the state of the search."""

@@ -20,7 +20,7 @@ class Opened(NamedTuple):
 
     def close(self) -> None:
         if not self.store.closed:
-            self.scribe.try_flush()
+            self.scribe.close()
             self.indexer.stop()
             self.store.finish_erasure()
             self.store.close()

@@ -92,7 +92,8 @@ def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
     for space in counts:
         with _sparing_the_rest(space, notes):
             hits = neighbours.open(space).searcher.recall(request).from_outside(space.name)
-            hits.view()  # A row that cannot be shown fails here, and not in the caller's hands.
+            for hit in hits:
+                hit.passage()  # A row that cannot be shown fails here, not in the caller's hands.
             # What a person writes is not quarantined, but this is another person.
             found.append(hits.without(_steers) if access.watched else hits)
     hits = merged(found, request.k) if len(found) > 1 else found[0]

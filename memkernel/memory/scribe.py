@@ -1,6 +1,7 @@
 """Writes that wait: what agents were given, and turns that a server was away for."""
 
 import atexit
+import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +12,8 @@ from typing import NamedTuple
 
 from memkernel.memory import guard
 from memkernel.memory.redaction import pseudonym
-from memkernel.model.errors import Denied, StoreError
+from memkernel.model.errors import BadInput, Denied, StoreError
+from memkernel.model.views import counted
 from memkernel.store import recall_log, standing, tombstones
 from memkernel.store.recall_log import Entry
 from memkernel.store.store import Store, Transaction
@@ -25,6 +27,8 @@ _RETRY_SECONDS = 2.0
 # While the store cannot be written, notes past this many are dropped.
 _MOST_WAITING = 10_000
 _MOST_TURNS_KEPT = 1_000_000
+
+log = logging.getLogger("memkernel")
 
 
 class Note(NamedTuple):
@@ -86,11 +90,22 @@ class Scribe:
         kept, self._kept = self._kept, []
         try:
             while kept:
-                with suppress(Denied):
+                try:
                     kept[0][0]()
+                except (Denied, BadInput) as error:
+                    log.warning("Turns that waited for the server were refused. %s", error)
                 del kept[0]
         finally:
             self._kept[:0] = kept
+
+    def close(self) -> None:
+        self.try_flush()
+        if count := sum(turns for _, turns in self._kept):
+            log.warning(
+                "The server is still away, so %s were not stored. Capture them again.",
+                counted(count, "turn"),
+            )
+            self._kept = []
 
     def try_flush(self) -> None:
         with suppress(StoreError):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.views import Shown
 from memkernel.verbs.exporting import OVERWRITE
 from memkernel.verbs.spec import FILTERS, Option, Verb, numbered, whole_number
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from memkernel.graph.network import MemoryGraph
 
 _NODES = 300
+_MANY, _NEAR_NODES = 5_000, 600
 _EXTENT = (
     Option("around", "Only near this record, page or entity.", "NAME", many=True),
     Option("hops", "How many edges away to go. Default: 2.", "N"),
@@ -39,6 +41,12 @@ def _draw(memory: Memory, query: str, **options: Any) -> MemoryGraph:
 def _path(memory: Memory, start: str, to: str = "", **options: Any) -> Shown:
     if not to:
         raise BadInput("path needs --to, as in: path Ines --to Norvik")
+    if not options.keys() & {"around", "limit"} and sum(memory.status().types.values()) > _MANY:
+        # Reading all of so large a store takes seconds, and most ways lie close to their ends.
+        with suppress(NotFound):
+            near = _graph(memory, around=[start, to], limit=_NEAR_NODES, **options)
+            if way := near.path(start, to):
+                return way
     return _graph(memory, **options).path(start, to)
 
 
