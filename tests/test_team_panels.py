@@ -112,7 +112,7 @@ def test_a_hit_is_tended_and_forgotten_in_its_own_space(team):
     team.lab.remember("The gauge is on the jetty")
     table = MemoriesPanel(team.ben)
     id_ = table.search("gauge", {}, 0)["rows"][0]["id"]
-    assert table.vote(id_, "up").startswith(f"In {team.name}: ")
+    assert table.vote(id_, "up").startswith(f"{team.name}/a1 ")
     assert (table.record(id_)["votes"], table.record("a1")["votes"]) == (1, 0)
     forget = ForgetPanel.previewing(team.ben, ids=[id_])
     forget.confirm(forget.show({})["code"], "")
@@ -120,6 +120,14 @@ def test_a_hit_is_tended_and_forgotten_in_its_own_space(team):
     assert (texts(team.lab.records()), texts(team.ben.records())) == ([], ["Mine"])
     standing = SummaryPanel(team.lab).standing()
     assert standing["size"] is None and "operator's purge" in standing["concerns"][0]
+
+
+def test_another_spaces_page_opens_in_its_own_wiki(team):
+    team.ben.remember("Mine")
+    atom = team.lab.remember("The gauge is on the jetty")
+    page = team.lab.wiki.write("Tides", f"See [[{atom.id}]].")
+    wiki = WikiPanel(team.ben, f"{team.name}/{page.id}")
+    assert (wiki.start(), wiki.record("a1")["text"]) == (page.id, atom.text)
 
 
 def test_a_forget_lists_promoted_copies_and_spares_one(team):

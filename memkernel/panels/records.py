@@ -2,8 +2,8 @@
 
 from memkernel.memory.wiki.reading import Reader
 from memkernel.model.records import LIVE, Record
-from memkernel.model.spaces import PERSONAL, split_id
-from memkernel.model.views import Shown, local_time, printable
+from memkernel.model.spaces import PERSONAL
+from memkernel.model.views import local_time, printable
 from memkernel.panels.panel import Json, PlanPanel, offered, plan_json, row_json
 from memkernel.store import overviews, revisions, standing
 
@@ -54,11 +54,11 @@ class RecordPanel(PlanPanel):
 
     @offered
     def vote(self, id: str, direction: str) -> str:
-        return _said(id, self.memory.vote(id, direction))
+        return self.memory.vote(id, direction).view().headline
 
     @offered
     def correct(self, id: str, text: str) -> str:
-        return _said(id, self.memory.remember(text, supersedes=id))
+        return self.memory.remember(text, supersedes=id).view().headline
 
     @offered
     def retire(self, id: str) -> None:
@@ -75,12 +75,6 @@ class RecordPanel(PlanPanel):
         if action == "rescope":
             return plan_json(self.memory.plan_rescope(ids, to=to))
         return plan_json(self.memory.plan_retire(ids))
-
-
-def _said(id_: str, done: Shown) -> str:
-    """The ids in the outcome are those of the record's own space."""
-    space, _ = split_id(id_)
-    return f"In {space}: " * bool(space) + done.view().headline
 
 
 def written_by(record: Record) -> str:

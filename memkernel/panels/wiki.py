@@ -18,6 +18,7 @@ from memkernel.model.limits import one_or_many
 from memkernel.model.paths import page_type
 from memkernel.model.records import Record, checked_id
 from memkernel.model.scopes import short_scope
+from memkernel.model.spaces import split_id
 from memkernel.model.views import Shown, local_time, printable
 from memkernel.panels.panel import Json, offered, page_of, passage_json, row_json
 from memkernel.panels.records import RecordPanel, written_by
@@ -36,10 +37,10 @@ class WikiPanel(RecordPanel):
     def __init__(
         self, memory: Memory, page: str | None = None, type: str | None = None, scope: Names = None
     ) -> None:
-        super().__init__(memory)
-        # Its own, so that what is read here does not count as read by the notebook's cells.
-        self._wiki = Wiki(self.access, None, self.memory.wiki._in)
-        self._first = page and self._wiki.read(page).id
+        space, first = split_id(_uncounted(memory).read(page).id if page else "")
+        # Another space's page opens in that space's wiki, which is where its links lead.
+        super().__init__(memory.space(space) if space else memory)
+        self._wiki, self._first = _uncounted(self.memory), first or None
         self._type, self._scope = type, scope
 
     def snapshot(self) -> Shown:
@@ -151,11 +152,7 @@ class WikiPanel(RecordPanel):
         try:
             taken = self._wiki.read(name, scope=scope)
         except NotFound:
-            return _saved(
-                Wiki(self.access, None, self.memory.wiki._in).write(
-                    name, text, scope=scope, aliases=aliases
-                )
-            )
+            return _saved(_uncounted(self.memory).write(name, text, scope=scope, aliases=aliases))
         raise BadInput(f"{taken.id} already has that name. Choose another.")
 
     @offered
@@ -199,6 +196,11 @@ class WikiPanel(RecordPanel):
             return []
         moves = staleness(page, current_repository(self.access))
         return [f"Stale: {' and '.join(moves)}."] if moves else []
+
+
+def _uncounted(memory: Memory) -> Wiki:
+    """What is read through this does not count as read by the notebook's cells."""
+    return Wiki(memory._access, None, lambda space: _uncounted(memory.space(space)))
 
 
 def _editable(page: Record) -> dict[str, str]:

@@ -55,7 +55,7 @@ class SpacesPanel(PlanPanel):
         return done.view().headline
 
     @offered
-    def ungrant(self, space: str, what: str, user: str) -> str:
+    def ungrant(self, space: str, what: str | None, user: str) -> str:
         return self.memory.space(space).ungrant(what, user=user).view().headline
 
     @offered

@@ -63,6 +63,16 @@ export function Spaces() {
                     </span>
                   </button>
                   <span class="mkw-bar">
+                    {own.role === "guest" && own === space && (
+                      <button
+                        title="Stop reading the pages that were granted to you"
+                        onClick={() =>
+                          actions.act("ungrant", { space: own.name, what: null, user: place.user })
+                        }
+                      >
+                        Give up
+                      </button>
+                    )}
                     {own.mayDelete && (
                       <button onClick={() => propose({ action: "delete", space: own.name })}>
                         Delete…
