@@ -276,6 +276,15 @@ def test_an_editors_rows_harm_nobodys_own_work(team):
     assert texts(hits) == ["My tide tables"] and f"{team.name} was not searched" in repr(hits)
 
 
+def test_a_shared_commitment_names_its_owner(team):
+    (copy,) = team.share(team.ana.commitments.add("Send the report"))
+    team.ben.commitments.reschedule(copy.id, "tomorrow")
+    team.ben.space(team.name).commitments.add("Send the report", due="tomorrow", owner="agent")
+    shown = repr(team.cy.recall("report"))
+    assert team.user("ana") in shown and "You" not in shown
+    assert f"{team.user('ben')}'s agent" in repr(team.cy.space(team.name).commitments())
+
+
 def test_promoting_again_says_whose_edit_it_replaces(team):
     atom = team.ana.remember("We chose CSV")
     (copy,) = team.share(atom)

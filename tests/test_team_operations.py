@@ -135,6 +135,14 @@ def test_no_output_history_or_receipt_shows_a_password(team, tmp_path):
     assert ana.password not in shown + repr(team.ana.receipts().data())
 
 
+def test_the_password_of_the_usual_store_goes_to_no_other(team, monkeypatch):
+    monkeypatch.setenv("MEMKERNEL_STORE", team.users["ana"].url)
+    with memkernel.open(team.ana.path, embedder=None) as same:
+        assert same.path == team.ana.path
+    with pytest.raises(StoreError, match="asks for a password"):
+        memkernel.open(team.ben.path)
+
+
 def test_sixteen_processes_write_and_recall_together(own_team):
     """Half share one space, and the rest commit to their own in any order."""
     users = [own_team.server.user() for _ in range(16)]

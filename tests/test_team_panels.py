@@ -159,7 +159,7 @@ def test_a_teammates_commitment_is_not_called_yours(team):
         team.lab.commitments.add("Send it").id, due="in 90 days"
     )
     boards = (BoardPanel(who.space(team.name)).board({}) for who in (team.ana, team.ben))
-    assert [b["columns"]["later"]["cards"][0]["owner"] for b in boards] == ["You", team.user("ana")]
+    assert [b["columns"]["later"]["cards"][0]["owner"] for b in boards] == [team.user("ana")] * 2
 
 
 def test_a_window_follows_the_spaces_that_its_searches_cover(team, tab):

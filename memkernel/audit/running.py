@@ -20,9 +20,10 @@ from memkernel.curation.batches import Batch
 from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.clock import from_micros
-from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.errors import BadInput, Denied, NotFound
 from memkernel.model.filters import Names
 from memkernel.model.records import Record
+from memkernel.model.spaces import GUEST
 from memkernel.store import audits, batches, plans
 from memkernel.store.audits import KEEP, Moment
 from memkernel.store.store import Transaction
@@ -73,6 +74,8 @@ def settings(
     given = {"scope": scope, "source": source}
     filters: Any = {name: value for name, value in given.items() if value is not None}
     with access.store.read() as tx:
+        if tx.state.role == GUEST:
+            raise Denied(f"You see only some pages of {tx.space_name}. Ask a member to audit it.")
         # A misspelt scope must not pass for a clean one.
         choosing.refuse_misspelt(access, tx, filters)
     clock = replace(access.clock, now=lambda: tx.now)

@@ -10,7 +10,6 @@ import click
 
 import memkernel
 from memkernel.cli.commands import reporting_errors
-from memkernel.model.addresses import password_of
 from memkernel.model.errors import EmbedderError
 
 _PASSING_ON = {"ignore_unknown_options": True}
@@ -78,9 +77,8 @@ def lab(store: str | None, create: bool, arguments: tuple[str, ...]) -> None:
     # Opened here, so that a mistyped path fails at once, and a relative one holds in any folder.
     with reporting_errors({}), memkernel.open(store, create=create, background=False) as memory:
         # With none named, the workspace's own setting applies.
-        if password := password_of(memory._access.store.driver.address()):
-            os.environ["PGPASSWORD"] = password  # JupyterLab shows and saves the store's name.
-        path = memory.path if store or os.environ.get("MEMKERNEL_STORE") else ""
+        named = store or os.environ.get("MEMKERNEL_STORE")
+        path = memory._access.store.driver.address() if named else ""
     jupyterlab.start(path, jupyterlab.NO_REQUESTS, arguments)
 
 

@@ -52,7 +52,9 @@ def is_default(location: object) -> bool:
 
 def store_url(location: object) -> str | None:
     """The server that `open` would use, if it would use one."""
-    given = os.environ.get("MEMKERNEL_STORE") if location is None else location
+    usual = os.environ.get("MEMKERNEL_STORE", "")
+    # A page or a notebook knows that store without its password.
+    given = usual if location is None or location == without_password(usual) else location
     return str(given).strip() if is_url(given) else None
 
 

@@ -52,6 +52,9 @@ def due_of(details: Mapping[str, Any]) -> Due | None:
 def owner_label(details: Mapping[str, Any]) -> str:
     if details.get("owner") == OTHER:
         return f"Waiting on {details.get('waiting_on', 'someone')}"
+    # In a shared space, "you" would be whoever reads it.
+    if member := details.get("member"):
+        return f"{member}'s agent" if details.get("owner") == AGENT else str(member)
     return "Your agent" if details.get("owner") == AGENT else "You"
 
 

@@ -30,7 +30,9 @@ LIVE = ("current", "contested")
 STATED_BY = ("person", "agent", "inferred", "external")
 
 # These details hold our own codes and times. Every other detail is somebody's words.
-CODED_DETAILS = frozenset(("state", "owner", "due", "closed_at", "commit", "tree", "folded"))
+CODED_DETAILS = frozenset(
+    ("state", "owner", "due", "closed_at", "commit", "tree", "folded", "member")
+)
 
 PERSON = "person"
 IMPORT = "import"

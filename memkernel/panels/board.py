@@ -1,18 +1,16 @@
 """The board of commitments."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from memkernel.front import Memory
 from memkernel.memory.commitments.keeping import is_pressing
 from memkernel.memory.commitments.results import Commitment
-from memkernel.model.commitments import AGENT, USER, owner_label
+from memkernel.model.commitments import owner_label
 from memkernel.model.deadlines import due_day, parse_due, spelled
 from memkernel.model.limits import one_or_many
 from memkernel.model.views import excerpt, printable
 from memkernel.panels.panel import Json, Panel, offered, page_of
-from memkernel.store import revisions
 
 _PAGE = 8
 _DAYS_WITHOUT_YEAR = 120
@@ -32,17 +30,10 @@ class BoardPanel(Panel):
         found = {}
         for name, items in columns.items():
             shown, paging = page_of(items, pages.get(name, 0), _PAGE)
-            found[name] = {"cards": self._cards(shown), "paging": paging}
+            found[name] = {"cards": list(map(_card, shown)), "paging": paging}
         clock = self.access.clock
         today = spelled(clock.now().astimezone(clock.zone).date(), clock.zone)
         return {"columns": found, "today": f"{today} · {clock.zone}"}
-
-    def _cards(self, items: Sequence[Commitment]) -> list[Json]:
-        with self.access.store.read() as tx:
-            shared = tx.user and self.access.store.space.shared
-            past = revisions.all_revisions(tx, [item.number for item in items if shared])
-            makers = {n: own[0].author for n, own in past.items() if not tx.is_own(own[0].author)}
-        return [_card(item, makers.get(item.number)) for item in items]
 
     @offered
     def reading(self, when: str) -> str:
@@ -80,7 +71,7 @@ def _column(item: Commitment) -> str:
     return "overdue" if item.overdue else "soon" if is_pressing(item) else "later"
 
 
-def _card(item: Commitment, maker: str | None) -> Json:
+def _card(item: Commitment) -> Json:
     return {
         "id": item.id,
         "text": printable(excerpt(item.text)),
@@ -88,16 +79,10 @@ def _card(item: Commitment, maker: str | None) -> Json:
         "overdue": item.overdue,
         "when": printable(_when(item)),
         "due": item.due and spelled(item.due, item.zone),
-        "owner": printable(_owner(item, maker)),
+        "owner": printable(owner_label(item.details)),
         "project": item.project and printable(item.project),
         "link": item.link,
     }
-
-
-def _owner(item: Commitment, maker: str | None) -> str:
-    """`maker` is the teammate who added it, and so the one whom its "you" means."""
-    named = {USER: maker, AGENT: f"{maker}'s agent"} if maker else {}
-    return named.get(item.details.get("owner", USER)) or owner_label(item.details)
 
 
 def _when(item: Commitment) -> str:

@@ -1,6 +1,5 @@
 """One browser window's conversation: its store, its views, and what is asked of it in turn."""
 
-import os
 import re
 import threading
 from collections.abc import Callable
@@ -43,9 +42,6 @@ class Stores:
     def open(self, path: str, create: bool, embedder: str) -> Memory:
         if without_password(path) != path.strip() and is_url(path):
             raise BadInput("JupyterLab would save that password. Put it in ~/.pgpass instead.")
-        # The browser knows the server's own store without its password.
-        if is_url(path) and path == without_password(own := os.environ.get("MEMKERNEL_STORE", "")):
-            path = own
         with self._lock:
             # Opening it anew reports a file that has been deleted or damaged since.
             memory = memkernel.open(path.strip() or None, create=create, embedder=embedder)

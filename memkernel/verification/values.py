@@ -33,7 +33,7 @@ OUR_COLUMNS = {
     "_sqlite_migrations": "migration_set name applied_at",
 }
 _OUR_LABELS = re.compile(r"(?:person|import|indexer|global)$|agent:|project:|host:")
-_OUR_DETAILS = ("state", "owner", "due", "closed_at", "commit", "tree")
+_OUR_DETAILS = ("state", "owner", "due", "closed_at", "commit", "tree", "member")
 _OUR_EDGES = ("supersedes", "derived_from", "links_to", "mentions", "part_of")
 _OUR_WORD = re.compile(r"[a-z_]{0,12}|[0-9a-f]+|[tapc]\d+|.*\[forgotten\].*|[\d:.T+-]+", re.DOTALL)
 ROWS_AT_ONCE = 100

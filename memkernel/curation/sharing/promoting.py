@@ -29,7 +29,7 @@ MOST_PROMOTED = 10_000
 
 # The rest tells of the owner's machine, files and conversations.
 _COPIED = (
-    *("type", "text", "title", "kind", "key", "why", "speaker", "details"),
+    *("type", "text", "title", "kind", "key", "why", "speaker"),
     *("at", "valid_until", "expires", "stated_by"),
 )
 
@@ -87,9 +87,11 @@ class _Promotion:
 
     def draft(self, record: Record) -> Record:
         origin = {**self._origin, "id": record.id, "revision": record.revision}
+        member = {"member": self._origin["by"]} if self._origin["by"] else {}
         return Record(
             **{name: getattr(record, name) for name in _COPIED},
             scope=_shared_scope(record),
+            details={**member, **record.details} if record.type == "commitment" else record.details,
             tags=tuple(tag for tag in record.tags if not tag.startswith("task:")),
             # Turns of one conversation stay neighbours, and its name stays private.
             session=record.session and self.identity(record.session).hex()[-12:],

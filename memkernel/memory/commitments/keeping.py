@@ -38,6 +38,10 @@ class Terms(TypedDict, total=False):
     link: str | None
 
 
+def _member(access: Access) -> dict[str, str | None]:
+    return {"member": access.store.driver.user if access.store.space.shared else None}
+
+
 def _details(access: Access, old: Mapping[str, Any], terms: Terms) -> dict[str, Any]:
     limits.refuse_unknown(terms, "option", Terms.__annotations__)
     changes: dict[str, Any] = {}
@@ -48,7 +52,7 @@ def _details(access: Access, old: Mapping[str, Any], terms: Terms) -> dict[str, 
             cleared = isinstance(value, str) and value.strip().lower() in ("", "none")
             changes[name] = None if cleared else parse_due(value, access.clock).isoformat()
         elif name == "owner":
-            changes |= owner_details(limits.optional_text(value, name))
+            changes |= owner_details(limits.optional_text(value, name)) | _member(access)
         else:
             changes[name] = limits.optional_text(value, name)
     if changes.get("due") and changes.get("trigger"):
@@ -69,7 +73,7 @@ def add(access: Access, what: str, scope: str | None, task: str | None, terms: T
         text=_what(what),
         scope=access.scope(scope),
         tags=with_task((), task),
-        details=_details(access, commitment_details(), terms),
+        details=_details(access, commitment_details() | _member(access), terms),
         at=now,
         known_from=now,
         actor=access.actor,
