@@ -30,7 +30,7 @@ class BoardPanel(Panel):
         found = {}
         for name, items in columns.items():
             shown, paging = page_of(items, pages.get(name, 0), _PAGE)
-            found[name] = {"cards": list(map(_card, shown)), "paging": paging}
+            found[name] = {"cards": list(map(card_json, shown)), "paging": paging}
         clock = self.access.clock
         today = spelled(clock.now().astimezone(clock.zone).date(), clock.zone)
         return {"columns": found, "today": f"{today} · {clock.zone}"}
@@ -71,7 +71,7 @@ def _column(item: Commitment) -> str:
     return "overdue" if item.overdue else "soon" if is_pressing(item) else "later"
 
 
-def _card(item: Commitment) -> Json:
+def card_json(item: Commitment) -> Json:
     return {
         "id": item.id,
         "text": printable(excerpt(item.text)),

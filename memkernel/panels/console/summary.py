@@ -10,7 +10,7 @@ from memkernel.model.filters import Filter
 from memkernel.model.records import LIVE, TYPES
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import counted, printable
-from memkernel.panels.board import BoardPanel
+from memkernel.panels.board import BoardPanel, card_json
 from memkernel.panels.panel import Json, offered, passage_json, row_json
 from memkernel.panels.records import RecordPanel
 from memkernel.store import chunks, overviews, revisions, spaces
@@ -64,7 +64,7 @@ class SummaryPanel(BoardPanel, RecordPanel):
         return {
             "total": len(pressing),
             "overdue": sum(item.overdue for item in pressing),
-            "cards": self._cards(pressing[:_DUE_SHOWN]),
+            "cards": list(map(card_json, pressing[:_DUE_SHOWN])),
         }
 
     @offered
