@@ -1,12 +1,14 @@
 """Whatever was done to a store, its exports are exact and nothing forgotten returns."""
 
 import random
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from memkernel import MemkernelError
+from memkernel.verification.needles import Needles
 from tests.support import store_bytes
 
 
@@ -77,3 +79,22 @@ def test_a_random_story(mem, open_store, clock, tmp_path, seed):
     assert mem.import_(mem.export("folder")).code is None
     plain = {record.id for record in mem.records() if "Plain words" in record.text}
     assert {hit.id for hit in mem.recall("plain words", 999)} == plain
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\uff9e\u0301"])
+def test_a_pile_of_accents_is_never_normalised_whole(mem, monkeypatch, marks):
+    """That would take minutes, in an export or in the search that ends a forget."""
+    normalize, lengths = unicodedata.normalize, []
+
+    def measured(form, text):
+        lengths.append(len(text))
+        return normalize(form, text)
+
+    for name in ("unicodedata.normalize", "memkernel.formats.export.outline.normalize"):
+        monkeypatch.setattr(name, measured)
+    atom = mem.remember(f"Ines sings a{marks * 2_000} tune")
+    mem.export("notes")
+    assert mem.import_("notes").imported == 0 and mem.get(atom).text == atom.text
+    assert Needles(["tune"]).found_in(atom.text)
+    assert max(lengths) < 1_000

@@ -23,7 +23,8 @@ _TOKEN = regex.compile(rf"{WORD}|\S", regex.V1)
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S", re.ASCII)
 _FULL_STOP = re.compile(r"\.(?!\S)")
 # Normalising takes time quadratic in a run of combining marks, and no script stacks this many.
-_PILED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
+# The two half-width voicing signs become such marks.
+_PILED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _SPACED_WORD = regex.compile(WORD, regex.V1)
 _UNSPACED_LETTER = regex.compile(rf"[{UNSPACED}]")
 _TYPOGRAPHY = str.maketrans(
@@ -40,11 +41,16 @@ def visible(text: str) -> str:
     return text if text.isascii() and "\x1b" not in text else _INVISIBLE.sub("", text)
 
 
+def unpiled(text: str) -> str:
+    """Text that is safe to normalise."""
+    return text if text.isascii() else _PILED_MARKS.sub(r"\1", text)
+
+
 def fold(text: str) -> str:
     """Remove differences of case, Unicode form and typography. Accents are kept."""
     if text.isascii():
         return visible(text).lower()
-    plain = _PILED_MARKS.sub(r"\1", visible(text)).translate(_TYPOGRAPHY)
+    plain = unpiled(visible(text)).translate(_TYPOGRAPHY)
     plain = unicodedata.normalize("NFKC", plain)
     # Case folding gives the Turkish İ a combining dot that nobody types.
     return unicodedata.normalize("NFKC", plain.casefold()).replace("i\u0307", "i")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import regex
 from ahocorasick_rs import AhoCorasick
 
 _OPENING = 32
@@ -27,12 +28,15 @@ _UNSPACED = re.compile(
 )
 _NUMBER = re.compile(r"\+?[\d ()./]+")
 _FEWEST_DIGITS = 7
+# Normalising takes time quadratic in a run of combining marks.
+_PILED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 
 
 def canonical(text: str) -> str:
     if text.isascii():
         return b" ".join(text.encode().lower().translate(_ASCII_ALIKE).split()).decode()
-    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).casefold()
+    text = _PILED_MARKS.sub(r"\1", text.encode(errors="replace").decode())
+    text = unicodedata.normalize("NFKC", text).casefold()
     for character, alike in _ALIKE.items():
         text = text.replace(chr(character), alike or "")
     return " ".join(text.replace("i\u0307", "i").split())

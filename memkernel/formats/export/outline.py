@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from memkernel.model.commitments import AGENT, USER
 from memkernel.model.records import ID, Record
+from memkernel.text.folding import unpiled
 
 HEADINGS = {
     "fact": "Facts",
@@ -77,7 +78,7 @@ def tidied(fields: Mapping[str, str]) -> Fields:
 
 def digest(fields: Mapping[str, str]) -> str:
     """Editors trim and pad the ends of lines, and decompose accents. That is no edit."""
-    fields = {name: normalize("NFC", value) for name, value in fields.items()}
+    fields = {name: normalize("NFC", unpiled(value)) for name, value in fields.items()}
     lines = {name: [part.rstrip() for part in fields[name].split("\n")] for name in sorted(fields)}
     return blake2b(json.dumps(lines).encode(), digest_size=8).hexdigest()
 
