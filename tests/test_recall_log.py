@@ -235,3 +235,10 @@ def test_the_magic_and_the_command(kernel, path, monkeypatch):
     kernel.ok("mem.forget(phrase='green').apply()")
     assert "green" not in kernel.ok("call").text
     assert "Erased 1" in data("forget", "--confirm", data("recalls", "forget")["code"])["message"]
+
+
+def test_a_task_that_no_database_could_hold_does_not_stop_the_log(mem):
+    mem.remember("Ines likes green tea")
+    for task in ("half \ud83d", "nul \0", "release"):
+        mem.agent("scout").recall("tea", task=task)
+    assert [call.task for call in mem.recalls()] == ["half \ufffd", "nul \ufffd", "release"]

@@ -1,6 +1,10 @@
 """Whatever was done to a store, its exports are exact and nothing forgotten returns."""
 
+import json
+import os
 import random
+import subprocess
+import sys
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from memkernel import MemkernelError
+from memkernel.model.errors import BadInput
 from memkernel.verification.needles import Needles
-from tests.support import store_bytes
+from tests.support import store_bytes, texts
 
 
 class Story:
@@ -98,3 +103,38 @@ def test_a_pile_of_accents_is_never_normalised_whole(mem, monkeypatch, marks):
     assert mem.import_("notes").imported == 0 and mem.get(atom).text == atom.text
     assert Needles(["tune"]).found_in(atom.text)
     assert max(lengths) < 1_000
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "9999-12-31T23:59:59-08:00"])
+def test_the_last_day_of_the_calendar_can_be_shown_and_exported(open_store, tmp_path, never):
+    mem = open_store(zone="Pacific/Kiritimati")
+    mem.remember("Ines likes green tea", at="0001-01-01", expires=never)
+    Path("tasks.csv").write_text(f"task,due\nSend the sheet,{never}\n")
+    Path("tasks.md").write_text("- [ ] Paint the jetty 📅 9999-12-31\n", encoding="utf-8")
+    mem.import_("tasks.csv")
+    mem.import_("tasks.md", format="obsidian")
+    assert str(mem.commitments()).count("December 9999") == 2 and not mem.commitments.due()
+    mem.export("first.jsonl")
+    other = open_store(tmp_path / "other.db", zone="America/Los_Angeles")
+    other.import_("first.jsonl")
+    other.export("second.jsonl")
+    assert Path("first.jsonl").read_bytes() == Path("second.jsonl").read_bytes()
+    assert "green tea" in str(other.recall("tea")) and len(other.records().df) == len(mem.records())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a folder")
+def test_names_that_are_not_unicode_can_be_stored(open_store):
+    (folder := Path(os.fsdecode(b"caf\xe9"))).mkdir()
+    mem = open_store(folder=folder)
+    assert mem.remember("Ines likes green tea", scope="project").scope.endswith("caf\ufffd")
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    assert texts(open_store(folder=folder).agent("scout").recall("tea")) == ["Ines likes green tea"]
+    assert mem.wiki.write("Menu \ud83d", "Tea").title == "Menu \ufffd"
+
+
+def test_an_extra_field_may_be_nested_as_deep_as_the_limit(mem):
+    deepest = json.loads("[" * 50 + "1" + "]" * 50)
+    mem.capture([{"text": "Hello", "tree": deepest}])
+    assert mem.records()[0].extra == {"tree": deepest}
+    with pytest.raises(BadInput, match="over 50 levels"):
+        mem.capture([{"text": "Goodbye", "tree": [deepest]}])

@@ -356,3 +356,22 @@ def test_a_damaged_byte_is_called_corruption_and_no_text_is_quoted(open_store, p
     with pytest.raises(StoreError, match="is corrupt") as raised:
         open_store().records()
     assert "Ines" not in str(raised.value)
+
+
+@pytest.mark.one_store
+def test_a_forget_waits_for_another_connections_checkpoint(mem, path, monkeypatch):
+    mem.remember("The locker code is zqcanary")
+    plan, driver = mem.forget(phrase="zqcanary"), mem._access.store.driver
+    # SQLite's own lock for a checkpoint is this byte of the shared-memory file.
+    holder = """
+        import fcntl, sys
+        with open(sys.argv[1], "rb+") as file:
+            fcntl.lockf(file, fcntl.LOCK_EX, 1, 121)
+            print(flush=True)
+            sys.stdin.read()
+    """
+    with python(holder, f"{path}-shm", stdin=subprocess.PIPE) as other:
+        other.stdout.readline()
+        assert not driver.flush_log(0)
+        monkeypatch.setattr("time.sleep", lambda seconds: (other.stdin.close(), other.wait()))
+        assert plan.apply().store_clean

@@ -62,7 +62,7 @@ def checked_path(given: object) -> Path:
         return path
     except OSError as error:
         raise BadInput(disk.cannot("reach", given, error)) from None
-    except RuntimeError:
+    except (RuntimeError, UnicodeError):
         raise BadInput(f"The path {given} leads nowhere. Check its links and its ~.") from None
 
 

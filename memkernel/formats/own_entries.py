@@ -7,6 +7,7 @@ from math import isfinite
 from typing import Any
 
 from memkernel.model import limits
+from memkernel.model.clock import within_calendar
 from memkernel.model.errors import BadInput
 from memkernel.model.records import ID, PUBLIC_FIELDS, STATUSES, TYPES, Record
 from memkernel.store import plans, remarks
@@ -57,8 +58,8 @@ def record_id(entry: Entry, name: str) -> str:
 def time(entry: Entry, name: str) -> datetime:
     try:
         moment = datetime.fromisoformat(entry[name])
-        if moment.tzinfo and 1 < moment.year < 9999:
-            return moment.astimezone(UTC)
+        if moment.tzinfo:
+            return within_calendar(moment).astimezone(UTC)
     except (KeyError, TypeError, ValueError):
         pass
     raise _wrong(name)

@@ -93,7 +93,7 @@ def _differences(record: Record, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_json(value: Any, depth: int) -> Any:
-    if depth > _DEEPEST_NESTING:
+    if depth > _DEEPEST_NESTING and isinstance(value, Mapping | list | tuple | set):
         raise BadInput(f"An extra field is nested over {_DEEPEST_NESTING} levels deep. Flatten it.")
     if isinstance(value, Mapping):
         return {_as_json(str(key), depth): _as_json(v, depth + 1) for key, v in value.items()}

@@ -199,7 +199,7 @@ def _labels(access: Access, request: Request, task: str | None) -> dict[str, lis
     wanted = request.wanted
     labels = {
         "scope": [scope for scope in access.bound if scope in wanted.scopes],
-        "task": [task.strip()] if task else [],
+        "task": [task_tag(task).removeprefix("task:")] if task else [],
         "tag": sorted(wanted.tags),
         "speaker": sorted(wanted.speakers),
         "source": sorted(wanted.sources),

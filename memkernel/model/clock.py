@@ -5,13 +5,16 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import MAXYEAR, UTC, date, datetime, time, timedelta, tzinfo
 from numbers import Real
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from memkernel.model.errors import BadInput
 
 When = datetime | date | timedelta | str | float
+
+Day = TypeVar("Day", bound=date)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -31,6 +34,13 @@ def to_micros(moment: datetime) -> int:
 
 def from_micros(micros: int) -> datetime:
     return _EPOCH + _MICROSECOND * micros
+
+
+def within_calendar(value: Day) -> Day:
+    """Tables write 9999-12-31 for "never". A few days short of that, any zone can show it."""
+    if (value.year, value.month) == (MAXYEAR, 12):
+        return value.replace(day=min(value.day, 28))
+    return value.replace(day=max(value.day, 4)) if (value.year, value.month) == (1, 1) else value
 
 
 def user_zone(name: str | None = None) -> tzinfo:
@@ -73,10 +83,10 @@ class Clock:
             if isinstance(read, timedelta):
                 read = self.now().astimezone(UTC) + (read if future else -read)
             elif not isinstance(read, datetime):
-                read = datetime.combine(read + timedelta(days=day_end), time())
+                read = datetime.combine(within_calendar(read) + timedelta(days=day_end), time())
+            read = within_calendar(read)
             moment = (read if read.tzinfo else read.replace(tzinfo=self.zone)).astimezone(UTC)
-            moment.astimezone(self.zone)  # It must also be possible to show it.
-            return from_micros(to_micros(moment))
+            return from_micros(to_micros(within_calendar(moment)))
         except BadInput:
             raise
         except (ValueError, OverflowError, TypeError, OSError):

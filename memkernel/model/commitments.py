@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
 from typing import Any
 
+from memkernel.model.clock import within_calendar
 from memkernel.model.deadlines import Due, spelled
 
 STATES = ("open", "done", "cancelled")
@@ -46,7 +47,7 @@ def commitment_details(
 def due_of(details: Mapping[str, Any]) -> Due | None:
     if not (stored := details.get("due")):
         return None
-    return datetime.fromisoformat(stored) if "T" in stored else date.fromisoformat(stored)
+    return within_calendar((datetime if "T" in stored else date).fromisoformat(stored))
 
 
 def owner_label(details: Mapping[str, Any]) -> str:

@@ -51,7 +51,12 @@ def project_scope(folder: Path) -> str | None:
     """The scope of the git repository that holds the folder, if one does."""
     if (root := git_root(folder)) is None:
         return None
-    return f"project:{normalised_origin(git(root, 'config', '--get', 'remote.origin.url')) or root}"
+    return _project(normalised_origin(git(root, "config", "--get", "remote.origin.url")) or root)
+
+
+def _project(name: str | Path) -> str:
+    # A folder's name may hold bytes that are not text.
+    return limits.checked_text(f"project:{name}", "The project")
 
 
 @dataclass
@@ -76,7 +81,7 @@ class Place:
         if typed in BOUND_PREFIXES:
             raise BadInput(f"The scope {typed!r} has no name. Add one, or drop the colon.")
         if typed.lower() == "project":
-            return f"project:{self.folder}" if self.default_scope == GLOBAL else self.default_scope
+            return _project(self.folder) if self.default_scope == GLOBAL else self.default_scope
         if typed.lower() == "host":
             return self.host_scope
         if typed.startswith("project:") and (origin := normalised_origin(typed[len("project:") :])):

@@ -169,9 +169,13 @@ class SqliteDriver:
 
     def flush_log(self, wait: float) -> bool:
         """Overwrite old pages from the log, and empty it. False while a reader needs them."""
-        with self._waiting(wait) as connection:
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
+        deadline = time.monotonic() + wait
+        while True:
+            with self._waiting(max(deadline - time.monotonic(), 0)) as connection:
+                busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not busy or time.monotonic() >= deadline:
+                return not busy
+            time.sleep(0.02)  # SQLite does not wait for another connection's checkpoint.
 
     def explain(self, error: Exception) -> StoreError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from memkernel.model.clock import within_calendar
 from memkernel.model.commitments import OTHER, USER, due_of, owner_label
 from memkernel.model.deadlines import Due, due_day, due_instant, spelled
 from memkernel.model.records import Record, fields_of
@@ -62,8 +63,9 @@ class Commitment(Record):
 
     @property
     def closed_at(self) -> datetime | None:
-        stored = self.details.get("closed_at")
-        return datetime.fromisoformat(stored).astimezone(self.zone) if stored else None
+        if not (stored := self.details.get("closed_at")):
+            return None
+        return within_calendar(datetime.fromisoformat(stored)).astimezone(self.zone)
 
     @property
     def today(self) -> date:

@@ -100,6 +100,7 @@ class Editor:
         return self.create(name, text, scope, **fields)
 
     def create(self, name: str, text: str | None, scope: str | None, **fields: Any) -> Record:
+        name = limits.checked_text(name, "The page's name")
         path = checked_path(name)
         kind = fields.pop("kind", paths.page_type(path))
         draft = Record(
