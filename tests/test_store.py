@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sqlite3
 import stat
@@ -375,3 +376,18 @@ def test_a_forget_waits_for_another_connections_checkpoint(mem, path, monkeypatc
         assert not driver.flush_log(0)
         monkeypatch.setattr("time.sleep", lambda seconds: (other.stdin.close(), other.wait()))
         assert plan.apply().store_clean
+
+
+@pytest.mark.one_store
+def test_no_write_is_acknowledged_once_the_file_has_left_its_path(mem, path, open_store):
+    mem.remember("Ines likes green tea")
+    mem.backup("backup.db")
+    moved = path.rename(path.with_name("moved.db"))
+    for _ in ("gone", "replaced"):
+        for call in (mem.remember, mem.recall):
+            with pytest.raises(StoreError, match="moved, deleted or replaced"):
+                call("Tomas likes coffee")
+        shutil.copy("backup.db", path)
+    moved.replace(path)
+    mem.remember("Ana likes cocoa")
+    assert texts(open_store().records()) == ["Ines likes green tea", "Ana likes cocoa"]

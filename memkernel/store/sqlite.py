@@ -106,6 +106,7 @@ class SqliteDriver:
         self.path = path
         self._lock_wait = LOCK_WAIT_SECONDS if lock_wait is None else lock_wait
         self._threads = threading.local()
+        self._file: os.stat_result | None = None
         try:
             self._prepare(create)
         except BaseException as error:
@@ -144,8 +145,19 @@ class SqliteDriver:
         self, connection: Connection, space: int, *, write: bool, begin: bool
     ) -> SpaceState | None:
         if begin:
+            self._refuse_moved()
             self._begin(connection.raw, write=write)
         return next(map(SpaceState._make, connection.rows(_STATE, [space])), None)
+
+    def _refuse_moved(self) -> None:
+        """With a log, SQLite would go on writing to a file that nobody can open again."""
+        with suppress(OSError):
+            if self._file is None or os.path.samestat(self._file, self.path.stat()):
+                return
+        raise StoreError(
+            f"{self.path} was moved, deleted or replaced while it was open. Nothing was changed. "
+            "Put it back, since its -wal file may hold the latest writes, or open it again."
+        )
 
     def _begin(self, connection: sqlite3.Connection, *, write: bool) -> None:
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -221,7 +233,7 @@ class SqliteDriver:
         files = filter(disk.may_exist, (self.path, *side_files(self.path)))
         if names := [file.name for file in files if not disk.allows(file, os.W_OK)]:
             return f"you may not write to {', '.join(names)}. Check their owner and permissions"
-        return "it was read-only, or has been replaced since it was opened. Open it again"
+        return "it was read-only when it was opened. Open it again"
 
     def _corrupt(self) -> StoreError:
         return StoreError(
@@ -266,6 +278,7 @@ class SqliteDriver:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
+        self._file = self.path.stat()
         version = self._inspect()
         if version == 0 and not create:
             raise StoreError(
