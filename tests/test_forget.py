@@ -154,6 +154,7 @@ def test_a_phrase_reaches_every_match_status_and_revision(mem, path, clock):
         ("राम", "राम आया", "रामायण पढ़ो"),
     ],
 )
+@pytest.mark.one_store
 def test_a_phrase_and_its_tombstone_match_the_same_texts(mem, phrase, goes, stays):
     mem.remember(goes)
     mem.remember(stays)

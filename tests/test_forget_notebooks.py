@@ -262,6 +262,7 @@ def test_what_a_dataframe_cut_short_is_a_copy(mem):
         ("Zoë Zq", "<img src='Zoë Zq.png'></img>"),
     ],
 )
+@pytest.mark.one_store
 def test_other_spellings_in_an_output_are_cleaned(mem, open_store, phrase, shown):
     mem.remember(f"Ask {phrase} about it")
     cell = new_code_cell("%recall x", outputs=[new_output("stream", text=f"{shown}\nend\n")])
@@ -284,6 +285,7 @@ def test_a_copy_that_the_plan_overlooks_is_in_the_receipt(mem):
 
 
 @pytest.mark.parametrize("name", ["Mark", "Max", "Python", "Source"])
+@pytest.mark.one_store
 def test_a_files_own_code_names_nobody(mem, name):
     mem.remember("The gate is green")
     mem.remember("The gate is green!", scope="other")

@@ -106,6 +106,7 @@ def test_standard_output_is_only_json_rpc_in_any_locale(mem, path, monkeypatch):
 
 
 @pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.one_store
 def test_a_host_may_speak_over_sockets_and_in_long_lines(mem, path, shared):
     """Node gives a child a socket for each stream, and a relay may give it one for both."""
     (ours, theirs), (replies, output) = socket.socketpair(), socket.socketpair()

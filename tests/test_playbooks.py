@@ -114,6 +114,7 @@ def test_run_all_finds_the_fault_and_does_no_harm(name, demo):
 
 
 @pytest.mark.parametrize("name", PLAYBOOKS)
+@pytest.mark.one_store
 def test_an_empty_store_gets_advice(name, mem):
     assert PLAYBOOKS[name][1] in run(name, store=mem.path)
 
@@ -170,6 +171,7 @@ def test_a_handoff_is_written_once(demo):
     assert state(demo) == written
 
 
+@pytest.mark.one_store
 def test_a_changed_source_is_followed_only_on_request(mem, tmp_path):
     notes = tmp_path / "notes.csv"
     notes.write_text("id,text\n1,The kettle is broken\n2,The key is under the mat\n")
@@ -181,6 +183,7 @@ def test_a_changed_source_is_followed_only_on_request(mem, tmp_path):
     assert texts(mem.records()) == ["The kettle is broken"]
 
 
+@pytest.mark.one_store
 def test_questions_need_no_group(mem, tmp_path):
     atom = mem.remember("We picked Parquet")
     (tmp_path / "questions.csv").write_text(f"question,expect\nwhat did we pick?,{atom.id}\n")

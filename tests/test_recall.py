@@ -76,6 +76,7 @@ def test_a_script_that_the_model_cannot_read_is_ranked_by_keyword(hybrid):
     assert not hybrid.recall("รถไฟ") and not hybrid.recall("量子力学")
 
 
+@pytest.mark.one_store
 def test_off_topic_questions_are_weak_and_answerable_ones_are_not(hybrid):
     questions = ROOT / "benchmarks" / "questions"
     rows = [line.split("\t") for line in (questions / "small_store.tsv").read_text().splitlines()]
@@ -153,6 +154,7 @@ def test_another_process_shows_in_the_very_next_query(either, path):
     assert texts(either.recall("gate code 4471")) == ["The gate is broken"]
 
 
+@pytest.mark.one_store
 def test_a_long_text_is_searchable_to_its_end_and_is_one_hit(hybrid):
     filler = " ".join(turn["text"] + "." for turn in chatter(300))
     hybrid.remember(f"{filler} The spare key is under the flowerpot.")

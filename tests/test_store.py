@@ -337,6 +337,7 @@ def test_every_table_of_content_has_a_space(mem, path):
     assert lacking == {"counters", "spaces", "_sqlite_migrations"}
 
 
+@pytest.mark.one_store
 def test_a_process_exits_cleanly_while_it_embeds(path):
     code = """
         import sys, time, memkernel

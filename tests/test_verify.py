@@ -85,6 +85,7 @@ def zipped(file):
         zipped,
     ],
 )
+@pytest.mark.one_store
 def test_a_copy_planted_in_a_file_is_found(forgotten, tmp_path, plant):
     (folder := tmp_path / "more").mkdir()
     plant(folder / "copy")
@@ -147,6 +148,7 @@ def test_an_altered_saved_receipt_is_noticed(mem):
         mem.verify("zq1", receipt=saved)
 
 
+@pytest.mark.one_store
 def test_the_command_asks_for_the_phrase(mem, path):
     mem.remember("Zqines has asthma")
     store = ("--store", str(path), "--embedder", "none")
