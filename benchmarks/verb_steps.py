@@ -107,7 +107,7 @@ STEPS = [
         graph --around Priya
         graph central --limit 300
         graph path --to Omar Priya
-        graph scenario --limit 300 --title Scenario{n} 0
+        graph scenario --limit 300 --type atom --title Scenario{n} 0
         graph export graph{n}.html
         plan merge {a4} {a5}
         plan resolve --keep newest {a4} {a5}
@@ -130,6 +130,7 @@ STEPS = [
     *_lines("""
         at 2023-06-01
         diff 10m
+        trace {a0}
         recalls
         recalls why r1 {a0}
         recalls replay r1
@@ -166,7 +167,7 @@ STEPS = [
     Step("export all.jsonl", ("import", "export", {"path": "all.jsonl"}), bulk=True),
     *_lines(
         """
-        audit plan --retire --rule "exact copies"
+        audit plan --retire "exact copies"
         receipts
         proposals approve q22
         recall --deep {query}

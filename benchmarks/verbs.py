@@ -104,7 +104,9 @@ def _peak(pid: int) -> int:
 @contextmanager
 def command(store: Path) -> Iterator[Runner]:
     def words(line: str) -> list[str]:
-        return shlex.split(line.replace("'", "").replace('"', ""))
+        return shlex.split(
+            line.replace("'", "") if line.startswith("audit") else re.sub("['\"]", "", line)
+        )
 
     yield lambda step: partial(_process, store, *words(step.line))
 

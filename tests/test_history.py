@@ -371,3 +371,23 @@ def test_a_view_exports_its_moment_and_a_forget_knows_of_the_file(moved, open_st
     assert "then.jsonl" in repr(moved.forget("a1").apply())
     with pytest.raises(BadInput, match="view of the past"):
         then.backup("then.db")
+
+
+def test_copies_are_traced_to_the_recalls_between_them(mem, clock):
+    first, bot = mem.remember("The user prefers dark mode in editors"), mem.agent("bot")
+    mem.remember("The user prefers tea")
+    for step in (
+        lambda: bot.recall("dark mode", 1),
+        lambda: bot.remember("The user prefers dark mode in all editors"),
+        lambda: mem.remember(first.text),
+    ):
+        clock.advance(hours=1)
+        step()
+    trace = mem.trace_copies("a3")
+    assert [(own.event, own.record.id, own.who) for own in trace] == [
+        ("first written", "a1", "person"),
+        ("given to", "a1", "bot"),
+        ("written again", "a3", "agent:bot"),
+        ("written again", "a1", "person"),
+    ]
+    assert trace.echoes == ["a3"] and "Written 3 times" in repr(trace) and len(trace.df) == 4

@@ -193,7 +193,7 @@ def _save(
     body = body | {"records": [[record.number, record.revision] for record in records]}
     with access.write() as tx:
         if reason:
-            guard.refuse_forgotten_reason(tx, reason)
+            guard.refuse_forgotten(tx, reason)
         new, waiting = (
             Saved(tx.now, access.agent, action, body, scope, reason),
             proposals.waiting(tx),

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 
 from memkernel.curation.publishing import checked_path, replace_text, writing_to
-from memkernel.evaluation.questions import SCOPE_SEPARATOR, column_named
-from memkernel.memory import register
+from memkernel.evaluation.questions import SCOPE_SEPARATOR, Question, column_named
+from memkernel.memory import guard, register
 from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, Stale
@@ -15,6 +15,7 @@ from memkernel.model.records import checked_ids
 from memkernel.model.views import Message
 from memkernel.store import recall_log, revisions
 from memkernel.store.recall_log import Entry
+from memkernel.store.store import Transaction
 from memkernel.text.formulas import defused
 from memkernel.text.phrases import Matcher
 
@@ -22,37 +23,49 @@ _SUFFIXES = (".csv", ".tsv", ".jsonl")
 _LARGEST_BYTES = 64 * 2**20
 
 
-def save(
-    access: Access, entry: Entry, given: object, expect: object, forbid: object, group: object
-) -> Message:
+def checked_file(given: object) -> Path:
     path = checked_path(given)
     if path.suffix.lower() not in _SUFFIXES:
         raise BadInput(f"Cases go in a file that ends in one of: {', '.join(_SUFFIXES)}.")
+    return path
+
+
+def save(
+    access: Access, entry: Entry, given: object, expect: object, forbid: object, group: object
+) -> Message:
+    path = checked_file(given)
     if not (entry.query and entry.labels):
         raise BadInput(f"The query of r{entry.number} was not kept, so it makes no case.")
     right, wrong = ([] if ids is None else checked_ids(ids) for ids in (expect, forbid))
     if not (right or wrong) or not set(right).isdisjoint(wrong):
         raise BadInput("A case needs ids to expect or to forbid, and none in both. Give those.")
-    case = {
-        "question": entry.query,
-        "expect": " ".join(right),
-        "forbid": " ".join(wrong),
-        "scope": SCOPE_SEPARATOR.join(entry.labels["scope"]),
-        "group": limits.optional_text(group, "group") or "",
-    }
-    # Under the lock, no forget can come between the check and the file's place on the register.
-    with access.write() as tx, writing_to(path):
+    scopes, label = tuple(entry.labels["scope"]), limits.optional_text(group, "group")
+    with access.write() as tx:
         revisions.require(tx, [*right, *wrong])
         if recall_log.select(tx, now=tx.now, numbers=[entry.number]) != [entry]:
             raise Stale(f"A forget has just reached r{entry.number}. Nothing was written.")
+        added = append(tx, path, Question(entry.query, tuple(right), tuple(wrong), scopes, label))
+    return Message(f"{'Added the case to' if added else 'The case is already in'} {path}.")
+
+
+def append(tx: Transaction, path: Path, question: Question) -> bool:
+    """Under the lock, no forget can come between the check and the file's place on the register."""
+    guard.refuse_forgotten(tx, question.text, "question")
+    case = {
+        "question": question.text,
+        "expect": " ".join(question.expect),
+        "forbid": " ".join(question.forbid),
+        "scope": SCOPE_SEPARATOR.join(limits.one_or_many(question.scope or ())),
+        "group": question.group or "",
+    }
+    with writing_to(path):
         old = _read(path)
-        new = (
-            _with_line(old, case) if path.suffix.lower() == ".jsonl" else _with_row(path, old, case)
-        )
+        is_lines = path.suffix.lower() == ".jsonl"
+        new = _with_line(old, case) if is_lines else _with_row(path, old, case)
         register.places(tx, [path], Matcher.of())
         if new != old:
             replace_text(path, new)
-    return Message(f"{'Added the case to' if new != old else 'The case is already in'} {path}.")
+    return new != old
 
 
 def _read(path: Path) -> str:

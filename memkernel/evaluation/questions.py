@@ -50,13 +50,13 @@ def from_rows(rows: Any) -> list[Question]:
     return _questions(enumerate(rows, 1), "Question")
 
 
-def from_table(path: Path) -> list[Question]:
+def from_table(path: Path, *, scored: bool = True) -> list[Question]:
     """From CSV, TSV, xlsx or JSON Lines."""
     if path.stat().st_size > _TABLE_BYTES:
         raise BadInput(f"{path} is over {_TABLE_BYTES >> 20} MB. Split it.")
     lacking = "with the columns question and expect. Add one."
     rows = grids.rows(Source(path, path), _score, lacking)
-    return _questions(_asking(rows, path), f"{path}, line")
+    return _questions(_asking(rows, path), f"{path}, line", scored=scored)
 
 
 def column_named(name: object) -> str | None:
@@ -84,21 +84,26 @@ def _asking(rows: Iterable[grids.Row | Skip], path: Path) -> Iterator[tuple[int,
             yield row.line, {n: restored(c) if is_table and type(c) is str else c for n, c in cells}
 
 
-def _questions(rows: Iterable[tuple[int, object]], place: str) -> list[Question]:
+def _questions(
+    rows: Iterable[tuple[int, object]], place: str, *, scored: bool = True
+) -> list[Question]:
     found: list[Question] = []
     for number, row in rows:
         try:
             found += _question(row)
         except BadInput as error:
             raise BadInput(f"{place} {number}: {error}") from None
-    if not found:
+    if scored and not found:
         raise BadInput("There are no questions to score. Add rows with question and expect.")
-    if not any(question.expect or question.forbid for question in found):
+    if scored and not any(question.expect or question.forbid for question in found):
         raise BadInput("No question has expected ids. Put them under the name expect.")
     return found
 
 
 def _question(row: object) -> Iterator[Question]:
+    if isinstance(row, Question):
+        yield row
+        return
     if not isinstance(row, Mapping):
         raise BadInput('it must be an object such as {"question": "...", "expect": "a17"}.')
     given = {column_named(name): value for name, value in row.items()}
@@ -108,8 +113,8 @@ def _question(row: object) -> Iterator[Question]:
     scope, group = (given.get(name) for name in ("scope", "group"))
     yield Question(
         text.strip(),
-        _ids(given.get("expect")),
-        _ids(given.get("forbid")),
+        ids_in(given.get("expect")),
+        ids_in(given.get("forbid")),
         _scopes(limits.optional_text(scope and str(scope), "scope")),
         limits.optional_text(None if group is None else str(group), "group"),
     )
@@ -119,7 +124,7 @@ def _scopes(cell: str | None) -> str | tuple[str, ...] | None:
     return tuple(cell.split(SCOPE_SEPARATOR)) if cell and SCOPE_SEPARATOR in cell else cell
 
 
-def _ids(value: object) -> tuple[str, ...]:
+def ids_in(value: object) -> tuple[str, ...]:
     items = _ID.findall(value) if isinstance(value, str) else limits.one_or_many(value)
     ids = (item.id if isinstance(item, Record) else str(item).strip() for item in items)
     return tuple(dict.fromkeys(id_ for id_ in ids if id_ and id_.lower() not in _NO_ID))

@@ -1,13 +1,14 @@
 """Agents' past recalls, and what a researcher can ask of one."""
 
 import os
+import random
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 from memkernel.curation import logged
 from memkernel.evaluation import cases
@@ -181,6 +182,13 @@ class Recalls(Listing[Recall]):
         if found := [call for call in self if call.id == index.strip().lower()]:
             return found[0]
         raise NotFound("None of these recalls has that id. Check it against their list.")
+
+    def sample(self, count: int, *, seed: int = 0) -> Self:
+        """So many at random, or all if they are fewer, oldest first."""
+        count = min(limits.checked_count(count, "count"), len(self))
+        part: Self = self[:0]
+        part._items = [self[n] for n in sorted(random.Random(seed).sample(range(len(self)), count))]
+        return part
 
     def forget(self) -> logged.RecallsPlan:
         """Preview erasing these entries from the log."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -139,12 +139,28 @@ class Evaluation(Listing[Outcome]):
         notes: Sequence[str],
         method: dict[str, Any],
         explain: Callable[[Outcome, str], Explanation],
+        given: Mapping[str, Any],
     ) -> None:
         super().__init__(outcomes)
         self.cutoffs = cutoffs
         self.notes = notes
         self.method = method
-        self._explain = explain
+        self._explain, self._given = explain, given
+        self.held_out: Evaluation | None = None
+
+    def __getitem__(self, index: Any) -> Any:
+        """By a configuration's name, its part of the evaluation."""
+        if not isinstance(index, str):
+            return super().__getitem__(index)
+        given = {index: self._given.get(index)}
+        return Evaluation(self._of(index), self.cutoffs, [], self.method, self._explain, given)
+
+    @property
+    def config(self) -> Any:
+        """The one configuration, as it was given."""
+        if len(self._given) > 1:
+            raise BadInput(f"Pick a configuration first, as in runs[{self.configs[0]!r}].config.")
+        return next(iter(self._given.values()))
 
     @property
     def configs(self) -> list[str]:

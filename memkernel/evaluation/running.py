@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,6 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from importlib.metadata import version
+from numbers import Real
 from typing import Any, Protocol
 
 from memkernel.evaluation import benchmarks, questions
@@ -203,7 +205,9 @@ def load(access: Access, source: Any) -> list[Haystack]:
     return found or [Haystack([], questions.from_rows(document))]
 
 
-def evaluate(run: Run, source: Any, limit: int | None) -> Evaluation:
+def evaluate(run: Run, source: Any, limit: int | None, holdout: float, seed: int) -> Evaluation:
+    if not (isinstance(holdout, Real) and 0 <= holdout < 1):
+        raise BadInput("holdout is a share of the questions, such as 0.3.")
     for name, config in run.configs.items():
         if not (isinstance(config, Mapping) or callable(config)):
             raise BadInput(f"The configuration {name!r} must be recall's options, or a function.")
@@ -224,4 +228,17 @@ def evaluate(run: Run, source: Any, limit: int | None) -> Evaluation:
     if not any(outcome.expected for outcome in run.outcomes):
         raise BadInput(" ".join(["No question could be scored.", *run.notes(), "Check the ids."]))
     explain = run.explainer(on_live_store=not haystacks[0].turns)
-    return Evaluation(run.outcomes, run.cutoffs, list(run.notes()), run.method(), explain)
+    asked = list(dict.fromkeys(outcome.question.text for outcome in run.outcomes))
+    held = set(random.Random(seed).sample(asked, round(holdout * len(asked))))
+    if holdout and not 0 < len(held) < len(asked):
+        raise BadInput(f"{counted(len(asked), 'question')} cannot be split so. Drop holdout.")
+
+    def part(*, is_held: bool, notes: list[str]) -> Evaluation:
+        outcomes = (own for own in run.outcomes if (own.question.text in held) == is_held)
+        split = {"holdout": holdout, "seed": seed, "held_out": is_held} if held else {}
+        return Evaluation(outcomes, run.cutoffs, notes, run.method() | split, explain, run.configs)
+
+    apart = [f"{counted(len(held), 'question')} more, in .held_out, can confirm a choice."]
+    found = part(is_held=False, notes=[*run.notes(), *apart * bool(held)])
+    found.held_out = part(is_held=True, notes=[]) if held else None
+    return found

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, fault
 from memkernel.model import disk, limits
 from memkernel.model.addresses import refuse_as_path
-from memkernel.model.errors import BadInput, MemkernelError, NotFound
+from memkernel.model.errors import BadInput, MemkernelError, NotFound, StoreError
 from memkernel.model.progress import progress_bar
 from memkernel.model.records import IMPORT, Record
 from memkernel.model.scopes import project_scope
@@ -135,13 +135,24 @@ def _storing(access: Access, reading: Reading, report: Report) -> Iterator[Stori
     recording = Recording(access, "import")
     try:
         yield Storing(recording.access, report, reading.scope)
-    except BaseException:
-        if not access.store.closed and (batch := recording.batch()):
-            log.warning(
-                "The import stopped after storing %s. Run it again to go on, or undo batch %s.",
-                counted(batch.count, "record"),
-                batch.code,
-            )
+    except BaseException as error:
+        stopped = "The import stopped, and may have stored some records. Run it again to go on."
+        with suppress(StoreError):
+            if not (batch := recording.batch()):
+                stopped = ""
+            else:
+                stored = counted(batch.count, "record")
+                stopped = (
+                    f"The import stopped after storing {stored}. "
+                    f"Run it again to go on, or undo batch {batch.code}."
+                )
+        if stopped and isinstance(error, StoreError):
+            # Its own message speaks of the last transaction alone.
+            raise type(error)(
+                f"{str(error).replace(' Nothing was changed.', '')} {stopped}"
+            ) from None
+        if stopped:
+            log.warning("%s", stopped)
         raise
     batch = recording.batch()
     report.code = batch.code if batch else None

@@ -80,7 +80,7 @@ class Handle:
         """The `k` records that best answer the query, among those that pass the filters.
 
         Filters: type, kind, scope, tag, speaker, source, status, since, until, known_at, valid_at.
-        Settings: mode ("hybrid" or "keyword"), deep, exact, weights.
+        Settings: mode ("hybrid" or "keyword"), deep, exact, weights, half_life.
         Hits from your other spaces have ids such as lab/a17.
         With a `task`, its records come first, and the ids of the others are in `.wider`.
         """

@@ -6,13 +6,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from memkernel.front.handle import Handle
+from memkernel.front.routing import routed
 from memkernel.model.clock import When
 from memkernel.model.filters import FilterOptions
 from memkernel.model.moments import known_instant
+from memkernel.model.records import Record, checked_id
 
 if TYPE_CHECKING:
     from memkernel.curation.history.diff import Diff
     from memkernel.curation.history.timeline import Timeline
+    from memkernel.curation.history.tracing import Trace
     from memkernel.front.past import Past
 
 
@@ -31,6 +34,13 @@ class LookingBack(Handle):
         from memkernel.curation.history.diff import diff
 
         return diff(self._access, start, end, filters)
+
+    @routed("id")
+    def trace_copies(self, id: str | Record) -> Trace:
+        """When a record and its near copies were written, and given to agents in between."""
+        from memkernel.curation.history.tracing import trace
+
+        return trace(self._access, self._searcher, checked_id(id))
 
     def timeline(self, *, by: str | None = None, **filters: Unpack[FilterOptions]) -> Timeline:
         """Changes counted `by` hour, day, week, month or year, with their actors and sources."""

@@ -20,7 +20,7 @@ from memkernel.front.reflecting import Reflecting
 from memkernel.front.routing import routed
 from memkernel.front.sharing import Sharing
 from memkernel.front.workspace import Agent
-from memkernel.memory import atoms, lifecycle
+from memkernel.memory import atoms, lifecycle, recalling
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.neighbours import Neighbours
@@ -33,6 +33,7 @@ from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import Place
 from memkernel.model.spaces import READERS
+from memkernel.model.views import Message
 from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
 from memkernel.search.explain import Explanation, explain
 from memkernel.search.request import RecallOptions
@@ -42,6 +43,7 @@ from memkernel.store.sqlite import SqliteDriver
 from memkernel.store.store import Store
 
 if TYPE_CHECKING:
+    from memkernel.evaluation.gold import Gold
     from memkernel.evaluation.results import Evaluation
     from memkernel.evaluation.running import Config
 
@@ -227,12 +229,15 @@ class Memory(
         configs: "Mapping[str, Config] | None" = None,
         unit: str = "record",
         limit: int | None = None,
+        holdout: float = 0,
+        seed: int = 0,
         progress: bool = True,
     ) -> "Evaluation":
         """Score recall on labelled questions, or on a LoCoMo or LongMemEval file.
 
         Each of `configs` is a dictionary of recall's options, which may name another `embedder`,
-        or a function from a question to ids. The store is left as it is.
+        or a function from a question to ids. The store is left as it is. A `holdout` share of the
+        questions, drawn by `seed`, is scored apart, in `.held_out`.
         """
         from memkernel.evaluation import running
 
@@ -240,7 +245,17 @@ class Memory(
         unit = limits.checked_choice(unit, "unit", running.UNITS)
         scratch = partial(_assemble, place=self._access.place, background=False)
         run = running.Run(self, scratch, configs or {"default": {}}, cutoffs, unit, progress)
-        return running.evaluate(run, questions, limit)
+        return running.evaluate(run, questions, limit, holdout, seed)
+
+    def questions(self, path: str | os.PathLike[str]) -> "Gold":
+        """A file of labelled questions, to add to, label and check. It need not exist yet."""
+        from memkernel.evaluation.gold import Gold
+
+        return Gold(self._access, self._recall_here, path)
+
+    def set_retrieval(self, config: Mapping[str, Any]) -> Message:
+        """Give agents these settings of recall, also those that are running. {} resets them."""
+        return recalling.set_retrieval(self._access, config)
 
     @routed("id")
     def get(self, id: str | Record) -> Record:

@@ -262,7 +262,7 @@ class Guard:
         return found
 
 
-def refuse_forgotten_reason(tx: Transaction, reason: str) -> None:
+def refuse_forgotten(tx: Transaction, text: str, name: str = "reason") -> None:
     forgotten = phrase_matcher(tombstones.key_ring(tx), tombstones.phrases(tx))
-    if forgotten.found_in(reason) or repeats_forgotten_text(tx, reason):
-        raise Blocked("The reason holds something that was forgotten. Give another.")
+    if forgotten.found_in(text) or repeats_forgotten_text(tx, text):
+        raise Blocked(f"The {name} holds something that was forgotten. Give another.")

@@ -12,11 +12,14 @@ from memkernel.memory.scribe import Note
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, Denied, MemkernelError
 from memkernel.model.records import LIVE, Record
+from memkernel.model.views import Message
+from memkernel.search.embedders import OnnxEmbedder
 from memkernel.search.hits import Hit, Hits
 from memkernel.search.keywords import Frequencies
 from memkernel.search.merging import merged
 from memkernel.search.recall import Searcher
 from memkernel.search.request import SETTINGS, Request
+from memkernel.store import settings as stored_settings
 from memkernel.store.recall_log import Entry, Found
 from memkernel.store.store import Space
 from memkernel.text.folding import fold
@@ -67,7 +70,34 @@ class TaskHits(Hits):
 
 def request_of(access: Access, query: str, k: int, options: Any) -> Request:
     settings = {name: options.pop(name) for name in SETTINGS if name in options}
+    if access.watched:
+        settings = _for_agents(access, settings)
+    if (half_life := settings.get("half_life")) is not None:
+        settings["half_life"] = access.clock.span(half_life, "half_life")
     return Request(query, access.filter(options), k, trusted=bool(access.bound), **settings)
+
+
+def _for_agents(access: Access, given: dict[str, Any]) -> dict[str, Any]:
+    with access.store.read() as tx:
+        chosen = stored_settings.get(tx, stored_settings.RETRIEVAL) | given
+    # An agent's process may have another embedder than the person who chose this had.
+    if chosen.get("mode") == "keyword" or not isinstance(access.indexer.embedder, OnnxEmbedder):
+        chosen["deep"] = given.get("deep", False)
+    return chosen
+
+
+def set_retrieval(access: Access, config: object) -> Message:
+    if not isinstance(config, Mapping):
+        raise BadInput("Agents take recall's settings, as a dictionary. A function stays here.")
+    if "embedder" in config:
+        raise BadInput("An agent's embedder is part of its set-up. Drop it, and use --embedder.")
+    limits.refuse_unknown(config, "setting", SETTINGS)
+    checked = _settings(request_of(access, "any query", 1, dict(config)))
+    chosen = {name: checked[name] for name in SETTINGS if name in checked}
+    with access.write() as tx:
+        stored_settings.put(tx, stored_settings.RETRIEVAL, chosen)
+    said = ", ".join(f"{name}={value}" for name, value in chosen.items())
+    return Message(f"From their next recall, agents use {said or 'the default settings'}.")
 
 
 def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
@@ -191,6 +221,7 @@ def _settings(request: Request) -> dict[str, Any]:
         "deep": bool(request.deep),
         "exact": bool(request.exact),
         "weights": dict(request.weights),
+        "half_life": request.half_life and f"{request.half_life.total_seconds():.0f}s",
     }
     return {name: value for name, value in settings.items() if value}
 

@@ -95,6 +95,13 @@ class Clock:
                 "Write it like 2026-03-01, 2026-03-01T14:00+01:00, yesterday or 30d."
             ) from None
 
+    def span(self, value: object, name: str) -> timedelta:
+        with suppress(ValueError, OverflowError, TypeError, OSError):
+            read = self._read(value, name, False)
+            if isinstance(read, timedelta) and read >= timedelta(seconds=1):
+                return read
+        raise BadInput(f"{name} is a length of time. Write it like 30d or 12h.")
+
     def _read(self, value: object, name: str, future: bool) -> date | timedelta:
         if isinstance(value, date | timedelta):
             return value

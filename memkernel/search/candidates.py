@@ -106,6 +106,8 @@ class Shortlister:
             scores[signals.mentioning_date] += weights["date"]
         if query.asks_time:
             scores += signals.tells_time(_EVERY) * np.float32(weights["tells when"])
+        if signals.fading:
+            scores += signals.recency(_EVERY) * np.float32(weights["recent"])
         if signals.exact:
             scores[list(signals.exact)] += weights["exact"]
         return RoughScores(signals, weights, scores)

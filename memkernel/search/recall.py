@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput, MemkernelError
@@ -219,6 +219,11 @@ class Searcher:
                 keywords = Keywords(loaded.index, selection, query.terms, request.pooled)
                 exact = exact_matches(tx, loaded.index, selection, query, keywords)
                 signals = Signals(loaded.index, selection, query, keywords, exact)
+                if request.half_life:
+                    signals.fading = (
+                        to_micros(tx.now),
+                        request.half_life // timedelta(microseconds=1),
+                    )
                 return Search(tx, request, signals, shortlister, reranker)
 
             if with_model and vector is None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,7 @@ from memkernel.search.keywords import Frequencies
 from memkernel.search.signals import DESCRIPTIONS
 
 MODES = ("hybrid", "keyword")
-SETTINGS = ("mode", "deep", "exact", "weights")
+SETTINGS = ("mode", "deep", "exact", "weights", "half_life")
 
 
 class RecallOptions(FilterOptions, total=False):
@@ -21,6 +22,7 @@ class RecallOptions(FilterOptions, total=False):
     deep: bool
     exact: bool
     weights: Mapping[str, float]
+    half_life: str | timedelta | None
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Request:
     exact: bool = False
     # Weights to use in place of the fitted ones, by signal.
     weights: Mapping[str, float] = field(default_factory=dict)
+    # A record gains for being recent, and half as much at this age.
+    half_life: timedelta | None = None
     # Leave out what has been voted down.
     trusted: bool = False
     # The frequencies of its terms, if several spaces are searched.

@@ -32,6 +32,7 @@ DESCRIPTIONS = {
     "token match": "each of the query's words has a close one in or near it",
     "exact": "it holds the query, or its identifiers, to the letter",
     "votes": "up votes less down votes",
+    "recent": "it is new, by the half-life that was asked for",
 }
 
 # A neighbour's influence falls to 1/e over this many words; what follows counts less.
@@ -86,6 +87,8 @@ class Signals:
         self.keywords, self.exact = keywords, exact
         # Set once the query is embedded, which goes on while the keywords are looked up.
         self.meaning: Meaning | None = None
+        # The present and a half-life, in microseconds.
+        self.fading: tuple[int, int] | None = None
 
     def of(self, rows: Rows) -> Table:
         """Every signal of these rows."""
@@ -113,6 +116,8 @@ class Signals:
             table["date"][_among(rows, self.mentioning_date)] = 1
         if query.asks_time:
             table["tells when"] = self.tells_time(rows).astype(np.float32)
+        if self.fading:
+            table["recent"] = self.recency(rows)
         if self.exact:
             table["exact"] = np.array([self.exact.get(r, 0) for r in rows.tolist()], np.float32)
         return table
@@ -206,6 +211,13 @@ class Signals:
             np.minimum(distance, np.maximum(np.maximum(early, late), 0), out=distance)
         nearness: Scores = np.exp(distance * np.float32(-1 / _DAY_MICROS))
         return nearness
+
+    def recency(self, rows: Rows | slice) -> Scores:
+        assert self.fading
+        now, half_life = self.fading
+        ages = np.maximum(now - self.index.at.values[rows], 0) / half_life
+        recency: Scores = np.exp2(-ages).astype(np.float32)
+        return recency
 
     def tells_time(self, rows: Rows | slice) -> Mask:
         tells: Mask = self.index.traits.values[rows] & TELLS_TIME > 0

@@ -12,4 +12,4 @@ ANSWERED, ANSWERED_BY_KEYWORD = _FITTED["ANSWERED"], _FITTED["ANSWERED_BY_KEYWOR
 
 # Policy, not fitted: a literal match beats any likeness, a vote only breaks near ties, and atoms
 # get about the share of hits that they have of records.
-FIXED = {"exact": 15.0, "votes": 0.2, "stands alone": 1.5}
+FIXED = {"exact": 15.0, "votes": 0.2, "stands alone": 1.5, "recent": 4.0}

@@ -1,6 +1,6 @@
 """Queries about when things changed, across all revisions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -77,6 +77,14 @@ def confirmers(tx: Transaction) -> list[Row]:
     """Pairs of a record and an actor who stated it again."""
     sql = "SELECT DISTINCT record_id, actor FROM changes WHERE space_id = ? AND action = 'confirm'"
     return tx.rows(sql, [tx.space])
+
+
+def repeats_and_servings(tx: Transaction, numbers: Collection[int]) -> tuple[list[Row], list[Row]]:
+    """Who stated these records again and when, and which agent was given them and when."""
+    among = "space_id = ? AND record_id IN ({})"
+    repeats = f"SELECT record_id, actor, at FROM changes WHERE action = 'confirm' AND {among}"
+    given = f"SELECT record_id, agent, at FROM served WHERE {among}"
+    return tx.rows_among(repeats, [tx.space], numbers), tx.rows_among(given, [tx.space], numbers)
 
 
 def count_backdated(tx: Transaction) -> int:

@@ -10,7 +10,7 @@ TABLES = (
     *("revisions", "chunks", "models", "vectors", "edges", "changes", "batches", "standing"),
     *("served", "recall_log", "proposals", "proposed", "rulings", "reflected", "reuses"),
     *("keys", "tombstones", "kept", "plans", "receipts", "plan_notes", "written", "verdicts"),
-    *("origins", "origin_roots", "source_deletions", "promotions"),
+    *("origins", "origin_roots", "source_deletions", "promotions", "settings"),
 )
 _ROWS_AT_ONCE = 2_000
 

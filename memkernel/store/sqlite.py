@@ -16,7 +16,7 @@ from memkernel.model.errors import NotFound, StoreBusy, StoreError
 from memkernel.store.driver import LOCK_WAIT_SECONDS, Row, SpaceState
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
-FORMAT_VERSION = 10
+FORMAT_VERSION = 11
 _VALUES_PER_QUERY = 500
 _STATE = (
     "SELECT last_change, epoch, erased, vacuumed, scrubbed, 'owner', "

@@ -141,6 +141,12 @@ VERBS: tuple[Verb, ...] = (
         (Option("to", "The second time. Default: now.", "TIME"), *LABEL_FILTERS),
     ),
     Verb(
+        "trace",
+        "Show when a record and its near copies were written, and given to agents.",
+        "ID",
+        lambda memory, id_: memory.trace_copies(id_),
+    ),
+    Verb(
         "timeline",
         "Count changes over time, with their actors and sources.",
         "",

@@ -92,6 +92,7 @@ VERBS = (
             Option("task", "Look in this task first, and label the wider hits.", "NAME"),
             Option("mode", "Default: hybrid.", "MODE", choices=("hybrid", "keyword")),
             Option("deep", "Rerank the best candidates. Slower, and finds more."),
+            Option("half-life", "Favour what is recent, by half at this age: 30d.", "SPAN"),
             Option("why-not", "Explain where this record stands for the query.", "ID"),
         ),
     ),

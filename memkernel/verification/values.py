@@ -29,6 +29,7 @@ OUR_COLUMNS = {
     "counters": "name",
     "spaces": "name",
     "members": "role",
+    "settings": "name value",
     "promotions": "target identity",
     "_sqlite_migrations": "migration_set name applied_at",
 }

@@ -10,7 +10,7 @@ from memkernel.curation.plans import stale
 from memkernel.curation.sharing.steps import SharingPlan, Step
 from memkernel.memory import keys
 from memkernel.memory.access import Access
-from memkernel.memory.guard import Guard, refuse_forgotten_reason
+from memkernel.memory.guard import Guard, refuse_forgotten
 from memkernel.memory.serving import require_served
 from memkernel.memory.writer import CONTENT, Writer
 from memkernel.model.errors import BadInput, Blocked, Denied, Stale
@@ -103,7 +103,7 @@ class _Promotion:
         )
 
     def moves(self, there: Transaction) -> list[_Move]:
-        refuse_forgotten_reason(there, str(self._origin["why"]))
+        refuse_forgotten(there, str(self._origin["why"]))
         drafts = list(map(self.draft, self.records))
         copies = revisions.by_identity(there, [self.identity(r.id) for r in self.records])
         moves = []
@@ -172,7 +172,7 @@ class _Promotion:
 def preview(access: Access, ids: object, to: object, why: str) -> SharingPlan:
     with access.write() as tx:
         space, records = target(tx, to), promotable(access, tx, ids)
-        refuse_forgotten_reason(tx, why)
+        refuse_forgotten(tx, why)
         promotion = _Promotion(tx, records, space, why)
         with tx.beside(space) as there:
             moves = promotion.moves(there)

@@ -17,6 +17,7 @@ from memkernel.store.migrations.m007_receipts import m007_receipts
 from memkernel.store.migrations.m008_agents import m008_agents
 from memkernel.store.migrations.m009_reflection import m009_reflection
 from memkernel.store.migrations.m010_spaces import m010_spaces
+from memkernel.store.migrations.m011_settings import m011_settings
 
 migrations = Migrations("memkernel")
 for _step in (
@@ -30,6 +31,7 @@ for _step in (
     m008_agents,
     m009_reflection,
     m010_spaces,
+    m011_settings,
 ):
     migrations()(_step)
 

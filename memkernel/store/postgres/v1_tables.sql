@@ -364,6 +364,13 @@ CREATE TABLE promotions (
     PRIMARY KEY (space_id, record_id, target)
 );
 
+CREATE TABLE settings (
+    space_id bigint NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    value text COLLATE "C" NOT NULL,
+    PRIMARY KEY (space_id, name)
+);
+
 DO $$
 DECLARE own record;
 BEGIN
