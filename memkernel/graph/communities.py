@@ -116,7 +116,8 @@ def _community(
     def character(node: str) -> tuple[bool, float]:
         ties = simple[node]
         inside = sum(tie["weight"] for other, tie in ties.items() if other in data)
-        return data[node]["kind"] in BROAD, -(inside**2) / simple.degree(node, weight="weight")
+        everywhere = sum(tie["weight"] for tie in ties.values())
+        return data[node]["kind"] in BROAD, -(inside**2) / everywhere
 
     named = sorted((n for n in data if data[n]["type"] in (*NAMES, "page")), key=character)
     labels = {data[node]["label"]: node for node in named or list(data)[:1]}
