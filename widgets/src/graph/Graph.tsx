@@ -1,6 +1,6 @@
 /** The graph with its search, filters, legend and time slider. */
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { count, Empty, NoticeBar, Pending, submitting } from "../shared/parts";
+import { count, Empty, NoticeBar, Pending, SearchBox, submitting } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Inspector } from "./Inspector";
@@ -105,14 +105,7 @@ export function Graph() {
   return (
     <>
       <form class="mkw-head mkw-bar" onSubmit={submitting(search)}>
-        <input
-          class="mkw-grow"
-          type="search"
-          aria-label="Find in the graph"
-          placeholder="Find in the graph"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+        <SearchBox class="mkw-grow" label="Find in the graph" value={typed} change={setTyped} />
         {found && (
           <>
             <button disabled={!found.length}>Select {found.length.toLocaleString("en")}</button>

@@ -10,6 +10,7 @@ import {
   Passage,
   Pending,
   type Row,
+  SearchBox,
 } from "../shared/parts";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery } from "../shared/store";
@@ -50,14 +51,7 @@ export function Recall() {
   return (
     <div onKeyDown={arrowsAmong("input[type=search], .mkw-hit > button")}>
       <div class="mkw-head mkw-bar">
-        <input
-          class="mkw-grow"
-          type="search"
-          aria-label="Search memory"
-          placeholder="Search memory"
-          value={query}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+        <SearchBox class="mkw-grow" label="Search memory" value={query} change={setTyped} />
         <Filters choices={start.data?.choices} filters={filters} change={setFilters} />
       </div>
       <NoticeBar actions={actions} />

@@ -1,5 +1,5 @@
 /** Small pieces that every view uses. */
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, Ref } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Actions, Answer } from "./store";
 
@@ -55,6 +55,29 @@ export function Escaped({ html, follow }: { html: string; follow?: (target: stri
       onClick={activate}
       onKeyDown={(event) => event.key === "Enter" && activate(event)}
       dangerouslySetInnerHTML={{ __html: html }}
+    />
+  );
+}
+
+interface SearchProps {
+  label: string;
+  placeholder?: string;
+  value: string | undefined;
+  change: (value: string) => void;
+  class?: string;
+  box?: Ref<HTMLInputElement>;
+  onFocus?: () => void;
+}
+
+export function SearchBox({ label, placeholder = label, change, box, ...rest }: SearchProps) {
+  return (
+    <input
+      {...rest}
+      ref={box}
+      type="search"
+      aria-label={label}
+      placeholder={placeholder}
+      onInput={(event) => change(event.currentTarget.value)}
     />
   );
 }

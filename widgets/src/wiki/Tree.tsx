@@ -8,6 +8,7 @@ import {
   Passage,
   type PassageData,
   Pending,
+  SearchBox,
 } from "../shared/parts";
 import { useMayEdit } from "../shared/place";
 import { useErased, useQuery } from "../shared/store";
@@ -36,13 +37,7 @@ export function Tree({ create, ...place }: Place & { create: () => void }) {
   return (
     <nav class="mkw-tree" aria-label="Pages" onKeyDown={arrowsAmong("input, .mkw-item")}>
       <div class="mkw-head mkw-bar">
-        <input
-          type="search"
-          aria-label="Search pages"
-          placeholder="Search"
-          value={query}
-          onInput={(event) => setQuery(event.currentTarget.value)}
-        />
+        <SearchBox label="Search pages" placeholder="Search" value={query} change={setQuery} />
         {mayEdit && (
           <button aria-label="New page" title="New page" onClick={create}>
             +

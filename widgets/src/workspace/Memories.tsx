@@ -3,7 +3,16 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Filters, type Found, Parts, type Start } from "../recall/Recall";
 import { Detail } from "../shared/Detail";
-import { count, NoticeBar, onEscape, Pager, Passage, Pending, submitting } from "../shared/parts";
+import {
+  count,
+  NoticeBar,
+  onEscape,
+  Pager,
+  Passage,
+  Pending,
+  SearchBox,
+  submitting,
+} from "../shared/parts";
 import { edits, prefixOf, spaceOf, usePlace } from "../shared/place";
 import { Plan, type Proposal } from "../shared/Plan";
 import { useActions, useErased, useQuery, useStore } from "../shared/store";
@@ -49,14 +58,12 @@ export function Memories() {
   return (
     <>
       <div class="mkw-head mkw-bar">
-        <input
+        <SearchBox
           class="mkw-grow"
-          type="search"
-          aria-label="Search memory"
-          placeholder="Search memory"
+          label="Search memory"
           value={asked.query}
           onFocus={() => store.call("prepare").catch(() => {})}
-          onInput={(event) => narrow({ query: event.currentTarget.value })}
+          change={(query) => narrow({ query })}
         />
         <Filters
           choices={start.data?.choices}

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { CardData } from "../board/Board";
 import { useTick } from "../shared/clock";
 import type { Section } from "../shared/host";
-import { arrowsAmong, Empty, NoticeBar, Pending, type Row } from "../shared/parts";
+import { arrowsAmong, Empty, NoticeBar, Pending, type Row, SearchBox } from "../shared/parts";
 import { useMayEdit } from "../shared/place";
 import { type Actions, useActions, useErased, useQuery, useStore } from "../shared/store";
 import { Blank, Pane, StoreButton, useWorkspace, WhenOpen } from "./frame";
@@ -60,14 +60,12 @@ function Contents() {
   const standing = answer.data;
   return (
     <div class="mkw-column" onKeyDown={arrowsAmong("input[type=search], .mkw-row > .mkw-item")}>
-      <input
-        ref={box}
-        type="search"
-        aria-label="Search memory"
-        placeholder="Search memory"
+      <SearchBox
+        box={box}
+        label="Search memory"
         value={query}
         onFocus={() => store.call("prepare").catch(() => {})}
-        onInput={(event) => host.update({ query: event.currentTarget.value })}
+        change={(query) => host.update({ query })}
       />
       <NoticeBar actions={actions} />
       <div class="mkw-body">
