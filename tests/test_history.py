@@ -391,3 +391,6 @@ def test_copies_are_traced_to_the_recalls_between_them(mem, clock):
         ("written again", "a1", "person"),
     ]
     assert trace.echoes == ["a3"] and "Written 3 times" in repr(trace) and len(trace.df) == 4
+    bot.recall("dark mode", 2)
+    assert "given to agents 2 times" in repr(trace := mem.trace_copies("a3"))
+    assert len(trace.df) == 6

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from memkernel.model.errors import BadInput, Blocked
+from memkernel.model.errors import BadInput
 from tests.support import chatter
 
 
@@ -44,9 +44,13 @@ def test_logged_questions_are_labelled_and_checked(mem, monkeypatch, capsys, tmp
     gold.add("is the zqvalve open?")
     mem.forget(phrase="zqvalve").apply()
     answers = iter(["none"])
-    with pytest.raises(Blocked):
-        gold.label()
-    assert "zqvalve" not in (tmp_path / "gold.csv").read_text()
+    gold.add("who \x1b[2Jsails?").label({"recent": {"half_life": "30d"}})
+    assert not gold.waiting and "2Jsails" in (shown := capsys.readouterr().out)
+    assert "zqvalve" not in shown + (tmp_path / "gold.csv").read_text() and "\x1b" not in shown
+    with pytest.raises(BadInput, match="no function"):
+        gold.label({"mine": len})
+    with pytest.raises(BadInput, match="one column"):
+        gold.add(mem.recalls().df)
 
 
 def test_a_holdout_is_apart_and_repeats(mem):
@@ -61,6 +65,18 @@ def test_a_holdout_is_apart_and_repeats(mem):
     assert held[0] == held[1] != held[2] and len(held[0]) == 6
     assert held[0].isdisjoint(first.df["question"]) and len(first["now"]) == 14
     assert first["recent"].config == {"half_life": "30d"} and first.held_out.compare().ties == 6
+    assert first.data()["held_out"]["comparisons"][0]["ties"] == 6
+    with pytest.raises(BadInput, match="No question was held out"):
+        first.held_out.held_out.compare()
+
+
+def test_both_parts_of_a_holdout_have_questions_with_an_answer(mem):
+    asked = {f"{word}?": mem.remember(f"The {word} is green").id for word in ("gate", "pump")}
+    asked |= {f"who is number {n}?": "" for n in range(8)}
+    configs = {"a": {}, "b": {"mode": "keyword"}}
+    for seed in range(4):
+        runs = mem.evaluate(asked, holdout=0.3, seed=seed, configs=configs, progress=False)
+        assert runs.compare().ties == runs.held_out.compare().ties == 1
 
 
 def test_a_running_agent_takes_the_chosen_settings(mem, open_store):
@@ -69,6 +85,7 @@ def test_a_running_agent_takes_the_chosen_settings(mem, open_store):
     assert "recent" not in bot.recall("gate")[0].parts
     mem.set_retrieval({"half_life": "30d", "deep": True})
     assert "recent" in bot.recall("gate")[0].parts and "recent" not in mem.recall("gate")[0].parts
+    assert "deep=True, half_life=30d" in repr(mem.status())
     mem.set_retrieval({})
     assert "recent" not in bot.recall("gate")[0].parts
     assert ["recent" in call.replay()[0].parts for call in mem.recalls()] == [False, True, False]

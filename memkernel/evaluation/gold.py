@@ -1,22 +1,33 @@
 """A file of labelled questions that grows: adding to it, labelling, and checking it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from operator import attrgetter
 from typing import Any
 
 from memkernel.evaluation import cases, questions
 from memkernel.evaluation.labels import Labels
 from memkernel.evaluation.questions import Question
 from memkernel.evaluation.recalls import Recall
+from memkernel.memory import guard
 from memkernel.memory.access import Access
 from memkernel.model import limits
-from memkernel.model.records import Record, Records
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, one_line
+from memkernel.model.errors import BadInput
+from memkernel.model.records import Records
+from memkernel.model.views import (
+    ROWS_SHOWN,
+    Cells,
+    Listing,
+    Passage,
+    View,
+    counted,
+    one_line,
+    printable,
+)
 from memkernel.search.hits import Hits
 
 _POOLED = 5
-_PROMPT = "Which ids answer it? (none: no record does; Enter: skip; stop) "
+_PROMPT = "The ids that answer it, or none (Enter skips, stop ends): "
 
 
 class Faults(Listing[tuple[Question, str]]):
@@ -26,9 +37,14 @@ class Faults(Listing[tuple[Question, str]]):
         return {"question": item[0].text, "expect": item[0].expect, "fault": item[1]}
 
     def view(self) -> View:
-        rows: Cells = [[Passage(q.text, detail=fault)] for q, fault in self[:ROWS_SHOWN]]
+        rows: Cells = [
+            [" ".join(q.expect), Passage(q.text, detail=fault)] for q, fault in self[:ROWS_SHOWN]
+        ]
         headline = f"{counted(len(self), 'question')} would not be scored"
-        return View(headline if self else "Every question can be scored", [""], rows)
+        if not self:
+            return View("Every question can be scored")
+        notes = [*self._cut_note(), "Correct or delete those lines in the file."]
+        return View(headline, ["expects", "question"], rows, notes)
 
 
 class Gold(Listing[Question]):
@@ -45,6 +61,8 @@ class Gold(Listing[Question]):
 
     def add(self, asked: Any, *, group: str | None = None) -> "Gold":
         """Queue questions for `label`: texts, or logged recalls, which bring their scopes."""
+        if hasattr(asked, "columns"):
+            raise BadInput('Give the recalls themselves, or one column, such as frame["query"].')
         known = {question.text for question in (*self, *self.waiting)}
         for own in [asked] if isinstance(asked, Recall) else limits.one_or_many(asked):
             logged = isinstance(own, Recall)
@@ -55,28 +73,40 @@ class Gold(Listing[Question]):
                 self.waiting.append(Question(text, scope=scope, group=group))
         return self
 
-    def label(self, configs: Sequence[Mapping[str, Any]] = ({}, {"mode": "keyword"})) -> "Gold":
+    def label(
+        self, configs: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None = None
+    ) -> "Gold":
         """Ask which of the hits that any of these settings finds answer each waiting question.
 
         Each answer is saved at once. The pool is in order of id, so no setting is favoured.
         """
-        for question in list(self.waiting):
+        settings, waiting = _pooled_settings(configs), list(self.waiting)
+        for number, question in enumerate(waiting, 1):
+            if self._is_forgotten(question):
+                self.waiting.remove(question)
+                print(f"Question {number} holds something that was forgotten, and is dropped.\n")
+                continue
             scope = {"scope": question.scope} if question.scope else {}
-            found = (self._recall(question.text, _POOLED, **config, **scope) for config in configs)
-            pool = {hit.id: hit for rank in zip_longest(*found) for hit in rank if hit}
-            print(f"\n{one_line(question.text, 300)}")
-            print(Records(sorted(pool.values(), key=_number), "{} to choose from"))
+            found = (self._recall(question.text, _POOLED, **own | scope) for own in settings)
+            pool = {hit.id: hit for hits in found for hit in hits}
+            print(f"Question {number} of {len(waiting)}: {printable(one_line(question.text, 300))}")
+            print(Records(sorted(pool.values(), key=attrgetter("number")), "{} to choose from"))
             if (answer := self._answered(question)) == "stop":
                 break
             if answer:
                 self.waiting.remove(question)
+            print()
         return self
+
+    def _is_forgotten(self, question: Question) -> bool:
+        with self._access.store.read() as tx:
+            return guard.holds_forgotten(tx, question.text)
 
     def _answered(self, question: Question) -> str:
         while (answer := input(_PROMPT).strip().lower()) not in ("", "stop"):
             labelled = replace(question, expect=questions.ids_in(answer))
             if fault := Labels(self._access, "record").fault(labelled):
-                print(f"That would be {fault}. Try again.")
+                print(f"Not saved: an answer {fault}. Try again.")
                 continue
             with self._access.write() as tx:
                 cases.append(tx, self.path, labelled)
@@ -94,11 +124,21 @@ class Gold(Listing[Question]):
         return dict(zip(self.frame_columns, values, strict=True))
 
     def view(self) -> View:
-        rows: Cells = [[Passage(q.text), " ".join(q.expect) or "none"] for q in self[:ROWS_SHOWN]]
-        waiting = [f"{counted(len(self.waiting), 'question')} to label."] * bool(self.waiting)
+        rows: Cells = [[" ".join(q.expect) or "none", Passage(q.text)] for q in self[:ROWS_SHOWN]]
+        waiting = [
+            f"{counted(len(self.waiting), 'question')} still to label, with .label()."
+        ] * bool(self.waiting)
         headline = f"{counted(len(self), 'labelled question')} in {self.path}"
-        return View(headline, ["question", "expects"], rows, [*self._cut_note(), *waiting])
+        return View(headline, ["expects", "question"], rows, self._cut_note() + waiting)
 
 
-def _number(record: Record) -> int:
-    return record.number
+def _pooled_settings(configs: object) -> list[dict[str, Any]]:
+    if configs is None:
+        return [{}, {"mode": "keyword"}]
+    given = limits.one_or_many(configs.values() if isinstance(configs, Mapping) else configs)
+    if not given or any(not isinstance(own, Mapping) or "embedder" in own for own in given):
+        raise BadInput(
+            "Labelling takes named settings of recall, with no function or embedder. "
+            'Give configs such as {"default": {}, "recent": {"half_life": "30d"}}.'
+        )
+    return [dict(own) for own in given]

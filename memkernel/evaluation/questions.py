@@ -94,7 +94,9 @@ def _questions(
         except BadInput as error:
             raise BadInput(f"{place} {number}: {error}") from None
     if scored and not found:
-        raise BadInput("There are no questions to score. Add rows with question and expect.")
+        raise BadInput(
+            "There are no questions to score. Label some, or add rows with question and expect."
+        )
     if scored and not any(question.expect or question.forbid for question in found):
         raise BadInput("No question has expected ids. Put them under the name expect.")
     return found

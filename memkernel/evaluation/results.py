@@ -126,7 +126,8 @@ class Regressions(Listing[Regression]):
             for r in self[:ROWS_SHOWN]
         ]
         columns = ["question", "change", "ranks before", "ranks after"]
-        return View(f"{counted(len(self), 'question')} got worse", columns, rows, self._cut_note())
+        worse = counted(len(self), "question") if self else "No question"
+        return View(f"{worse} got worse", columns, rows, self._cut_note())
 
 
 class Evaluation(Listing[Outcome]):
@@ -140,20 +141,31 @@ class Evaluation(Listing[Outcome]):
         method: dict[str, Any],
         explain: Callable[[Outcome, str], Explanation],
         given: Mapping[str, Any],
+        held_out: "Evaluation | None" = None,
     ) -> None:
         super().__init__(outcomes)
-        self.cutoffs = cutoffs
+        self._cutoffs = cutoffs
         self.notes = notes
         self.method = method
         self._explain, self._given = explain, given
-        self.held_out: Evaluation | None = None
+        self._held_out = held_out
 
     def __getitem__(self, index: Any) -> Any:
         """By a configuration's name, its part of the evaluation."""
         if not isinstance(index, str):
             return super().__getitem__(index)
         given = {index: self._given.get(index)}
-        return Evaluation(self._of(index), self.cutoffs, [], self.method, self._explain, given)
+        held = self._held_out and self._held_out[index]
+        return Evaluation(
+            self._of(index), self._cutoffs, [], self.method, self._explain, given, held
+        )
+
+    @property
+    def held_out(self) -> "Evaluation":
+        """The questions that were kept apart, to confirm a choice that was made on the others."""
+        if self._held_out is None:
+            raise BadInput("No question was held out. Evaluate with holdout=0.3.")
+        return self._held_out
 
     @property
     def config(self) -> Any:
@@ -169,7 +181,7 @@ class Evaluation(Listing[Outcome]):
     def _row(self, item: Outcome) -> dict[str, Any]:
         asked = {"question": item.question.text, "group": item.question.group}
         ids = {"expected": item.expected, "returned": item.returned, "ms": item.milliseconds}
-        return {"config": item.config} | asked | item.metrics(self.cutoffs) | ids
+        return {"config": item.config} | asked | item.metrics(self._cutoffs) | ids
 
     def summary(self) -> dict[str, dict[str, float]]:
         """For each configuration: the mean of each metric, and its latency."""
@@ -218,7 +230,7 @@ class Evaluation(Listing[Outcome]):
         """Recall at each cut-off, and each configuration's difference from the baseline."""
         from memkernel.evaluation.plot import draw
 
-        depths = range(1, max(self.cutoffs) + 1)
+        depths = range(1, max(self._cutoffs) + 1)
         curves = {
             config: [self._summary(self._of(config), [k])[f"recall@{k}"] for k in depths]
             for config in self.configs
@@ -232,7 +244,7 @@ class Evaluation(Listing[Outcome]):
             "summary": self.summary(),
             "comparisons": [comparison.data() for comparison in self._comparisons()],
             "outcomes": super().data(),
-        }
+        } | ({"held_out": self._held_out.data()} if self._held_out else {})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the method, the metrics and every outcome as JSON. It holds no memory text."""
@@ -259,7 +271,7 @@ class Evaluation(Listing[Outcome]):
     def _summary(self, outcomes: list[Outcome], cutoffs: Sequence[int] = ()) -> dict[str, float]:
         scores: dict[str, list[float]] = {}
         for outcome in sorted(outcomes, key=lambda outcome: not outcome.expected):
-            for name, value in outcome.metrics(cutoffs or self.cutoffs).items():
+            for name, value in outcome.metrics(cutoffs or self._cutoffs).items():
                 scores.setdefault(name, []).append(value)
         median, p95 = np.percentile(
             [outcome.milliseconds for outcome in outcomes], [50, 95]
@@ -281,10 +293,10 @@ class Evaluation(Listing[Outcome]):
             raise BadInput("A comparison needs two configurations. Evaluate with a second one.")
         config = config or next(name for name in self.configs[::-1] if name != baseline)
         baseline = baseline or next(name for name in self.configs if name != config)
-        metric = metric or f"recall@{max(self.cutoffs)}"
+        metric = metric or f"recall@{max(self._cutoffs)}"
         pairs = []
         for after, before in zip(self._of(config), self._of(baseline), strict=True):
-            now, was = after.metrics(self.cutoffs), before.metrics(self.cutoffs)
+            now, was = after.metrics(self._cutoffs), before.metrics(self._cutoffs)
             if metric in now:
                 pairs.append((after, before, now[metric] - was[metric]))
         if not pairs:

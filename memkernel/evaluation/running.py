@@ -164,7 +164,7 @@ class Run:
             if callable(config):
                 return {"retriever": getattr(config, "__name__", type(config).__name__)}
             embedder = self._embedders[name]
-            return {k: repr(v) for k, v in config.items()} | {
+            return {k: str(v) for k, v in config.items()} | {
                 "embedder": embedder.name if embedder else None
             }
 
@@ -228,17 +228,29 @@ def evaluate(run: Run, source: Any, limit: int | None, holdout: float, seed: int
     if not any(outcome.expected for outcome in run.outcomes):
         raise BadInput(" ".join(["No question could be scored.", *run.notes(), "Check the ids."]))
     explain = run.explainer(on_live_store=not haystacks[0].turns)
-    asked = list(dict.fromkeys(outcome.question.text for outcome in run.outcomes))
-    held = set(random.Random(seed).sample(asked, round(holdout * len(asked))))
-    if holdout and not 0 < len(held) < len(asked):
-        raise BadInput(f"{counted(len(asked), 'question')} cannot be split so. Drop holdout.")
+    held = _held_out(run.outcomes, holdout, seed)
 
-    def part(*, is_held: bool, notes: list[str]) -> Evaluation:
+    def part(notes: list[str], apart: Evaluation | None = None, *, is_held: bool) -> Evaluation:
         outcomes = (own for own in run.outcomes if (own.question.text in held) == is_held)
         split = {"holdout": holdout, "seed": seed, "held_out": is_held} if held else {}
-        return Evaluation(outcomes, run.cutoffs, notes, run.method() | split, explain, run.configs)
+        method = run.method() | split
+        return Evaluation(outcomes, run.cutoffs, notes, method, explain, run.configs, apart)
 
-    apart = [f"{counted(len(held), 'question')} more, in .held_out, can confirm a choice."]
-    found = part(is_held=False, notes=[*run.notes(), *apart * bool(held)])
-    found.held_out = part(is_held=True, notes=[]) if held else None
-    return found
+    if not held:
+        return part([*run.notes()], is_held=False)
+    note = f"Held out: {counted(len(held), 'other question')}. Confirm your choice on .held_out."
+    return part([*run.notes(), note], part([], is_held=True), is_held=False)
+
+
+def _held_out(outcomes: list[Outcome], share: float, seed: int) -> set[str]:
+    """Questions with an answer and those without are drawn apart, so both parts can be compared."""
+    answerable = {own.question.text: None for own in outcomes if own.expected}
+    others = {own.question.text: None for own in outcomes if own.question.text not in answerable}
+    draw = random.Random(seed)
+    first, second = (draw.sample([*own], round(share * len(own))) for own in (answerable, others))
+    if share and not 0 < len(first) < len(answerable):
+        raise BadInput(
+            f"Too few to hold {share:.0%} out: {counted(len(answerable), 'question')} with an "
+            "answer. Label more, or drop holdout."
+        )
+    return {*first, *second}

@@ -262,7 +262,11 @@ class Guard:
         return found
 
 
-def refuse_forgotten(tx: Transaction, text: str, name: str = "reason") -> None:
+def holds_forgotten(tx: Transaction, text: str) -> bool:
     forgotten = phrase_matcher(tombstones.key_ring(tx), tombstones.phrases(tx))
-    if forgotten.found_in(text) or repeats_forgotten_text(tx, text):
+    return forgotten.found_in(text) or repeats_forgotten_text(tx, text)
+
+
+def refuse_forgotten(tx: Transaction, text: str, name: str = "reason") -> None:
+    if holds_forgotten(tx, text):
         raise Blocked(f"The {name} holds something that was forgotten. Give another.")

@@ -10,6 +10,7 @@ from typing import Any
 from memkernel.memory.access import Access
 from memkernel.memory.scribe import Note
 from memkernel.model import limits
+from memkernel.model.clock import span_text
 from memkernel.model.errors import BadInput, Denied, MemkernelError
 from memkernel.model.records import LIVE, Record
 from memkernel.model.views import Message
@@ -88,9 +89,14 @@ def _for_agents(access: Access, given: dict[str, Any]) -> dict[str, Any]:
 
 def set_retrieval(access: Access, config: object) -> Message:
     if not isinstance(config, Mapping):
-        raise BadInput("Agents take recall's settings, as a dictionary. A function stays here.")
+        raise BadInput(
+            "Agents take a dictionary of recall's settings, and cannot be given a function. "
+            'Give one such as {"half_life": "30d"}, or runs["recent"].config.'
+        )
     if "embedder" in config:
-        raise BadInput("An agent's embedder is part of its set-up. Drop it, and use --embedder.")
+        raise BadInput(
+            "An agent's embedder is chosen when it is set up, with --embedder. Give the rest."
+        )
     limits.refuse_unknown(config, "setting", SETTINGS)
     checked = _settings(request_of(access, "any query", 1, dict(config)))
     chosen = {name: checked[name] for name in SETTINGS if name in checked}
@@ -221,7 +227,7 @@ def _settings(request: Request) -> dict[str, Any]:
         "deep": bool(request.deep),
         "exact": bool(request.exact),
         "weights": dict(request.weights),
-        "half_life": request.half_life and f"{request.half_life.total_seconds():.0f}s",
+        "half_life": request.half_life and span_text(request.half_life),
     }
     return {name: value for name, value in settings.items() if value}
 

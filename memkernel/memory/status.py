@@ -12,7 +12,7 @@ from memkernel.model.moments import backdating_note, instant_in_full
 from memkernel.model.records import LIVE, STATUSES, TYPES
 from memkernel.model.spaces import PERSONAL, READERS
 from memkernel.model.views import Cell, Passage, Shown, View, counted
-from memkernel.store import chronicle, chunks, revisions, spaces, tombstones
+from memkernel.store import chronicle, chunks, revisions, settings, spaces, tombstones
 
 _SCOPES_SHOWN = 8
 
@@ -36,6 +36,8 @@ class Status(Shown):
     waiting: int
     tombstones: int
     erasure_pending: bool
+    # The settings of recall that a person gave agents.
+    retrieval: dict[str, Any]
     # Of a view of the past: its moment, and how many of its records have no recorded past.
     known_at: datetime | None = None
     backdated: int = 0
@@ -61,6 +63,7 @@ class Status(Shown):
             if self.known_at or self.role in READERS
             else self.scope,
             "search": self.obstacle or (search if self.embedder else "keyword"),
+            "agents use": ", ".join(f"{name}={value}" for name, value in self.retrieval.items()),
             "tombstones": f"{self.tombstones:,}" if self.tombstones else "",
             "time zone": self.zone,
         }
@@ -89,6 +92,7 @@ def status(access: Access) -> Status:
         tombstone_count = tombstones.count(tx)
         pending = tx.state.erasure_pending
         others = spaces.others(tx) if access.wide and not store.moment else {}
+        retrieval = {} if store.moment else settings.get(tx, settings.RETRIEVAL)
         backdated = chronicle.count_backdated(tx) if store.moment else 0
     types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
     reach = access.filter({}).scopes
@@ -117,6 +121,7 @@ def status(access: Access) -> Status:
         waiting=waiting,
         tombstones=tombstone_count,
         erasure_pending=pending,
+        retrieval=retrieval,
         known_at=store.moment and store.moment.astimezone(store.clock.zone),
         backdated=backdated,
     )

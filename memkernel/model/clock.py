@@ -19,6 +19,7 @@ Day = TypeVar("Day", bound=date)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_UNIT_SECONDS = ((86_400, "d"), (3_600, "h"), (60, "m"), (1, "s"))
 _DURATION = re.compile(
     r"(?:in )?(\d+(?:\.\d+)?) ?"
     r"(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)( ago)?"
@@ -34,6 +35,13 @@ def to_micros(moment: datetime) -> int:
 
 def from_micros(micros: int) -> datetime:
     return _EPOCH + _MICROSECOND * micros
+
+
+def span_text(length: timedelta) -> str:
+    """As a person would type it, to the second: 30d, 90m."""
+    seconds = round(length.total_seconds())
+    size, unit = next(own for own in _UNIT_SECONDS if seconds % own[0] == 0)
+    return f"{seconds // size}{unit}"
 
 
 def within_calendar(value: Day) -> Day:

@@ -1,13 +1,26 @@
 """How a statement came to be in a store many times: each write, and each recall between them."""
 
+from dataclasses import replace
 from datetime import datetime, tzinfo
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from memkernel.curation.receipts import some_ids
 from memkernel.memory.access import Access
 from memkernel.model.clock import from_micros
 from memkernel.model.filters import EVERYTHING
 from memkernel.model.records import Record
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, counted, local_time
+from memkernel.model.scopes import short_scope
+from memkernel.model.views import (
+    ROWS_SHOWN,
+    Cell,
+    Cells,
+    Listing,
+    Passage,
+    View,
+    local_time,
+    one_line,
+)
 from memkernel.search.recall import Searcher
 from memkernel.search.request import Request
 from memkernel.search.terms import query_terms
@@ -53,22 +66,34 @@ class Trace(Listing[Event]):
         return dict(zip(self.frame_columns, values, strict=True))
 
     def view(self) -> View:
-        rows: Cells = [
-            [
-                local_time(at, self._zone),
-                own.id,
-                Passage(f"{event} {'by ' * (event != GIVEN)}{who}"),
-                own.passage(),
-            ]
-            for at, event, own, who in self[:ROWS_SHOWN]
-        ]
-        writes = sum(own.event != GIVEN for own in self)
-        notes = [f"An agent wrote {counted(len(self.echoes), 'record')} after being given one."]
-        if writes == len(self):
-            notes = ["No agent is known to have been given it."]
-        given = counted(len(self) - writes, "time")
-        headline = f"Written {counted(writes, 'time')}, and given to agents {given}"
-        return View(headline, ["", "", "", ""], rows, [*self._cut_note(), *notes])
+        steps = [list(same) for _, same in groupby(self, _occasion)]
+        given = sum(step[0].event == GIVEN for step in steps)
+        written = f"Written {_times(len(steps) - given)}"
+        rows: Cells = [self._cells(step) for step in steps[:ROWS_SHOWN]]
+        notes = self._cut_note() if len(steps) > ROWS_SHOWN else []
+        if echoes := self.echoes:
+            notes.append(f"Written by an agent that had been given a copy: {some_ids(echoes)}.")
+        headline = f"{written}, and given to agents {_times(given)}"
+        if not given:
+            headline = f"{written}; no agent is known to have been given it"
+        return View(headline, ["when", "what", "record"], rows, notes)
+
+    def _cells(self, step: list[Event]) -> list[Cell]:
+        at, event, record, who = step[0]
+        when, who = local_time(at, self._zone), one_line(who.removeprefix("agent:"), 40)
+        if event == GIVEN:
+            return [when, f"{event} {who}", Passage(some_ids([own.record.id for own in step]))]
+        where = " · ".join(filter(None, (record.id, short_scope(record.scope), record.source)))
+        return [when, f"{event} by {who}", replace(record.passage(), detail=where)]
+
+
+def _occasion(event: Event) -> object:
+    """The copies that one recall gave are one step."""
+    return (event.at, event.who) if event.event == GIVEN else object()
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
 
 
 def trace(access: Access, searcher: Searcher, id_: str) -> Trace:
