@@ -147,6 +147,9 @@ def test_the_tools_are_few_and_small(bot):
         len(json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()]))
         < 8_000
     )
+    hints = {name: tool.annotations for name, tool in tools.items()}
+    assert [name for name in hints if hints[name].destructive_hint is not False] == ["forget"]
+    assert {own.open_world_hint for own in hints.values()} == {False}
     assert [tools[n].input_schema["required"] for n in ("recall", "remember")] == [
         ["query"],
         ["text"],

@@ -91,7 +91,12 @@ class Service:
                     name=tool.name,
                     description=tool.description,
                     input_schema=tool.schema(),
-                    annotations=types.ToolAnnotations(read_only_hint=not tool.writes),
+                    # Left out, the last two count as true, and Codex then refuses or asks.
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=not tool.writes,
+                        destructive_hint=tool.destroys,
+                        open_world_hint=False,
+                    ),
                 )
                 for tool in self._tools.values()
             ]

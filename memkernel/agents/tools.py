@@ -34,6 +34,8 @@ class Tool:
     # The first is the default.
     actions: Mapping[str, Action]
     options: Sequence[Option]
+    # Any other write adds a record or a revision, and leaves the earlier ones in the history.
+    destroys: bool = False
 
     @property
     def writes(self) -> bool:
@@ -109,6 +111,7 @@ _TOOLS = (
             "retire": Action(replies.retire, "ids"),
         },
         (_IDS, Option("phrase", "In place of ids: every mention of this.", "TEXT")),
+        destroys=True,
     ),
     Tool(
         "commitments",
