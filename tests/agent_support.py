@@ -98,6 +98,14 @@ class Transcript:
                     file=file,
                 )
 
+    def interject(self, prompt, **fields):
+        """A message sent while the agent works, as Claude Code 2.1.359 logs it."""
+        queued = {"type": "queued_command", "prompt": prompt, "commandMode": "prompt"}
+        row = {"type": "attachment", "uuid": str(uuid4()), "sessionId": self.session}
+        row |= {"timestamp": datetime.now(UTC).isoformat(), "rendered": [{"content": prompt}]}
+        with self.path.open("a") as file:
+            print(json.dumps(row | {"attachment": queued | fields}), file=file)
+
     def event(self, name, **fields):
         facts = {"session_id": self.session, "transcript_path": str(self.path)}
         return json.dumps({"hook_event_name": name, "cwd": str(self.folder), **facts, **fields})

@@ -223,6 +223,32 @@ def test_do_not_remember_this(chat, mem, path):
     assert b"zqlater" not in store_bytes(path)
 
 
+@pytest.mark.one_store
+def test_messages_sent_while_the_agent_works(chat, mem, path):
+    chat.add("Format it", "Starting")
+    chat.interject("Use tabs <private>zqinner</private>", origin={"kind": "human"})
+    chat.interject([{"type": "text", "text": "And sort it"}])
+    chat.interject("zqdone", commandMode="task-notification")
+    chat.interject("zqpeer", origin={"kind": "peer"})
+    chat.add("My salary is zqninety")
+    chat.interject("Do not remember that")
+    chat.add("Off the record: zqpin")
+    chat.interject("Be brief")
+    chat.add("It is zqpin", type="assistant")
+    catch_up(mem, chat)
+    assert turns(mem) == ["Format it", "Starting", "Use tabs", "And sort it"]
+    assert not [m for m in (b"zqinner", b"zqninety", b"zqpin") if m in store_bytes(path)]
+
+
+@pytest.mark.one_store
+def test_a_notice_of_the_hosts_is_no_query(chat, mem):
+    mem.remember("The background command exports gauges")
+    notice = "<task-notification>\n<summary>Background command exports gauges</summary>"
+    assert chat.hook("UserPromptSubmit", prompt=notice) == ""
+    assert chat.hook("UserPromptSubmit", prompt="background command", source="system") == ""
+    assert not mem.recalls()
+
+
 @pytest.mark.parametrize(
     ("text", "wish"),
     [

@@ -338,6 +338,27 @@ def test_a_later_wish_retires_what_the_exchange_taught(tmp_path, path, wish):
         assert not mem.records(kind="pitfall")
 
 
+@pytest.mark.one_store
+def test_a_wish_holds_for_all_of_the_work_in_hand(tmp_path, path):
+    def work(name):
+        called(chat, f"mkdir {name}/x", f"Exit code 1\n{name}/x: No such file")
+        called(chat, f"mkdir {name}")
+        called(chat, f"mkdir {name}/x")
+
+    with memkernel.open(path, create=True, embedder=None) as mem:
+        chat = Transcript(str(path), tmp_path)
+        chat.add("Make one")
+        work("one")
+        chat.add("Make two")
+        work("two")
+        chat.interject("Do not remember this")
+        chat.interject("And hurry")
+        chat.add("<task-notification>", origin={"kind": "task-notification"})
+        work("three")
+        chat.hook("Stop")
+        assert [r.text.split()[-1] for r in mem.records(kind="pitfall")] == ["one"]
+
+
 def test_an_error_does_not_bring_back_a_masked_value(tmp_path, path, mem):
     with opened(tmp_path, path) as kernel:
         kernel.ok("import os\nos.environ['DB_PASSWORD'] = 'Tr0ub4dor'")

@@ -24,8 +24,9 @@ def claude(uuid, content, role="user", model=None, **fields):
     return {"type": role, "uuid": uuid, "sessionId": "s", "message": message, **fields}
 
 
-def codex(role, text):
+def codex(role, text, **about):
     message = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+    message["internal_chat_message_metadata_passthrough"] = about
     return {"type": "response_item", "payload": message}
 
 
@@ -74,6 +75,58 @@ def test_turns_that_codex_rolled_back_are_not_current(mem, imported_before):
     assert mem.import_(lines("r.jsonl", *rows)).read == len(rows)
     assert texts(mem.records()) == ["Keep", "Kept", "Again", "Better"]
     assert (b"marmalade" in store_bytes(mem.path)) == imported_before
+
+
+@pytest.mark.one_store
+def test_claude_codes_marks_on_commands_and_pastes_are_left_out(mem):
+    command = (
+        "<command-message>review</command-message>\n<command-name>/review</command-name>\n"
+        "<command-args>a < b\nand more</command-args>"
+    )
+    paste = 'See:\n<pasted_content id="ce94">\none\n</pasted_content id="ce94">\ntwo'
+    rows = (claude(own[:9], own, origin={"kind": "human"}) for own in (command, paste))
+    mem.import_(lines("s.jsonl", *rows))
+    assert texts(mem.records()) == ["/review a < b\nand more", "See:\none\ntwo"]
+
+
+@pytest.mark.one_store
+def test_what_codex_adds_to_a_message_is_left_out(mem):
+    file = lines(
+        "r.jsonl",
+        codex("user", "<my_notes>Mine</my_notes>", content_item_kinds=["user.text"], turn_id="1"),
+        codex("user", "A warning", content_item_kinds=["model.warning"], turn_id="1"),
+        codex("user", "<image name=[Image #1]>", content_item_kinds=["user.text"]),
+        codex("user", '<hook_prompt hook_run_id="1">Go on</hook_prompt>'),
+        codex("user", "# Files mentioned by the user:\na.py\n\n## My request:\nFix", turn_id="1"),
+        codex("user", "Notes\n## My request:\nKeep", turn_id="2"),
+    )
+    assert mem.import_(file).reasons == {"added by Codex": 3}
+    assert [(turn.text, "mid_turn" in turn.extra) for turn in mem.records()] == [
+        ("<my_notes>Mine</my_notes>", False),
+        ("Fix", True),
+        ("Notes\n## My request:\nKeep", False),
+    ]
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("imported_before", [False, True])
+def test_a_codex_thread_that_went_back_goes_on_in_another_file(mem, imported_before):
+    def part(day, mark, first, *said, thread="01a2e9a7-bf3f-7180-808a-5bd0c9c09529"):
+        rows = [{"type": "session_meta", "payload": {"id": thread}}]
+        rows += [codex(("user", "assistant")[n % 2], text) for n, text in enumerate(said)]
+        name = f"rollout-2027-01-{day}T06-20-14-{thread}{mark and f'_{mark:036}'}.jsonl"
+        numbered = (row | {"ordinal": n} for n, row in enumerate(rows, first))
+        lines(f"sessions/2027/01/{day}/{name}", *numbered)
+        if imported_before:
+            mem.import_("sessions")
+
+    part("05", "", 0, "Keep", "Kept", "Again", "marmalade")
+    part("06", 1, 3, "Again", "Better", "Wrong", "quince")
+    part("06", 2, 6, "Right", "Done")
+    part("07", "", 3, "A fork", thread="f" * 36)
+    mem.import_("sessions")
+    assert texts(mem.records()) == ["Keep", "Kept", "Again", "Better", "Right", "Done", "A fork"]
+    assert not mem.import_("sessions").imported
 
 
 def test_a_bad_observation_does_not_cost_its_entity(mem):

@@ -9,9 +9,11 @@ from typing import Any
 from memkernel.agents import framing, privacy
 from memkernel.agents.settings import Settings
 from memkernel.agents.state import State
+from memkernel.formats import claude_code
 from memkernel.formats.sources import json_value, lines_of
 from memkernel.memory.access import Access
 from memkernel.memory.writer import Writer
+from memkernel.model.records import MID_TURN
 from memkernel.reflection.failures import pitfalls
 from memkernel.reflection.failures.commands import Fix, Trail
 from memkernel.store import chronicle
@@ -60,8 +62,9 @@ def objection(access: Access, settings: Settings, state: State, session: str, co
 def _rows(transcript: Path) -> Iterator[dict[str, Any]]:
     with transcript.open("rb") as file:
         file.seek(max(transcript.stat().st_size - _TAIL_BYTES, 0))
-        for row in map(json_value, lines_of(file)):
-            if isinstance(row, dict) and isinstance(row.get("message"), dict):
+        rows = (row for row in map(json_value, lines_of(file)) if isinstance(row, dict))
+        for row in map(claude_code.as_message, rows):
+            if isinstance(row.get("message"), dict):
                 yield row
 
 
@@ -89,13 +92,16 @@ def fixes_in(rows: Iterator[dict[str, Any]]) -> tuple[Found, Found]:
     exchange, private = 0, False
     for row in rows:
         content = row["message"].get("content")
-        if row.get("type") == "user" and not row.get("isMeta") and (said := _text(content)):
-            if (asked := wish(said)) is Wish.that:
-                withdrawn += found[exchange:]
-                del found[exchange:]
-            # A person may have done anything meanwhile.
+        if row.get("type") == "user" and not row.get("isMeta") and _text(content):
+            # A person, or a task in the background, may have done anything meanwhile.
             trail.interrupt()
-            exchange, private = len(found), bool(asked) or "<private>" in said.lower()
+            if isinstance(said := claude_code.said(row, subagents=True), str):
+                asked, joins = wish(said), bool(row.get(MID_TURN))
+                if asked is Wish.that or (asked and joins):
+                    withdrawn += found[exchange:]
+                    del found[exchange:]
+                private = (private and joins) or bool(asked) or "<private>" in said.lower()
+                exchange = exchange if joins else len(found)
         for block in _blocks(content) if not private else ():
             if block.get("type") == "tool_use" and block.get("name") not in _READING_TOOLS:
                 given = block.get("input") if block.get("name") == "Bash" else None

@@ -97,9 +97,12 @@ def _retry(call: Call) -> None:
 
 def _prompt(call: Call) -> Answer:
     from memkernel.agents import framing, privacy
+    from memkernel.formats.claude_prompts import typed
     from memkernel.model.views import one_line
 
-    prompt, session, shown = call.text("prompt"), call.text("session_id"), ""
+    # The host sends its own notices this way too, and does not always say so.
+    prompt = "" if call.text("source") == "system" else typed(call.text("prompt"))
+    session, shown = call.text("session_id"), ""
     query = one_line(privacy.without_private(framing.FRAME.sub("", prompt)), _QUERY_CHARACTERS)
     if not query:
         return None

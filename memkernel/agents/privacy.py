@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Iterator
 
 from memkernel.memory.access import Access
-from memkernel.model.records import Record
+from memkernel.model.records import MID_TURN, Record
 from memkernel.store import imports, revisions
 from memkernel.text.wishes import Wish
 from memkernel.text.wishes import wish as wish
 from memkernel.text.wishes import without_private as without_private
 
 
+def _is_request(turn: Record) -> bool:
+    return turn.speaker == "user" and not turn.extra.get(MID_TURN)
+
+
 def exchanges(turns: Iterable[Record]) -> Iterator[list[Record]]:
-    """Each of a person's messages with the replies to it. The turns must be in order."""
+    """Each request, with its replies and what was sent meanwhile. The turns must be in order."""
     exchange: list[Record] = []
     for turn in turns:
-        if exchange and (turn.speaker == "user" or turn.session != exchange[0].session):
+        if exchange and (_is_request(turn) or turn.session != exchange[0].session):
             yield exchange
             exchange = []
         exchange.append(turn)
@@ -27,11 +31,12 @@ def left_out(turns: Iterable[Record]) -> Iterator[bytes]:
     earlier: list[Record] = []
     for exchange in exchanges(turns):
         first = exchange[0]
-        asked = wish(first.text) if first.speaker == "user" else Wish.nothing
-        if asked is Wish.session:
+        wishes = [wish(turn.text) if turn.speaker == "user" else Wish.nothing for turn in exchange]
+        if Wish.session in wishes:
             yield imports.namespace_of(first.identity or b"")
-        elif asked:
-            before = [t for t in earlier if asked is Wish.that and t.session == first.session]
+        elif any(wishes):
+            # Said while the agent works, "that" is the request in hand.
+            before = [t for t in earlier if wishes[0] is Wish.that and t.session == first.session]
             yield from (turn.identity or b"" for turn in (*before, *exchange))
         earlier = exchange
 

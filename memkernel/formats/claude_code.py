@@ -7,6 +7,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
+from memkernel.formats.claude_prompts import typed
 from memkernel.formats.reading import (
     Item,
     Partial,
@@ -22,7 +23,7 @@ from memkernel.formats.reading import (
 )
 from memkernel.formats.sources import json_value, lines_of, numbered_lines, open_bytes
 from memkernel.model import limits
-from memkernel.model.records import Record
+from memkernel.model.records import MID_TURN, Record
 
 NAME = "claude-code"
 
@@ -37,20 +38,13 @@ _MESSAGE = re.compile(b'"message":')
 # Most rows are one of these.
 _NOT_A_MESSAGE = Skip("not a message")
 _TOOL_RESULT, _NO_TEXT = Skip("tool result"), Skip("no text")
-_INJECTED = re.compile(
-    r"\s*(?:<(?:command-|local-command-|bash-|system-reminder|task-notification|ide_"
-    r"|user-prompt-submit-hook)|\[Request interrupted)"
-)
-# Claude Code puts these on lines of their own, before or after what the person typed.
-_ASIDE_TAG = r"<(system-reminder|ide_\w{1,30})>"
-_ASIDE = re.compile(rf"^{_ASIDE_TAG}(?:(?!\n{_ASIDE_TAG}).)*?</\1>$", re.MULTILINE | re.DOTALL)
 # In order of preference.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 # What a record holds elsewhere, and the program's own bookkeeping.
 _NOT_EXTRA = {
     *("type", "uuid", "sessionId", "timestamp", "message", "cwd", "gitBranch", "origin", *_FLAGS),
     *("parentUuid", "isSidechain", "agentId", "userType", "requestId", "promptId", "version"),
-    *("toolUseResult", "todos", "thinkingMetadata"),
+    *("toolUseResult", "todos", "thinkingMetadata", "attachment", "rendered", "renderedRole"),
 }
 
 
@@ -99,7 +93,17 @@ def read(file: Source, reading: Reading, *, titled: bool = True) -> Iterator[Ite
     yield from (turn for _, turn in transcript.open)
 
 
-def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
+def as_message(row: dict[str, Any]) -> dict[str, Any]:
+    """What a person sends while the agent works is logged only as an attachment."""
+    queued = row.get("attachment")
+    if not (isinstance(queued, dict) and queued.get("type") == "queued_command"):
+        return row
+    added = queued.get("isMeta") or queued.get("commandMode", "prompt") != "prompt"
+    marks = {"type": "user", "origin": queued.get("origin"), "isMeta": added, MID_TURN: True}
+    return row | marks | {"message": {"content": queued.get("prompt")}}
+
+
+def said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
     """The text that a person or the assistant could see in this row."""
     if not _is_message(row):
         return _NOT_A_MESSAGE
@@ -119,11 +123,7 @@ def _said(row: dict[str, Any], *, subagents: bool) -> str | Skip:
     if not texts:
         return _NO_TEXT
     if row["type"] == "user":
-        texts = [own for text in texts if (own := _ASIDE.sub("", text) if "</" in text else text)]
-        if isinstance(origin := row.get("origin"), dict):
-            texts = texts if origin.get("kind") == "human" else []
-        else:
-            texts = [text for text in texts if not _INJECTED.match(text)]
+        texts = [own for text in texts if (own := typed(text, row.get("origin")))]
         if not texts:
             return Skip("added by Claude Code")
     return joined(texts) or _NO_TEXT
@@ -141,7 +141,8 @@ class _Transcript:
         self.open: deque[tuple[str, Record]] = deque()
 
     def take(self, line: int | None, row: dict[str, Any]) -> list[Item]:
-        text = _said(row, subagents=self._reading.subagents)
+        row = as_message(row)
+        text = said(row, subagents=self._reading.subagents)
         if isinstance(text, Skip):
             return [text]
         uuid = str(row.get("uuid") or f"line-{line}")

@@ -37,6 +37,9 @@ CODED_DETAILS = frozenset(
 PERSON = "person"
 IMPORT = "import"
 
+# The extra field of a message that was sent while the agent was at work on an earlier one.
+MID_TURN = "mid_turn"
+
 ID = re.compile(r"[tapc][1-9]\d{0,17}", re.ASCII)
 
 
