@@ -188,6 +188,16 @@ def server():
             self.end_headers()
             self.wfile.write(reply)
 
+        def do_HEAD(self):
+            """As the hub, for a file with nothing in it."""
+            started.seen.append(str(self.headers["Authorization"]))
+            self.send_response(200)
+            for header in (("X-Repo-Commit", "a" * 40), ("ETag", "a"), ("Content-Length", "0")):
+                self.send_header(*header)
+            self.end_headers()
+
+        do_GET = do_HEAD
+
         def log_message(self, *arguments):
             pass
 
@@ -215,6 +225,45 @@ def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, serve
         memory.recall("zqquery")
     assert "zq" not in str(error.value)
     assert open_store(embedder=f"{server.url}#tiny").status().waiting == 0
+
+
+def test_a_local_endpoint_is_not_called_through_a_proxy(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    memkernel.Endpoint(f"{server.url}?api-version=1", "tiny").embed(["near"])
+    memkernel.Endpoint("http://far.invalid/v1/embeddings?api-version=1", "tiny").embed(["far"])
+    assert [path for path, *_ in server.seen] == [
+        "/v1/embeddings?api-version=1",
+        "http://far.invalid/v1/embeddings?api-version=1",
+    ]
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [("https_proxy", "gopher://me:zqword@127.0.0.1", "proxy"), ("SSL_CERT_FILE", "gone", "SSL_")],
+)
+def test_a_bad_proxy_or_certificate_file_is_named(mem, monkeypatch, variable, value, cause):
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(EmbedderError, match=cause):
+        memkernel.Endpoint("https://far.invalid/v1", "tiny").embed(["text"])
+    with pytest.raises(memkernel.MemkernelError, match=cause) as error:
+        mem.import_("https://far.invalid", format="instantkv")
+    assert "zqword" not in str(error.value) and error.value.__context__ is None
+
+
+@pytest.mark.parametrize(("name", "sent"), [(DEFAULT_MODEL, "None"), ("me/mine", "Bearer zqtoken")])
+def test_the_hubs_login_is_not_sent_for_the_default_model(server, tmp_path, name, sent):
+    code = """
+        import contextlib, sys
+        from memkernel.search.embedders import EmbedderError, choose_embedder
+        with contextlib.suppress(EmbedderError):
+            choose_embedder(sys.argv[1]).fetch()
+    """
+    hub = {"HF_ENDPOINT": server.url, "HF_TOKEN": "zqtoken", "HF_HUB_CACHE": str(tmp_path)}
+    output_of(code, name, env=os.environ | hub | {"no_proxy": "*"})
+    assert len(server.seen) > 1 and set(server.seen) == {sent}
 
 
 def test_an_endpoint_that_is_down_loses_no_write(open_store, monkeypatch):

@@ -84,7 +84,7 @@ class OnnxEmbedder(Embedder):
 
     def fetch(self) -> None:
         if not self.ready():
-            onnx.download(self.name)
+            onnx.download(self.name, public=self.name == DEFAULT_MODEL)
 
     def token_vectors(self, text: str) -> Vectors:
         return np.atleast_2d(self._loaded().run(text))

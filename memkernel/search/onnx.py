@@ -44,7 +44,7 @@ def _is_error(record: logging.LogRecord) -> bool:
     return record.levelno >= logging.ERROR
 
 
-def download(name: str) -> None:
+def download(name: str, *, public: bool) -> None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
     from tqdm import tqdm
@@ -53,11 +53,14 @@ def download(name: str) -> None:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(disable=True)
 
+    # Left to itself, the hub's client sends the user's login with every request.
+    token = False if public else None
+
     def fetch(file: str) -> bool:
         try:
             # With no network this fails at once, where a download would retry for 23 s.
-            get_hf_file_metadata(hf_hub_url(name, file))
-            hf_hub_download(name, file, tqdm_class=Silent)
+            get_hf_file_metadata(hf_hub_url(name, file), token=token)
+            hf_hub_download(name, file, token=token, tqdm_class=Silent)
         except RemoteEntryNotFoundError:
             return False
         return True

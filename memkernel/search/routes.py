@@ -5,6 +5,7 @@ import time
 from functools import cached_property
 from typing import Any
 
+from memkernel.model import web
 from memkernel.model.errors import BadInput, EmbedderError
 
 _ATTEMPTS = 3
@@ -15,7 +16,8 @@ class Route:
     def __init__(self, url: str, path: str, model: str, key: str | None, timeout: float) -> None:
         if not url.startswith(("http://", "https://")):
             raise BadInput("An endpoint's URL starts with http, as in http://localhost:11434/v1.")
-        self._url = f"{url.rstrip('/').removesuffix(f'/{path}')}/{path}"
+        base, mark, query = url.partition("?")
+        self._url = f"{base.rstrip('/').removesuffix(f'/{path}')}/{path}{mark}{query}"
         self._model, self._timeout = model, timeout
         self._headers = {"Content-Type": "application/json"}
         if key:
@@ -46,4 +48,4 @@ class Route:
     def _client(self) -> Any:
         import httpx2
 
-        return httpx2.Client(timeout=self._timeout)
+        return web.client(httpx2.URL(self._url), EmbedderError, timeout=self._timeout)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from memkernel.formats.reading import Item, Reading
 from memkernel.formats.sources import json_value
+from memkernel.model import web
 from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.records import Record
 
@@ -20,7 +21,6 @@ PASSES = 3
 _RETRIED = (408, 429, 500, 502, 503, 504)
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 30
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class ServerError(MemkernelError):
@@ -69,15 +69,9 @@ class Server:
         self.base = str(base).rstrip("/")
         query = urlencode(sorted(self.settings.items()))
         self.address = f"{self.base}?{query}" if query else self.base
-        is_local = base.host in _LOOPBACK
-        self.is_exposed = bool(token) and base.scheme == "http" and not is_local
-        # Redirects are not followed, and a proxy is not shown what is on this machine.
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=TIMEOUT_SECONDS,
-            follow_redirects=False,
-            trust_env=not is_local,
-        )
+        self.is_exposed = bool(token) and base.scheme == "http" and not web.is_local(base.host)
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = web.client(base, ServerError, headers=headers, timeout=TIMEOUT_SECONDS)
 
     def close(self) -> None:
         self._http.close()
