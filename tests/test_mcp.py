@@ -314,7 +314,7 @@ def test_a_person_confirms_a_forget_at_the_host(mem, path, mode):
 @MODES
 @pytest.mark.parametrize(
     ("action", "content", "waits"),
-    [("decline", None, 0), ("accept", {"confirm": False}, 0), ("cancel", None, 1)],
+    [("decline", None, 1), ("accept", {"confirm": False}, 0), ("cancel", None, 1)],
 )
 def test_anything_but_yes_erases_nothing(mem, path, mode, action, content, waits):
     mem.remember("The gate is green")

@@ -114,7 +114,9 @@ def test_each_host_gets_its_own_format(mem, path, monkeypatch, tmp_path):
     assert claude == {
         "mcpServers": {"memkernel": {"type": "stdio", "command": sys.executable, "args": own}}
     }
-    assert codex["args"][-2:] == ["--capture", "codex"] and "CODEX_HOME" in codex["env_vars"]
+    assert codex["args"][-2:] == ["--capture", "codex"]
+    needed = {"CODEX_HOME", "HF_HUB_OFFLINE", "https_proxy", "PGPASSWORD", "XDG_DATA_HOME"}
+    assert needed <= set(codex["env_vars"])
     assert cursor["mcpServers"]["memkernel"]["args"][-1] == "${workspaceFolder}"
     assert opencode["mcp"]["servers"]["memkernel"]["command"][-1] == "opencode"
     assert list(hooks["hooks"]) == list(EVENTS)

@@ -72,10 +72,12 @@ def _promote(memory: Memory, proposal: AgentProposal) -> str:
 
 
 def settle(memory: Memory, asked: Question, answer: object) -> str:
-    """A form that was closed without an answer leaves the proposal waiting."""
+    """Only a form that was filled in ends the proposal. A host may decline one without asking."""
     if not isinstance(answer, types.ElicitResult) or answer.action == "cancel":
         return waiting(asked.proposal)
-    if answer.action == "accept" and (answer.content or {}).get("confirm") is True:
+    if answer.action == "decline":
+        return f"The user or the host declined, so do not ask again. {waiting(asked.proposal)}"
+    if (answer.content or {}).get("confirm") is True:
         return asked.carry_out()
     with suppress(NotFound):
         memory.decline(asked.proposal)

@@ -18,10 +18,19 @@ from memkernel.model import disk
 
 # Without -P, a project's own modules could stand in for ours.
 _PROGRAM = [sys.executable, "-P", "-m", "memkernel"]
+_PROXIES = ("ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 # Codex passes on only the variables that it is told to.
 _VARIABLES = (
-    *("CODEX_HOME", "HF_HOME", "HF_HUB_CACHE", "MEMKERNEL_EMBEDDER_KEY", "MEMKERNEL_ZONE"),
-    *("PYTHONPATH", "XDG_CACHE_HOME", "XDG_STATE_HOME"),
+    *("CODEX_HOME", "MEMKERNEL_EMBEDDER_KEY", "MEMKERNEL_ZONE", "PYTHONPATH"),
+    # A forget looks in these for copies, and for open tabs.
+    *("IPYTHONDIR", "JUPYTER_DATA_DIR", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    # Whether and how the model is fetched, or an endpoint reached.
+    *("HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"),
+    *_PROXIES,
+    *map(str.lower, _PROXIES),
+    # What a team's URL may leave out.
+    *("PGDATABASE", "PGHOST", "PGPASSFILE", "PGPASSWORD", "PGPORT", "PGSERVICE", "PGSERVICEFILE"),
+    *("PGSSLCERT", "PGSSLKEY", "PGSSLMODE", "PGSSLROOTCERT", "PGUSER"),
 )
 
 
