@@ -15,7 +15,7 @@ from memkernel.code import cache
 from memkernel.curation import copies, elsewhere, findings, hosts, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
-from memkernel.curation.notebooks import folders, history, tabs
+from memkernel.curation.notebooks import folders, history, tab_cleaning, tabs
 from memkernel.curation.plans import stale
 from memkernel.curation.previewing import checked_reason
 from memkernel.curation.receipts import Outcome, Receipt, read_receipt
@@ -72,7 +72,7 @@ def apply(
     _search_exports(doubtful, found, traces, outcome)
     open_tabs = tabs.find(access.store.driver.location, found.paths) if found.paths else tabs.Tabs()
     skipped = _clean_notebooks(access, pending, outcome, tabs.paths_of(open_tabs, found.notebooks))
-    if hosts.in_workspace and found.cleans_kernel and found.paths:
+    if access.cleans_histories and found.cleans_kernel and found.paths:
         outcome.histories = history.clean_files(hosts.history_files(), traces.sought)
     skipped |= _clean_tabs(open_tabs, found, traces, outcome) | indexes
     try:
@@ -222,7 +222,7 @@ def _clean_tabs(open_tabs: tabs.Tabs, found: Findings, traces: Traces, outcome: 
     outcome.tabs, outcome.silent_windows = len(open_tabs.open), open_tabs.silent
     if not tabs.paths_of(open_tabs, found.notebooks):
         return {}
-    cleaned, left = tabs.clean(open_tabs, found.notebooks, traces.sought)
+    cleaned, left = tab_cleaning.clean(open_tabs, found.notebooks, traces.sought)
     outcome.cleaned += cleaned
     if (kernel := hosts.host()) and kernel.id in {tab.kernel for tab in open_tabs.open} - {None}:
         outcome.tab = False

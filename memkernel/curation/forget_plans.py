@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memkernel.curation import hosts
 from memkernel.curation.findings import ACTING, Findings, Item, Why
 from memkernel.curation.notebooks.documents import PARTS, Match
 from memkernel.curation.plans import Fate, Preview, Weigher
@@ -118,9 +117,11 @@ class Plan(Preview[Item, Receipt]):
         *,
         memory: object = None,
         in_kernel: bool = False,
+        cleans_histories: bool = False,
     ) -> None:
         super().__init__([], code, apply, weigh)
         self._erase, self._decide, self._in_kernel = apply, decide, in_kernel
+        self._cleans_histories = cleans_histories
         self._memory = memory
         self._take(code, found)
 
@@ -273,7 +274,7 @@ class Plan(Preview[Item, Receipt]):
             remarks.append(
                 f"This kernel's history and results will be cleaned (--keep {KERNEL} declines)."
             )
-        elif hosts.in_workspace and found.cleans_kernel:
+        elif self._cleans_histories and found.cleans_kernel:
             remarks.append("IPython's history of cells will be cleaned too.")
         if found.blocks:
             remarks.append(

@@ -38,10 +38,6 @@ class Host(Protocol):
     def clean(self, sought: Sought, erased: Collection[Record], phrases: list[str]) -> Cleaned: ...
 
 
-# Set by the workspace's process, which stands in for the kernels of a curator who runs none.
-in_workspace = False
-
-
 def host() -> Host | None:
     """Looked up by name, so that the library needs no Jupyter, and a kernel needs no extension."""
     if "IPython" not in sys.modules:

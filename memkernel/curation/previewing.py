@@ -91,7 +91,7 @@ def _holders(
         # A long history is slow to search, and this kernel knows what it has added.
         why = kinds.pop(file.resolve())
         held = {file.resolve(): why} if kernel.holds(traces.sought) else {}
-    if hosts.in_workspace:
+    if access.cleans_histories:
         # It cleans these, and searches them afterwards.
         kinds = {path: kind for path, kind in kinds.items() if kind != "history"}
     verdicts = scanning.scan(None, (), kinds, phrases).files
@@ -104,9 +104,9 @@ def _search_notebooks(access: Access, found: Findings, traces: Traces, walk: fol
     started = time.time()
     searched = [read for path in walk.notebooks if (read := folders.search(path, traces.sought))]
     found.notebooks_read_at = started if len(searched) == len(walk.notebooks) else 0
-    if (open_tabs := tabs.find(access.store.driver.location, found.paths)).open:
-        searched += tabs.search(open_tabs, traces.sought)
     latest = {notebook.path: notebook for notebook in searched}
+    open_tabs = tabs.find(access.store.driver.location, found.paths)
+    latest |= {own.path: own for own in tabs.search(open_tabs, traces.sought, latest)}
     found.notebooks = [notebook for notebook in latest.values() if notebook.matches]
     found.notebooks_searched = len(latest)
     for own in file_matches(found):
@@ -124,7 +124,7 @@ def reopen(access: Access, code: str) -> tuple[str, Findings]:
     if unsaved:
         with access.store.read() as tx:
             sought = Traces(tx, found).sought
-        for now in tabs.search(tabs.find(access.store.driver.location, found.paths), sought):
+        for now in tabs.search(tabs.find(access.store.driver.location, found.paths), sought, {}):
             texts = {match.mark: match.text for match in now.matches}
             for match in unsaved[now.path].matches if now.path in unsaved else ():
                 match.text = texts.get(match.mark, "")

@@ -89,7 +89,14 @@ class Forgetting(Confirming):
 
         decide, in_kernel = partial(previewing.decide, self._access), bool(hosts.host())
         plan = Plan(
-            found, code, self._erase, self._desk.weigh, decide, memory=self, in_kernel=in_kernel
+            found,
+            code,
+            self._erase,
+            self._desk.weigh,
+            decide,
+            memory=self,
+            in_kernel=in_kernel,
+            cleans_histories=self._access.cleans_histories,
         )
         self._previews[id(plan)] = plan
         return plan

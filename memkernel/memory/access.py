@@ -42,6 +42,8 @@ class Access:
     log_days: int = limits.RECALL_LOG_DAYS
     # Whether a recall also searches the other spaces that the user can see.
     wide: bool = True
+    # The workspace stands in for the kernels of a curator who runs none.
+    cleans_histories: bool = False
 
     @classmethod
     def first(cls, neighbours: Neighbours, place: Place) -> "Access":

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkernel.memory.access import Access
 from memkernel.model.addresses import is_url
@@ -78,6 +78,23 @@ class Status(Shown):
         return View(headline, ["", ""], rows, notes + backdating_note(self.backdated))
 
 
+class Totals(NamedTuple):
+    # These two count only current and contested records.
+    types: Counter[str]
+    scopes: Counter[str]
+    statuses: Counter[str]
+
+
+def totals(census: Counter[tuple[str, str, str]]) -> Totals:
+    found = Totals(Counter(), Counter(), Counter())
+    for (type_, status_, scope), count in census.items():
+        found.statuses[status_] += count
+        if status_ in LIVE:
+            found.types[type_] += count
+            found.scopes[scope] += count
+    return found
+
+
 def status(access: Access) -> Status:
     store, indexer = access.store, access.indexer
     try:
@@ -94,17 +111,12 @@ def status(access: Access) -> Status:
         others = spaces.others(tx) if access.wide and not store.moment else {}
         retrieval = {} if store.moment else settings.get(tx, settings.RETRIEVAL)
         backdated = chronicle.count_backdated(tx) if store.moment else 0
-    types, scopes, statuses = Counter[str](), Counter[str](), Counter[str]()
     reach = access.filter({}).scopes
     if reach:
         # An agent is told nothing of other scopes, nor of what it may not be given.
         census = Counter({k: n for k, n in census.items() if k[1] in LIVE and k[2] in reach})
         waiting = tombstone_count = 0
-    for (type_, status_, scope), count in census.items():
-        statuses[status_] += count
-        if status_ in LIVE:
-            types[type_] += count
-            scopes[scope] += count
+    types, scopes, statuses = totals(census)
     return Status(
         path=store.driver.location,
         space=store.space.name,

@@ -1,5 +1,6 @@
 """The review of an audit's findings."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import replace
 
@@ -24,19 +25,12 @@ _OUTCOMES = {
 }
 
 
-class ReviewPanel(PlanPanel):
+class FindingsPanel(PlanPanel, ABC):
     """A finding is named by its rule and first record, since a forget can shift its place."""
 
-    def __init__(self, review: Review) -> None:
-        super().__init__(review.curator.memory)
-        self._review = review
-
     @property
-    def review(self) -> Review:
-        return self._review
-
-    def erased(self) -> None:
-        self.review.drop()
+    @abstractmethod
+    def review(self) -> Review: ...
 
     @offered
     def finding(self, place: int | None, page: int) -> Json:
@@ -116,6 +110,21 @@ class ReviewPanel(PlanPanel):
         if found := next((f for f in self.review.findings() if _key(f) == key), None):
             return found
         raise Stale("That finding has changed. Look at it again.")
+
+
+class ReviewPanel(FindingsPanel):
+    """The findings of a review that was made in a notebook."""
+
+    def __init__(self, review: Review) -> None:
+        super().__init__(review.curator.memory)
+        self._review = review
+
+    @property
+    def review(self) -> Review:
+        return self._review
+
+    def erased(self) -> None:
+        self._review.drop()
 
 
 def _key(finding: Finding) -> str:

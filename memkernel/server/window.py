@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class Stores:
         with self._lock:
             # Opening it anew reports a file that has been deleted or damaged since.
             memory = memkernel.open(path.strip() or None, create=create, embedder=embedder)
+            memory._access = replace(memory._access, cleans_histories=True)
             self._latest = self._open.setdefault((_identity(memory), embedder), memory)
             if self._latest is not memory:
                 memory.close()

@@ -8,7 +8,6 @@ import threading
 from functools import partial
 from typing import Any
 
-from memkernel.curation import hosts
 from memkernel.server.switchboard import switchboard
 from memkernel.server.window import Stores, Window
 
@@ -16,7 +15,6 @@ from memkernel.server.window import Stores, Window
 def main() -> None:
     # At Ctrl-C the server asks before it stops, and closes our input if it does.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    hosts.in_workspace = True
     # Whatever a library prints must not be taken for a message.
     output = os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(2, 1)

@@ -1,7 +1,7 @@
 """Notebooks that are open in JupyterLab, whose tabs would save back what left their files."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,12 +15,6 @@ from memkernel.curation.notebooks.windows import Unanswered, Window, windows
 
 _ANSWER_SECONDS = 3
 _WORK_SECONDS = 15
-# A cell that changes between being read and being edited is read again.
-_ROUNDS = 3
-
-Ticks = dict[int, bool]
-# Cleaning shifts the marks, so the matches that stay are then known by cell, part and text.
-Spared = set[tuple[int | None, int, str]]
 
 
 class Tab(NamedTuple):
@@ -96,13 +90,16 @@ def find(store: str, places: Sequence[Path]) -> Tabs:
     return tabs
 
 
-def search(tabs: Tabs, sought: Sought) -> Iterator[Notebook]:
-    """What the tabs hold, else what their files do. Only the latter has a digest."""
+def search(tabs: Tabs, sought: Sought, searched: Mapping[Path, Notebook]) -> Iterator[Notebook]:
+    """What the tabs hold, else what their files do. Only the latter has a digest.
+
+    Files in `searched` are not read again.
+    """
     for path, tab in {tab.path: tab for tab in reversed(tabs.open)}.items():
         held = []
         with suppress(Unanswered):
             held = tab.read().matches(sought) if tab.unsaved else []
-        saved = None if held else folders.search(path, sought)
+        saved = None if held else searched.get(path) or folders.search(path, sought)
         yield saved or Notebook(path, "", held)
 
 
@@ -120,81 +117,6 @@ def paths_of(tabs: Tabs, planned: Sequence[Notebook]) -> list[Path]:
     """Files that change with every save, so that the preview's positions in them cannot be used."""
     paths = [*(tab.path for tab in tabs.open), *(own.path for own in planned if not own.digest)]
     return list(dict.fromkeys(own for path in paths for own in (path, folders.checkpoint(path))))
-
-
-def clean(tabs: Tabs, planned: Sequence[Notebook], sought: Sought) -> tuple[int, dict[Path, str]]:
-    """Returns how many notebooks were cleaned, and those that hold a copy with the reason's key."""
-    ticks = {own.path: {m.mark: m.ticked for m in own.matches} for own in planned}
-    for path in list(ticks):
-        checkpoint = folders.checkpoint(path)
-        ticks[checkpoint] = ticks[path] | ticks.get(checkpoint, {})
-    edited, saved, left = set[Tab](), set[Tab](), dict[Path, str]()
-    spared: dict[Tab, Spared] = {}
-    for tab in tabs.open:
-        own = ticks.get(tab.path, {})
-        with suppress(Unanswered):
-            if _clean_tab(tab, own, spared.setdefault(tab, set()), sought):
-                edited.add(tab)
-            # Rewriting the file behind a tab would give its next save a conflict.
-            if (tab in edited or _ticked(_saved(tab.path, own, sought).matches)) and tab.ask(
-                "save"
-            ):
-                saved.add(tab)
-    cleaned = {tab.path for tab in edited | saved}
-    for path in paths_of(tabs, planned):
-        file = _saved(path, ticks.get(path, {}), sought)
-        # What is left in a tab that was just saved is unticked, and its marks have shifted.
-        ticked = [] if path in {tab.path for tab in saved} else _ticked(file.matches)
-        if len(ticked) < len(file.matches):
-            left[path] = "unticked"
-        if ticked and (problem := folders.clean(file, "")):
-            left[path] = problem
-        elif ticked:
-            cleaned.add(path)
-    for tab in tabs.open:
-        try:
-            if tab.path in cleaned and tab not in saved and not tab.unsaved:
-                tab.ask("reload")
-            tab.ask("dropUndo")
-            if matches := tab.read().matches(sought):
-                left[tab.path] = "open" if _unspared(matches, spared[tab]) else "unticked"
-        except Unanswered:
-            left[tab.path] = "open"
-    return len(cleaned), left
-
-
-def _as_decided(matches: list[Match], ticks: Ticks) -> list[Match]:
-    for match in matches:
-        match.ticked = ticks.get(match.mark, match.ticked)
-    return matches
-
-
-def _ticked(matches: list[Match]) -> list[Match]:
-    return [match for match in matches if match.ticked]
-
-
-def _saved(path: Path, ticks: Ticks, sought: Sought) -> Notebook:
-    notebook = folders.search(path, sought) or Notebook(path, "", [])
-    _as_decided(notebook.matches, ticks)
-    return notebook
-
-
-def _unspared(matches: list[Match], spared: Spared) -> list[Match]:
-    return [m for m in _ticked(matches) if (m.cell, m.part, m.text) not in spared]
-
-
-def _clean_tab(tab: Tab, ticks: Ticks, spared: Spared, sought: Sought) -> bool:
-    """Whether it had anything to clean. Matches that are to stay are added to `spared`."""
-    content = tab.read()
-    matches = _as_decided(content.matches(sought), ticks)
-    spared.update((m.cell, m.part, m.text) for m in matches if not m.ticked)
-    going = first = _ticked(matches)
-    for _ in range(_ROUNDS):
-        if going:
-            tab.ask("edit", edits=content.edits(going))
-            content = tab.read()
-            going = _unspared(content.matches(sought), spared)
-    return bool(first)
 
 
 def _edits(before: dict[str, Any], after: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -6,18 +6,17 @@ from memkernel.audit.review import Review
 from memkernel.front import Memory
 from memkernel.model.views import printable
 from memkernel.panels.console.batches import BatchesPanel
-from memkernel.panels.panel import Json, Panel, offered, plan_json
-from memkernel.panels.review import ReviewPanel
+from memkernel.panels.panel import Json, offered, plan_json
+from memkernel.panels.review import FindingsPanel
 from memkernel.store import ledger
 
 # A larger store is audited only when the curator asks, since that takes seconds.
 _AT_ONCE = 5_000
 
 
-class AuditPanel(BatchesPanel, ReviewPanel):
+class AuditPanel(BatchesPanel, FindingsPanel):
     def __init__(self, memory: Memory) -> None:
-        # A review's panel starts from its review, which does not exist yet.
-        Panel.__init__(self, memory)
+        super().__init__(memory)
         self._audit: Audit | None = None
         self._reviewing: Review | None = None
         self._audits = 0

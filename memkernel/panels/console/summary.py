@@ -6,8 +6,9 @@ from itertools import accumulate
 
 from memkernel.curation.approving import AgentProposal
 from memkernel.memory.commitments.keeping import is_pressing
+from memkernel.memory.status import totals
 from memkernel.model.filters import Filter
-from memkernel.model.records import LIVE, TYPES
+from memkernel.model.records import TYPES
 from memkernel.model.scopes import short_scope
 from memkernel.model.views import counted, printable
 from memkernel.panels.board import BoardPanel, card_json
@@ -39,11 +40,9 @@ class SummaryPanel(BoardPanel, RecordPanel):
             passages, embedded = chunks.count(tx, model)
             waiting = passages - embedded if embedder else 0
             pending = tx.state.erasure_pending
-        types, statuses, scopes = Counter[str](), Counter[str](), Counter[str]()
-        for (type_, status, scope), count in census.items():
-            statuses[status] += count
-            types[type_] += count * (status in LIVE)
-            scopes[short_scope(scope)] += count * (status in LIVE)
+        (types, in_full, statuses), scopes = totals(census), Counter[str]()
+        for scope, count in in_full.items():
+            scopes[short_scope(scope)] += count
         concerns = {
             _NOT_SCRUBBED if driver.is_file else _NOT_PURGED: pending,
             f"{counted(statuses['contested'], 'atom')} in conflict": statuses["contested"],
@@ -52,7 +51,7 @@ class SummaryPanel(BoardPanel, RecordPanel):
         return {
             "types": {name: types[name] for name in TYPES},
             "statuses": {name: n for name, n in statuses.items() if n and name != "current"},
-            "scopes": _ranked(+scopes),
+            "scopes": _ranked(scopes),
             "concerns": [concern for concern, applies in concerns.items() if applies],
             "size": driver.size() if driver.is_file else None,
             "index": {"model": embedder and embedder.name, "all": passages, "waiting": waiting},
@@ -140,8 +139,8 @@ class SummaryPanel(BoardPanel, RecordPanel):
             sources[source or "written here"] += count
             days[day] += count
         ordered = sorted(days)
-        totals = zip(ordered, accumulate(map(days.__getitem__, ordered)), strict=True)
-        first = next((day for day, n in totals if n > _STRAY_SHARE * days.total()), now.date())
+        running = zip(ordered, accumulate(map(days.__getitem__, ordered)), strict=True)
+        first = next((day for day, n in running if n > _STRAY_SHARE * days.total()), now.date())
         span = max((now.date() - first).days + 1, 14)
         step = -(-span // _COLUMNS)
         count_of_columns = -(-span // step)
