@@ -77,10 +77,6 @@ class Finding(Shown):
     def df(self) -> "pd.DataFrame":
         return self.records.df.assign(detail=[self.details.get(id_, "") for id_ in self.ids])
 
-    @property
-    def sources(self) -> Counter[str]:
-        return Counter(map(source_of, self.members))
-
     def review(self, *, sample: int | None = None, seed: int = 0) -> "Review":
         """Go through its records, or a random `sample` of them."""
         from memkernel.audit.review import Review
@@ -120,7 +116,7 @@ class Finding(Shown):
 
     def origin(self) -> str:
         """Its size, sources and scope, as one line."""
-        sources = self.sources
+        sources = Counter(map(source_of, self.members))
         named = [
             f"{name} ({count:,})" if len(sources) > 1 else name
             for name, count in sources.most_common(_SOURCES_NAMED)
@@ -129,7 +125,7 @@ class Finding(Shown):
         size, scope = counted(len(self.members), "record"), short_scope(self.members[0].scope)
         return f"{size} from {', '.join(named)}{more} · {scope}"
 
-    def samples(self, count: int) -> list[Record]:
+    def _samples(self, count: int) -> list[Record]:
         """The first record, and others from all through the group. Of a conflict, every side."""
         members = self.members
         if self.sides and len(members) > count:
@@ -160,7 +156,7 @@ class Finding(Shown):
 
     def rows(self, samples: int) -> Cells:
         heading = Passage(self.evidence, badges=[self.rule], detail=self.origin())
-        rows: Cells = [[record.id, self.passage(record)] for record in self.samples(samples)]
+        rows: Cells = [[record.id, self.passage(record)] for record in self._samples(samples)]
         return [[self.severity, heading], *rows]
 
     def view(self) -> View:

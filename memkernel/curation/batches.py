@@ -48,7 +48,6 @@ class Batch(Shown):
     # How many records it wrote.
     count: int
     undone: bool
-    first_change: int
     last_change: int
     _access: Access = field(compare=False)
     # What it did, in words. Known only to the call that made it.
@@ -148,7 +147,6 @@ def _described(access: Access, tx: Transaction, saved: SavedBatch) -> Batch:
         at=from_micros(saved.at).astimezone(tx.zone),
         count=batches.count_records(tx, saved),
         undone=saved.undone_by is not None,
-        first_change=saved.first_change,
         last_change=saved.last_change,
         _access=access,
     )

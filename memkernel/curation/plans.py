@@ -24,6 +24,7 @@ class _AboutRecord(Protocol):
 
 
 Entry = TypeVar("Entry", bound=_AboutRecord)
+Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 # Finds the labelled questions that these fates, by id, would leave without evidence.
 Weigher = Callable[[Mapping[str, Fate], Any], Listing[Any]]
@@ -36,23 +37,15 @@ def stale(code: str, changed: int) -> Stale:
     )
 
 
-class Preview(Listing[Entry], Generic[Entry, Outcome]):
-    """A saved plan, an entry for each record. Nothing changes until it is applied."""
+class Applicable(Listing[Item], Generic[Item, Outcome]):
+    """A saved plan. Nothing changes until it is applied."""
 
     # What the command asks at a terminal.
     question: ClassVar[str]
 
-    def __init__(
-        self, items: Sequence[Entry], code: str, apply: Callable[[str], Outcome], weigh: Weigher
-    ) -> None:
+    def __init__(self, items: Sequence[Item], code: str, apply: Callable[[str], Outcome]) -> None:
         super().__init__(items)
-        self.code = code
-        self._apply, self._weigh = apply, weigh
-        self._whole = len(items)
-
-    @property
-    def ids(self) -> list[str]:
-        return [Located.of(item.record.id, item.record.space) for item in self]
+        self.code, self._apply, self._whole = code, apply, len(items)
 
     def apply(self, confirm: str | None = None) -> Outcome:
         """Carry the plan out, once. With `confirm`, only if that is its code."""
@@ -61,6 +54,20 @@ class Preview(Listing[Entry], Generic[Entry, Outcome]):
         if confirm is not None and str(confirm).strip().lower() != self.code:
             raise Stale("That is not this plan's code. Nothing was changed. Read its preview.")
         return self._apply(self.code)
+
+
+class Preview(Applicable[Entry, Outcome]):
+    """A plan with an entry for each record."""
+
+    def __init__(
+        self, items: Sequence[Entry], code: str, apply: Callable[[str], Outcome], weigh: Weigher
+    ) -> None:
+        super().__init__(items, code, apply)
+        self._weigh = weigh
+
+    @property
+    def ids(self) -> list[str]:
+        return [Located.of(item.record.id, item.record.space) for item in self]
 
     def impact(self, questions: Any) -> Listing[Any]:
         """The labelled questions, given as for `evaluate`, that would lose their evidence."""

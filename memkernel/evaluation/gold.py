@@ -43,7 +43,7 @@ class Faults(Listing[tuple[Question, str]]):
         headline = f"{counted(len(self), 'question')} would not be scored"
         if not self:
             return View("Every question can be scored")
-        notes = [*self._cut_note(), "Correct or delete those lines in the file."]
+        notes = [*self._cut_note(), "Correct or delete those lines, and open the file again."]
         return View(headline, ["expects", "question"], rows, notes)
 
 

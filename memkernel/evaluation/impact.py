@@ -34,14 +34,14 @@ class Impact(Listing[Loss]):
         ordered = sorted(losses, key=lambda loss: _LOSSES.index(loss.loses))
         super().__init__(loss for loss in ordered if loss.lost)
         self.relabel = {old: new for loss in ordered for old, new in loss.merged.items()}
-        self.asked, self.unchecked = asked, unchecked
+        self._asked, self.unchecked = asked, unchecked
 
     def _row(self, item: Loss) -> dict[str, Any]:
         return asdict(item)
 
     def view(self) -> View:
         whole = sum(loss.loses == "all" for loss in self)
-        asked = counted(self.asked, "question")
+        asked = counted(self._asked, "question")
         headline = f"{len(self):,} of {asked} would lose evidence; {whole:,} would have none left"
         rows: Cells = []
         for loss in self[:ROWS_SHOWN]:

@@ -79,7 +79,7 @@ class Comparison(Shown):
     def data(self) -> dict[str, Any]:
         return asdict(self) | {"significant": self.significant}
 
-    def sentence(self) -> str:
+    def _sentence(self) -> str:
         asked = counted(self.wins + self.losses + self.ties, "question")
         better = self.config if self.difference > 0 else self.baseline
         verdict = f"{better} is better" if self.significant else f"{asked} cannot separate them"
@@ -90,7 +90,7 @@ class Comparison(Shown):
         )
 
     def view(self) -> View:
-        return View(notes=[self.sentence()])
+        return View(notes=[self._sentence()])
 
 
 @dataclass(frozen=True)
@@ -260,7 +260,7 @@ class Evaluation(Listing[Outcome]):
             for config, own in summary.items()
         ]
         asked = counted(len(self) // max(len(summary), 1), "question")
-        notes = [*(comparison.sentence() for comparison in self._comparisons()), *self.notes]
+        notes = [*(comparison._sentence() for comparison in self._comparisons()), *self.notes]
         return View(f"Scored on {asked}", ["", *columns], rows, notes)
 
     def _of(self, config: str) -> list[Outcome]:

@@ -1,10 +1,9 @@
 """Skills and the code graph."""
 
-from memkernel.verbs.spec import Option, Verb, numbered, split_ids
+from memkernel.verbs.spec import NEARBY_SCOPES, Option, Verb, numbered, split_ids
 
 _STATES = ("active", "stale", "archived")
 _KINDS = ("file", "notebook", "class", "function", "method", "type", "variable")
-_SCOPE = Option("scope", "Default: global, this host and this project.", "SCOPE", many=True)
 
 VERBS = (
     Verb(
@@ -12,14 +11,14 @@ VERBS = (
         "List the procedures, and how lately each was used.",
         "",
         lambda memory, _, **options: memory.skills.list(**options),
-        (Option("state", "Only these.", "STATE", many=True, choices=_STATES), _SCOPE),
+        (Option("state", "Only these.", "STATE", many=True, choices=_STATES), NEARBY_SCOPES),
     ),
     Verb(
         "skills mirror",
         "Write procedures as SKILL.md folders. Default: in the project's .claude/skills.",
         "[PATH]",
         lambda memory, path, **options: memory.skills.mirror(path.strip() or None, **options),
-        (_SCOPE,),
+        (NEARBY_SCOPES,),
     ),
     Verb(
         "skills use",

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from memkernel.model.errors import BadInput
 from memkernel.model.views import Shown
-from memkernel.verbs.spec import Option, Verb, numbered
+from memkernel.verbs.spec import NEARBY_SCOPES, Option, Verb, numbered
 
 if TYPE_CHECKING:
     from memkernel.front import Memory
-
-_SCOPES = Option("scope", "Default: global, this host and this project.", "SCOPE", many=True)
 
 
 def _init(memory: Memory, word: str) -> Shown:
@@ -39,14 +37,14 @@ VERBS = (
         "Show what an agent is given as a session starts.",
         "",
         _brief,
-        (Option("budget", "The most bytes that it may take. Default: 8192.", "N"), _SCOPES),
+        (Option("budget", "The most bytes that it may take. Default: 8192.", "N"), NEARBY_SCOPES),
     ),
     Verb(
         "profile",
         "Show the preferences, constraints and keyed facts that hold here.",
         "",
         lambda memory, _, **options: memory.profile(**options),
-        (_SCOPES,),
+        (NEARBY_SCOPES,),
     ),
     Verb("project init", "Create the project's pages.", "[full]", _init),
     Verb(

@@ -116,3 +116,6 @@ FILTERS = (
 def numbered(options: dict[str, Any], *names: str) -> dict[str, Any]:
     """The options, with these read as whole numbers."""
     return options | {n: whole_number(options[n], f"--{n}") for n in names if n in options}
+
+
+NEARBY_SCOPES = Option("scope", "Default: global, this host and this project.", "SCOPE", many=True)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from memkernel.model.errors import BadInput, Stale
+from memkernel.curation.plans import Applicable
 from memkernel.model.records import Record
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Shown, View
+from memkernel.model.views import ROWS_SHOWN, Cells, Shown, View
 
 
 class Step(NamedTuple):
@@ -13,9 +13,7 @@ class Step(NamedTuple):
     effect: str
 
 
-class SharingPlan(Listing[Step]):
-    """Nothing changes until it is applied."""
-
+class SharingPlan(Applicable[Step, Any]):
     frame_columns = ("id", "effect", "type", "scope", "text")
     question = "Or go on now?"
 
@@ -27,17 +25,8 @@ class SharingPlan(Listing[Step]):
         notes: Sequence[str],
         apply: Callable[[str], Shown],
     ) -> None:
-        super().__init__(steps)
-        self.code, self._summary, self._notes, self._apply = code, summary, notes, apply
-        self._whole = len(steps)
-
-    def apply(self, confirm: str | None = None) -> Any:
-        """Carry the plan out, once. With `confirm`, only if that is its code."""
-        if len(self) != self._whole:
-            raise BadInput("A slice of a plan cannot be applied. Make a plan of those ids instead.")
-        if confirm is not None and str(confirm).strip().lower() != self.code:
-            raise Stale("That is not this plan's code. Nothing was changed. Read its preview.")
-        return self._apply(self.code)
+        super().__init__(steps, code, apply)
+        self._summary, self._notes = summary, notes
 
     def _row(self, item: Step) -> dict[str, Any]:
         own = {name: getattr(item.record, name, None) for name in self.frame_columns}

@@ -19,13 +19,13 @@ _LINE_CHARACTERS = 140
 @dataclass(slots=True, repr=False, kw_only=True, eq=False)
 class Commitment(Record):
     # When it was read, which decides whether it is overdue.
-    as_of: datetime
+    _as_of: datetime
     # What the call that returned it did.
     outcome: str = ""
 
     @classmethod
     def of(cls, record: Record, now: datetime, outcome: str = "") -> "Commitment":
-        return cls(**fields_of(record), as_of=now, outcome=outcome)
+        return cls(**fields_of(record), _as_of=now, outcome=outcome)
 
     @property
     def owner(self) -> str:
@@ -46,7 +46,7 @@ class Commitment(Record):
     def overdue(self) -> bool:
         due = self.due
         return (
-            self.state == "open" and due is not None and due_instant(due, self.zone) <= self.as_of
+            self.state == "open" and due is not None and due_instant(due, self.zone) <= self._as_of
         )
 
     @property
@@ -69,12 +69,12 @@ class Commitment(Record):
 
     @property
     def today(self) -> date:
-        return self.as_of.astimezone(self.zone).date()
+        return self._as_of.astimezone(self.zone).date()
 
     def urgency(self) -> tuple[Any, ...]:
         """Sorts open ones by due date, then the undated, then the latest closed."""
         if self.state != "open":
-            return 2, self.as_of - (self.closed_at or self.known_from), -self.number
+            return 2, self._as_of - (self.closed_at or self.known_from), -self.number
         due = self.due
         return (0, due_instant(due, self.zone), self.number) if due else (1, self.number)
 
