@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from click.testing import CliRunner
 
 import memkernel
 from memkernel.cli import main
-from memkernel.model.errors import BadInput, StoreError
-from tests.support import texts
+from memkernel.model.errors import BadInput, Denied, StoreBusy, StoreError
+from tests.support import output_of, texts
 
 pytestmark = [
     pytest.mark.one_store,
@@ -110,18 +111,75 @@ def test_a_home_out_of_reach_stops_no_write_and_gives_no_traceback(path, restric
 def test_a_store_says_which_permission_it_lacks(open_store, path, restrict):
     with open_store() as memory:
         memory.remember("Ines likes green tea")
-    restrict(path.parent, 0o500)
-    with pytest.raises(StoreError, match="its folder is read-only"):
-        open_store()
-    restrict(path.parent, 0o700)
     restrict(path)
     with pytest.raises(StoreError, match="you may not read it"):
         open_store()
     restrict(path, 0o400)
     with open_store() as memory:
         assert texts(memory.recall("tea")) == ["Ines likes green tea"]
-        with pytest.raises(StoreError, match=r"may not write to memory\.db\b[^-]"):
+        with pytest.raises(Denied, match=r"may not write to memory\.db\b[^-]"):
             memory.remember("Tomas likes coffee")
     restrict(path, 0o600)
-    with pytest.raises(StoreError, match=r"may not write to .*memory\.db-shm"):
-        open_store().remember("Tomas likes coffee")
+    assert open_store().remember("Tomas likes coffee").id == "a2"
+
+
+@pytest.mark.parametrize("name", ["memory.db", "backup.db"])
+def test_a_store_in_a_read_only_folder_is_read(open_store, path, restrict, model, name):
+    with open_store() as memory:
+        memory.remember("Ines likes green tea")
+        memory.backup(path.with_name("backup.db"))
+    restrict(path.parent, 0o500)
+    memory = open_store(path.with_name(name), embedder=model)
+    assert texts(memory.agent("bot").recall("tea")) == ["Ines likes green tea"]
+    assert "read-only" in str(memory.status()) and memory.verify("zqabsent").clean
+    assert memory.audit() is not None and len(memory.graph()) and not memory.recalls()
+    for write in (memory.remember, lambda text: memory.forget(phrase=text)):
+        with pytest.raises(Denied, match=r"its folder is read-only.*Nothing was changed"):
+            write("green tea")
+    fresh = open_store(Path("fresh.db").resolve())
+    fresh.restore(path.with_name(name)).apply()
+    assert texts(fresh.records()) == ["Ines likes green tea"]
+
+
+WRITE = """
+    import os, sys, memkernel
+    memory = memkernel.open(sys.argv[1], embedder=None)
+    memory.remember(sys.argv[2])
+    os._exit(0) if sys.argv[3] == "crash" else memory.close()
+"""
+
+
+def test_a_read_only_store_follows_a_writer_elsewhere(open_store, path, restrict):
+    def write(text, then):
+        path.parent.chmod(0o700)
+        output_of(WRITE, path, text, then)
+        restrict(path.parent, 0o500)
+
+    open_store().close()
+    write("Ines likes green tea", "close")
+    memory = open_store()
+    with pytest.raises(StoreBusy, match="written to while"), memory._access.store.read() as tx:
+        write("Tomas likes black tea", "close")
+        tx.rows("SELECT text FROM revisions")
+    assert len(memory.recall("tea")) == 2
+    write("Odalys likes mint tea", "crash")
+    assert len(memory.recall("tea")) == len(open_store().recall("tea")) == 3
+    write("Ravi likes white tea", "close")
+    assert len(memory.recall("tea")) == 4
+
+
+def test_a_log_that_cannot_be_read_is_not_passed_over(open_store, path, restrict):
+    open_store().close()
+    output_of(WRITE, path, "Ines likes green tea", "crash")
+    path.with_name("memory.db-shm").unlink()
+    restrict(path.parent, 0o500)
+    with pytest.raises(StoreError, match=r"latest writes are in memory\.db-wal"):
+        open_store()
+
+
+def test_an_older_read_only_store_says_how_to_upgrade(open_store, path, restrict):
+    path.parent.mkdir()
+    shutil.copy(min(Path(__file__).with_name("data").glob("format-*.sqlite")), path)
+    restrict(path.parent, 0o500)
+    with pytest.raises(StoreError, match="must first be upgraded"):
+        open_store()

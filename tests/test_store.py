@@ -236,6 +236,25 @@ def test_a_file_size_limit_leaves_nothing_half_written(mem, path):
     assert query(path, "PRAGMA integrity_check") == [("ok",)]
 
 
+@pytest.mark.one_store
+@pytest.mark.parametrize("end", ["memory.close()", "os._exit(0)"])
+def test_a_store_on_a_full_disk_is_read(path, end):
+    start = "import os, resource, sys, memkernel\n"
+    opening = "memory = memkernel.open(sys.argv[1], create=True, embedder=None)\n"
+    output_of(f"{start}{opening}memory.remember('written before')\n{end}", path)
+    code = f"""{start}resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n{opening}
+print(memory.agent("bot").recall("written")[0].text)
+try:
+    memory.remember("written after")
+except memkernel.MemkernelError as error:
+    print(error)
+"""
+    said = output_of(code, path)
+    assert "written before" in said and "its disk had no room" in said
+    with memkernel.open(path, embedder=None) as memory:
+        assert memory.remember("written after").id == "a2"
+
+
 def test_an_interrupt_at_any_line_of_a_write_leaves_all_of_it_or_none(mem, open_store):
     other = open_store()
 

@@ -15,7 +15,7 @@ from memkernel.model import disk
 from memkernel.model.addresses import refuse_as_path
 from memkernel.model.errors import BadInput, Stale, StoreError
 from memkernel.model.views import Shown, View, counted
-from memkernel.store.sqlite import side_files
+from memkernel.store.sqlite_connection import side_files
 
 _ATTEMPTS = 3
 _SQLITE_HEADER = b"SQLite format 3\0"

@@ -11,7 +11,7 @@ from memkernel.model.errors import BadInput
 from memkernel.store import chunks, copying, ledger
 from memkernel.store.codec import TEXT_COLUMNS
 from memkernel.store.scratch import ScratchDriver
-from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, SqliteDriver, read_only
+from memkernel.store.sqlite import APPLICATION_ID, FORMAT_VERSION, SqliteDriver, reading
 from memkernel.store.store import Row, Space, Store, Transaction, placeholders
 
 RESTORED = "roll back"
@@ -40,7 +40,7 @@ class Outline(NamedTuple):
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with read_only(path) as connection:
+        with reading(path) as connection:
             yield connection
     except sqlite3.Error:
         raise BadInput(
@@ -90,7 +90,7 @@ class _StagedDriver(ScratchDriver):
         super().__init__()
 
     def _prepare(self, create: bool) -> None:
-        with read_only(self._backup) as file:
+        with reading(self._backup) as file:
             file.backup(self._anchor)
         self._migrate()
         spaces = dict(self._anchor.execute("SELECT name, id FROM spaces"))

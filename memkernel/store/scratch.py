@@ -20,7 +20,8 @@ class ScratchDriver(SqliteDriver):
         self._name = f"file:memkernel-{secrets.token_hex(8)}?mode=memory&cache=shared"
         self._original, self._lock_wait = original, LOCK_WAIT_SECONDS
         # The database lasts as long as one connection to it does.
-        self._anchor = self._connect("rw")
+        self._held = self._connect("rw")
+        self._anchor = self._held.raw
         super().__init__(Path("a scratch store"), create=True)
 
     def discard(self) -> None:
@@ -34,8 +35,7 @@ class ScratchDriver(SqliteDriver):
 
     def _prepare(self, create: bool) -> None:
         if (original := self._original) and isinstance(original.driver, SqliteDriver):
-            source = original.driver.connection()
-            source.raw.backup(self._anchor)
+            original.driver.connection().copy_into(self._anchor)
             self._keep_only(original.space.id)
         else:
             self._migrate()

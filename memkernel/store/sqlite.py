@@ -6,24 +6,26 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from memkernel.model import disk
-from memkernel.model.errors import NotFound, StoreBusy, StoreError
-from memkernel.store.driver import LOCK_WAIT_SECONDS, Row, SpaceState
+from memkernel.model.errors import Denied, NotFound, StoreBusy, StoreError
+from memkernel.store import read_only
+from memkernel.store.driver import LOCK_WAIT_SECONDS, SpaceState
+from memkernel.store.sqlite_connection import Connection, side_files
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
 FORMAT_VERSION = 11
-_VALUES_PER_QUERY = 500
 _STATE = (
-    "SELECT last_change, epoch, erased, vacuumed, scrubbed, 'owner', "
+    "SELECT last_change, epoch, erased, vacuumed, scrubbed, ?, "
     "(SELECT count(*) - 1 FROM spaces) FROM spaces WHERE id = ?"
 )
 # A larger file would take noticeably long to check; its damage is reported where it is met.
 _CHECKED_WHOLE_BYTES = 32 * 2**20
+# SQLite could not make the files in which it keeps its locks.
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 _NETWORK_FILE_SYSTEMS = (
     *("nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs"),
     *("9p", "v9fs", "davfs", "webdav", "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs", "remote"),
@@ -43,55 +45,9 @@ def network_file_system(path: Path) -> str | None:
     return next((kind for kind in kinds if kind.startswith(_NETWORK_FILE_SYSTEMS)), None)
 
 
-def read_only(path: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True))
-
-
-def side_files(path: Path) -> list[Path]:
-    """The files that SQLite keeps beside a database while it is in use."""
-    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "-journal")]
-
-
-class Connection:
-    """Closes as soon as nothing uses it. A bare connection waits for the garbage collector."""
-
-    def __init__(self, raw: sqlite3.Connection) -> None:
-        self.raw = raw
-
-    def __del__(self) -> None:
-        self.raw.close()
-
-    def execute(self, sql: str, values: Sequence[Any]) -> int:
-        return self.raw.execute(sql, values).rowcount
-
-    def execute_each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.raw.executemany(sql, rows)
-
-    def rows(self, sql: str, values: Sequence[Any]) -> list[Row]:
-        return self.raw.execute(sql, values).fetchall()
-
-    def rows_among(self, sql: str, values: Sequence[Any], among: Sequence[Any]) -> list[Row]:
-        found = []
-        for start in range(0, len(among), _VALUES_PER_QUERY):
-            part = among[start : start + _VALUES_PER_QUERY]
-            found += self.rows(sql.format(",".join("?" * len(part))), [*values, *part])
-        return found
-
-    def batches(self, sql: str, values: Sequence[Any], size: int) -> Iterator[list[Row]]:
-        # A half-read cursor would keep its snapshot, and with it any forgotten pages.
-        with closing(self.raw.execute(sql, values)) as cursor:
-            while batch := cursor.fetchmany(size):
-                yield batch
-
-    def columns(self, table: str) -> list[str]:
-        described = self.raw.execute(f"SELECT * FROM {table} LIMIT 0").description
-        return [column[0] for column in described]
-
-    def commit(self, *, wrote: bool) -> None:
-        self.raw.commit()
-
-    def rollback(self) -> None:
-        self.raw.rollback()
+def reading(path: Path) -> closing[sqlite3.Connection]:
+    mode = read_only.mode(path) if read_only.barrier(path) else "ro"
+    return closing(sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True))
 
 
 class SqliteDriver:
@@ -101,6 +57,8 @@ class SqliteDriver:
     is_file = True
     personal = 1
     user = None
+    # Why the store is open only to read, and the next step.
+    _unwritable: str | None = None
 
     def __init__(self, path: Path, *, create: bool, lock_wait: float | None = None) -> None:
         self.path = path
@@ -128,8 +86,10 @@ class SqliteDriver:
         return self.location
 
     def connection(self) -> Connection:
-        if not hasattr(threads := self._threads, "connection"):
-            connection = Connection(self._connect("rw"))
+        threads = self._threads
+        known: Connection | None = getattr(threads, "connection", None)
+        if known is None or (isinstance(known, read_only.Unlocked) and not known.is_current()):
+            connection = self._connect("rw")
             for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-65536"):
                 connection.raw.execute(f"PRAGMA {setting}")
             connection.raw.execute("PRAGMA journal_size_limit=67108864")
@@ -144,10 +104,16 @@ class SqliteDriver:
     def enter(
         self, connection: Connection, space: int, *, write: bool, begin: bool
     ) -> SpaceState | None:
+        if write and self._unwritable:
+            raise Denied(
+                f"Cannot write to {self.path}: {self._unwritable}, then close the store and open "
+                "it again. Nothing was changed."
+            )
         if begin:
             self._refuse_moved()
             self._begin(connection.raw, write=write)
-        return next(map(SpaceState._make, connection.rows(_STATE, [space])), None)
+        role = "viewer" if self._unwritable else "owner"
+        return next(map(SpaceState._make, connection.rows(_STATE, [role, space])), None)
 
     def _refuse_moved(self) -> None:
         """With a log, SQLite would go on writing to a file that nobody can open again."""
@@ -224,13 +190,12 @@ class SqliteDriver:
             return "it was moved or deleted. Put it back, or open another store"
         if not disk.allows(self.path, os.R_OK):
             return "you may not read it. Check its owner and permissions"
-        if not disk.allows(self.path.parent, os.W_OK):
-            return (
-                "its folder is read-only, and SQLite writes there even to read. "
-                "Make the folder writable, or copy the store and any -wal file to another"
-            )
+        files = list(filter(disk.may_exist, side_files(self.path)))
+        if names := [file.name for file in files if not disk.allows(file, os.R_OK)]:
+            return f"you may not read {', '.join(names)}. Check their owner and permissions"
+        if barrier := self._unwritable or read_only.barrier(self.path):
+            return barrier
         # SQLite gives its side files the store's mode, and they outlast a read-only visit.
-        files = filter(disk.may_exist, (self.path, *side_files(self.path)))
         if names := [file.name for file in files if not disk.allows(file, os.W_OK)]:
             return f"you may not write to {', '.join(names)}. Check their owner and permissions"
         return "it was read-only when it was opened. Open it again"
@@ -244,14 +209,16 @@ class SqliteDriver:
     def _uri(self, mode: str) -> str:
         return f"{self.path.as_uri()}?mode={mode}"
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
-        return sqlite3.connect(
+    def _connect(self, mode: str) -> Connection:
+        mode = read_only.mode(self.path) if self._unwritable else mode
+        raw = sqlite3.connect(
             self._uri(mode),
             uri=True,
             timeout=self._lock_wait,
             isolation_level=None,
             check_same_thread=False,  # Any thread may drop the last reference, which closes it.
         )
+        return read_only.Unlocked(raw, self.path) if mode == read_only.UNLOCKED else Connection(raw)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
@@ -279,26 +246,50 @@ class SqliteDriver:
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
         self._file = self.path.stat()
+        self._unwritable = read_only.barrier(self.path)
+        try:
+            self._open(create)
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", 0) not in _NO_ROOM or not self._file.st_size:
+                raise
+            self._unwritable = "its disk had no room when it was opened. Free some space"
+        else:
+            return
+        # Outside the handler, since the error holds the connection that failed.
+        self.release()
+        self._open(create)
+        log.warning("%s is open only to read: %s.", self.path, self._unwritable)
+
+    def _open(self, create: bool) -> None:
         version = self._inspect()
         if version == 0 and not create:
             raise StoreError(
                 f"{self.path} is empty, not a memkernel store. "
                 "Restore a backup, or make it one with create=True (--create)."
             )
+        if self._unwritable:
+            if version < FORMAT_VERSION:
+                need = "upgraded from an older format" if version else "made"
+                raise StoreError(f"{self.path} must first be {need}, but {self._unwritable}.")
+            return
         if version == 0:
             self.path.chmod(0o600)
         self._choose_journal()
         if version < FORMAT_VERSION:
             self._migrate()
+        # A file that has only now been given a log has not made its locks yet.
+        self.connection().rows("PRAGMA user_version", ())
 
     def _inspect(self) -> int:
         """The file's format version, 0 if it is empty. Refuses what is not ours to write."""
         # Closing a writable connection would fold a leftover log into a file that we then refuse.
-        with closing(self._connect("ro" if self._beside("-wal").exists() else "rw")) as connection:
-            owner, version, tables = connection.execute(
+        connection = self._connect("ro" if self._beside("-wal").exists() else "rw")
+        with closing(connection.raw):
+            ((owner, version, tables),) = connection.rows(
                 "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
-                "FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
+                "FROM pragma_application_id, pragma_user_version",
+                (),
+            )
             if owner != APPLICATION_ID and (owner or version or tables):
                 raise StoreError(
                     f"{self.path} is another program's SQLite database, not a memkernel store. "
@@ -306,7 +297,7 @@ class SqliteDriver:
                 )
             self._refuse_newer(version)
             small = self.path.stat().st_size <= _CHECKED_WHOLE_BYTES
-            if small and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            if small and connection.rows("PRAGMA quick_check(1)", ()) != [("ok",)]:
                 raise self._corrupt()
         return int(version)
 

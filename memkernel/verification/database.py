@@ -1,9 +1,10 @@
 """Searching a store's file: every value in its tables, then every byte that no table explains."""
 
 import mmap
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +20,19 @@ from memkernel.verification.values import (
 )
 
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
+
+
+@contextmanager
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    """Where no locks can be made, a database that has no log is read without them."""
+    before = path.stat().st_mtime_ns
+    logged = any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal"))
+    unlocked = not (logged or (os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)))
+    address = f"{path.as_uri()}?mode=ro{'&immutable=1' * unlocked}"
+    with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
+        yield connection
+    if unlocked and path.stat().st_mtime_ns != before:
+        raise sqlite3.OperationalError("It was written to while it was read.")
 
 
 def _search_table(db: sqlite3.Connection, search: Search, table: str) -> None:
@@ -92,12 +106,8 @@ def _unused_bytes(file: BinaryIO) -> Iterator[bytes]:
 
 
 def search_store(path: Path, space: int, needles: Needles) -> dict[str, Any]:
-    address = f"{path.as_uri()}?mode=ro"
     # The file is closed last, since that drops the connection's locks.
-    with (
-        path.open("rb") as file,
-        closing(sqlite3.connect(address, uri=True, timeout=30)) as connection,
-    ):
+    with path.open("rb") as file, connected(path) as connection:
         connection.execute("BEGIN")
         search = Search(needles, space, dict(connection.execute("SELECT id, name FROM spaces")))
         tables = connection.execute(

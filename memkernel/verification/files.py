@@ -8,10 +8,10 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
+from memkernel.verification.database import connected
 from memkernel.verification.needles import Needles
 
 _BLOCK_BYTES = 2**22
@@ -89,7 +89,7 @@ def _in_stream(stream: IO[bytes] | Any, needles: Needles) -> bool | None:
 
 def _in_database(path: Path, needles: Needles) -> bool:
     """In a database's bytes one value runs into the next, so its values are read too."""
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+    with connected(path) as connection:
         connection.text_factory = bytes
         listed = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type != 'view'"
         for (name,) in connection.execute(f"{listed} AND type != 'virtual'").fetchall():
