@@ -151,3 +151,16 @@ def test_a_longmemeval_file_is_scored_by_turn_or_session(mem, tmp_path):
     assert (scores["recall@1"], scores["recall@2"], scores["false hits"]) == (0, 1, 0)
     assert by_session.summary()["default"]["recall@1"] == 1
     assert len(mem.evaluate("m.json", limit=1)) == 1
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("blank", ["\n", "\r", ",\r\n"])
+def test_blank_lines_among_questions_are_passed_over_up_to_a_limit(mem, tmp_path, blank):
+    mem.remember("Ines likes green tea")
+    file = tmp_path / "questions.csv"
+    file.write_text(f"question,expect\n{blank * 50}tea?,a1,extra\n", newline="")
+    with pytest.raises(BadInput, match="line 52: the row has more cells"):
+        mem.evaluate(file, progress=False)
+    file.write_text(f"question,expect\ntea?,a1\n{blank * 1_100_000}", newline="")
+    with pytest.raises(BadInput, match="over 1,100,000 lines"):
+        mem.evaluate(file, progress=False)

@@ -25,6 +25,8 @@ _ID = re.compile(r"""[^\s,;|\[\]"'“”‘’]+""")
 _NO_ID = ("-", "n/a", "na", "none", "null", "nan")
 SCOPE_SEPARATOR = " | "
 _TABLE_BYTES = 64 * 2**20
+# A spreadsheet may save every one of its 1,048,576 rows.
+_TABLE_LINES = 1_100_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ def from_table(path: Path, *, scored: bool = True) -> list[Question]:
     """From CSV, TSV, xlsx or JSON Lines."""
     if path.stat().st_size > _TABLE_BYTES:
         raise BadInput(f"{path} is over {_TABLE_BYTES >> 20} MB. Split it.")
+    content = b"" if path.suffix.lower() in grids.WORKBOOKS else path.read_bytes()
+    if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > _TABLE_LINES:
+        raise BadInput(f"{path} has over {_TABLE_LINES:,} lines. Remove blank ones, or split it.")
     lacking = "with the columns question and expect. Add one."
     rows = grids.rows(Source(path, path), _score, lacking)
     return _questions(_asking(rows, path), f"{path}, line", scored=scored)

@@ -143,12 +143,18 @@ def _delimited_rows(file: Source, score: Score, headless: BadInput) -> Iterator[
 def _delimited(
     file: Source, separator: str, *, whole: bool
 ) -> Generator[tuple[int, list[str]], None, None]:
-    start = 1
+    start, after_blank = 1, False
     try:
         with file.path.open(encoding="utf-8-sig", newline="") as text:
             lines = iter(lambda: text.readline(limits.LINE_BYTES), "")
             reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
             for cells in reader:
+                # One blank row says all that a run of them does, once the header is known.
+                blank = whole and not any(cells)
+                if blank and after_blank:
+                    start = reader.line_num + 1
+                    continue
+                after_blank = blank
                 if cells == [_END]:
                     return
                 if cells and cells[-1].endswith(_END):
