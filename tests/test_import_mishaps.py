@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from memkernel.curation import reversal
 from memkernel.formats import storing
-from memkernel.model.errors import BadInput
+from memkernel.model.errors import BadInput, StoreBusy
 from memkernel.search import chunking
 from tests.import_support import sample, write
 from tests.support import store_bytes, texts
@@ -282,3 +283,30 @@ def test_a_long_import_bounds_its_vocabulary_and_leaves_the_collector_as_it_was(
     before = gc.get_threshold()
     mem.import_(write("t.csv", "text\nTea today\nMilk today\n"))
     assert (len(mem.recall("today")), gc.get_threshold()) == (2, before)
+
+
+@pytest.mark.parametrize(
+    "failure", [StoreBusy("Locked. Nothing was changed."), KeyboardInterrupt()]
+)
+@pytest.mark.parametrize("stored", [0, 2])
+def test_an_import_that_stops_says_what_it_stored(mem, monkeypatch, caplog, failure, stored):
+    source = lines(Path("s.jsonl"), *(claude(f"u{n}", f"Turn number {n}") for n in range(5)))
+    take_in = storing.take_in
+
+    def failing(*arguments):
+        if len(mem.records()) == stored:
+            raise failure
+        take_in(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(type(failure)) as raised:
+        patch.setattr(storing, "_BATCH_RECORDS", 2)
+        patch.setattr(storing, "take_in", failing)
+        mem.import_(source)
+    said = str(raised.value) + caplog.text
+    if stored:
+        assert "stopped after storing 2 records" in said and "Nothing was changed" not in said
+        assert mem.undo(re.search(r"undo batch (\w+)", said)[1]) and not mem.records()
+    else:
+        assert said == str(failure)
+    mem.import_(source)
+    assert len(mem.records()) == 5
