@@ -2,9 +2,12 @@
 
 import pytest
 
+from memkernel.curation.erasure import Erasure
 from memkernel.curation.subjects import Subject
 from memkernel.model.errors import BadInput, Blocked, NotFound, Stale
+from memkernel.search.chunking import Cutter
 from memkernel.store import edges
+from memkernel.text.phrases import Matcher
 from memkernel.verbs.forgetting import _decide
 from tests.support import is_clean, is_complete, remaining, store_bytes, texts
 
@@ -146,3 +149,53 @@ def test_an_option_of_another_decision_is_refused(mem, stray):
     mem.remember("Zqines has asthma")
     with pytest.raises(BadInput, match=f"--{stray} goes with"):
         _decide(mem, mem.forget("a1").code, erase=["a1"], **{stray: "asthma"})
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_other_writers_do_not_wait_while_a_forget_works_on_text(
+    mem, open_store, monkeypatch, elsewhere
+):
+    mem.capture(["We met Zqines today. The tide was low."])
+    code, other, steps = mem.forget(phrase="Zqines").code, open_store(lock_wait=0.01), []
+
+    def watched(owner, name):
+        work = getattr(owner, name)
+
+        def call(self, text, *rest):
+            if "tide" in text:
+                steps.append(name)
+                other.remember(f"Written meanwhile, {len(steps)}")
+            return work(self, text, *rest)
+
+        monkeypatch.setattr(owner, name, call)
+
+    watched(Matcher, "split")
+    watched(Cutter, "_chunk")
+    assert (open_store() if elsewhere else mem).confirm(code).redacted == ["t1"]
+    assert steps == ["split", "_chunk"] and mem.get("t1").text == "The tide was low."
+
+
+@pytest.mark.parametrize("meanwhile", ["edit", "forget", "confirm"])
+def test_a_forget_sees_what_happened_just_before_it_took_the_lock(
+    mem, open_store, monkeypatch, meanwhile
+):
+    mem.capture([{"text": "We met Zqines today. The tide was low.", "speaker": "Zqravi"}])
+    plan, other, prepare = mem.forget(phrase="Zqines"), open_store(), Erasure._prepare
+    acts = {
+        "edit": lambda: other.retire("t1"),
+        "forget": lambda: other.forget(phrase="Zqravi").apply(),
+        "confirm": lambda: other.confirm(plan.code),
+    }
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Erasure, "_prepare", prepare)
+        acts[meanwhile]()
+        prepare(*arguments)
+
+    monkeypatch.setattr(Erasure, "_prepare", overtaken)
+    if meanwhile == "forget":
+        assert plan.apply().redacted == ["t1"]
+        assert not any("Zq" in f"{r.speaker}{r.text}" for r in mem.history("t1"))
+    else:
+        with pytest.raises(Stale):
+            plan.apply()

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -184,3 +185,21 @@ def test_every_source_is_searched_or_said_not_to_be(mem, monkeypatch):
 def test_the_escapes_of_a_url_hide_nothing_in_the_store(mem):
     mem.capture([{"text": "Hi. See http://x.test/team%3AZo%C3%AB%20Zqname now. Bye."}])
     assert is_complete(mem.forget(phrase=NAME).apply()) and mem.records()[0].text == "Hi. Bye."
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "notes.zip"])
+def test_a_source_is_searched_though_its_path_is_not_utf8(mem, name):
+    source, said = Path(os.fsdecode(b"caf\xe9"), name).resolve(), f"{NAME} has asthma"
+    source.parent.mkdir()
+    if name == "notes.zip":
+        with zipfile.ZipFile(source, "w") as archive:
+            archive.writestr("CLAUDE.md", said)
+    else:
+        source.write_text(said)
+    assert mem.import_(source).imported == 1
+    assert "source file" in [check.detail for check in mem.verify(NAME).found]
+    receipt = mem.forget(phrase=NAME).apply()
+    assert [Path(file).name for file in receipt.files] == [name]
+    assert name in str(receipt) and name in receipt.save("receipt.json").read_text()
+    assert "caf" in str(receipt).encode().decode() + receipt._repr_html_().encode().decode()
+    assert str(mem.verify(NAME)).encode() and not mem.verify(NAME).clean

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memkernel.curation import copies, hosts, scanning
+from memkernel.curation import copies, hosts, originals
 from memkernel.memory.access import Access
 from memkernel.memory.register import FOUND
 from memkernel.model import disk
 from memkernel.store import likeness
-from memkernel.store.sqlite import side_files
+from memkernel.store.sqlite_connection import side_files
 
 # Sources that none of a plan's records came from are searched up to this. Verify has no limit.
 SOURCE_BYTES = 32 * 2**20
@@ -25,11 +25,10 @@ def histories() -> list[Path]:
 def known(access: Access) -> tuple[list[Path], list[Path]]:
     """The files that records came from, and those that earlier forgets came across."""
     with access.store.read() as tx:
-        imported = [file for file in likeness.source_files(tx) if not scanning.is_server(file)]
+        imported = likeness.source_files(tx)
         met = [copy.path for copy in copies.present(tx, found=True) if copy.entry.kind == FOUND]
     # A source whose name was forgotten has a pseudonym here, and is among the others.
-    sources = dict.fromkeys(map(scanning.holder, imported))
-    return list(filter(disk.may_exist, sources)), [p for p in met if not disk.is_folder(p)]
+    return originals.files(imported), [p for p in met if not disk.is_folder(p)]
 
 
 def apart_from_store(access: Access, paths: Iterable[Path]) -> list[Path]:

@@ -129,6 +129,8 @@ class Findings:
     store_only: bool = False
     # The phrases themselves, which only the process that was given them knows.
     plain: list[str] = field(default_factory=list)
+    # Of a plan that was loaded: what found its sentences, and remembers the cuts.
+    cutting: guard.ScopedPhrases | None = None
 
     @property
     def acting(self) -> list[Item]:
@@ -147,7 +149,7 @@ class Findings:
 
 
 def cut_sentences(history: Iterable[Record], redact: Redactor) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(s for r in history for s in redact.matcher.split(r.text)[1]))
+    return tuple(dict.fromkeys(s for r in history for s in redact.split(r.text)[1]))
 
 
 def save(tx: Transaction, found: Findings, names: Matcher | None = None) -> str:
@@ -188,7 +190,7 @@ _AS_THEY_ARE = (
 )
 
 
-def load(tx: Transaction, code: object) -> tuple[str, Findings]:
+def load(tx: Transaction, code: object, plain: Iterable[str] = ()) -> tuple[str, Findings]:
     """A waiting plan, with its records read again. It is stale if one that it changes has moved."""
     plan = plans.claim(tx, code)
     if plan.action != FORGET_PLAN:
@@ -204,7 +206,10 @@ def load(tx: Transaction, code: object) -> tuple[str, Findings]:
     found.notebooks = notebooks_of(body["notebooks"], places)
     histories = revisions.all_revisions(tx, [number for number, *_ in body["items"]])
     reasons = {note.record: note.text for note in receipts.notes(tx, plan.code)}
-    phrases = guard.ScopedPhrases(tombstones.key_ring(tx), found.phrase)
+    found.plain = list(plain)
+    found.cutting = phrases = guard.ScopedPhrases(
+        tombstones.key_ring(tx), found.phrase, found.plain
+    )
     changed = 0
     for number, revision, action, why in body["items"]:
         history = histories.get(number)

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from memkernel.code import cache
-from memkernel.curation import copies, elsewhere, findings, hosts, scanning
+from memkernel.curation import copies, elsewhere, findings, hosts, originals, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders, history, tab_cleaning, tabs
@@ -38,23 +38,44 @@ _READER_WAIT_SECONDS = 2.0
 Left = dict[Path, str]
 
 
+class _Ready:
+    """The work on a plan's texts, which for long ones would outlast other writers' patience."""
+
+    def __init__(self, tx: Transaction, code: object, plain: Sequence[str]) -> None:
+        self._state = tx.state
+        self.code, self.found = findings.load(tx, code, plain)
+        self.traces = Traces(tx, self.found)
+        self.erasure = Erasure(tx, self.found, self.code)
+        self.kernel = None if self.found.store_only else hosts.host()
+        if self.kernel:
+            _ = self.traces.sought
+
+    def still_holds(self, tx: Transaction) -> bool:
+        plans.claim(tx, self.code)
+        changed = {change.record for change in tx.changes_since(self._state.last_change)}
+        planned = (item.record.number for item in self.found.items)
+        return tx.state.epoch == self._state.epoch and changed.isdisjoint(planned)
+
+
 def apply(
     access: Access, code: object, *, reason: str | None = None, plain: Sequence[str] = ()
 ) -> Receipt:
     """`plain` is the plan's phrases, if they are at hand. Hashes are slower to search for."""
     receipts_there, unreached = _forget_promoted(access, code, reason, plain)
+    with access.store.read() as tx:
+        ready = _Ready(tx, code, plain)
     with access.write() as tx:
-        code, found = findings.load(tx, code)
-        found.plain, kernel = list(plain), None if found.store_only else hosts.host()
-        traces = Traces(tx, found)
+        if not ready.still_holds(tx):
+            ready = _Ready(tx, code, plain)
+        code, found, traces, work = ready.code, ready.found, ready.traces, ready.erasure
+        kernel = ready.kernel
         if promoted.reach(tx, found, traces.names).forgets:
             raise stale(code, 1)  # It was promoted this moment.
         outcome = _outcome(tx, found, traces)
         outcome.promoted, outcome.unreached = receipts_there, unreached
         _note(tx, code, outcome, checked_reason(tx, reason, traces))
-        work = Erasure(tx, found, code)
         outcome.members = copies.exporters(tx, [item.record.number for item in found.acting])
-        work.run(traces.names)
+        work.run(tx, traces.names)
         doubtful, left = _list_files(tx, work, traces, outcome)
         skills_left = SkillErasure(tx, found, traces).run(outcome)
         outcome.files += skills_left
@@ -93,8 +114,7 @@ def _forget_promoted(
     with access.store.read() as tx:
         if not promotions.exist(tx):
             return [], []
-        code, found = findings.load(tx, code)
-        found.plain = list(plain)
+        code, found = findings.load(tx, code, plain)
         checked_reason(tx, reason, traces := Traces(tx, found))
         reach = promoted.reach(tx, found, traces.names)
     if unplanned := sum(copy.binding not in found.bound for copy in reach.listed()):
@@ -127,10 +147,9 @@ def _list_files(
     holding, doubtful = copies.suspects(tx, work.held_since)
     written.mark_outdated(tx, [copy.entry.id for copy in holding])
     outcome.written = [copy.entry.id for copy in holding + doubtful]
-    sources = [scanning.holder(s) for s in work.sources if not scanning.is_server(s)]
-    left = dict.fromkeys(filter(disk.may_exist, sources), "source")
+    left = dict.fromkeys(originals.files(work.sources), "source")
     outcome.files = _registered(tx, left, traces.names)
-    outcome.server = any(map(scanning.is_server, work.sources))
+    outcome.server = any(map(originals.is_server, work.sources))
     outcome.change = tx.last_change
     return doubtful, left
 

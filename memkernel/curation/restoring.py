@@ -141,7 +141,7 @@ class _Rollback:
         erased |= cut - ours.keys()
         found = forgetting.repeat(backup, missed, returning - erased, surviving=ours)
         found.items += [Item(r, "erase") for r in revisions.latest(backup, erased).values()]
-        Erasure(backup, found, "").run()
+        Erasure(backup, found, "").run(backup)
         touched = {c.record for c in backup.changes_since(backup.state.last_change) if c.record}
         self._theirs = {n: o for n, o in theirs.items() if n not in touched}
         self._theirs |= backups.outlines(backup, touched)

@@ -45,13 +45,3 @@ def scan(
         raise StoreError(f"The search for copies failed ({cause or 'it was stopped'}). Try again.")
     found = json.loads(done.stdout)
     return Scan(found["store"], dict(zip(paths, found["files"], strict=True)))
-
-
-def holder(source: str) -> Path:
-    """The file that an import read. The path of one inside an archive continues the archive's."""
-    path = Path(source)
-    return next(filter(os.path.isfile, path.parents), path)
-
-
-def is_server(source: str) -> bool:
-    return source.startswith(("http://", "https://"))

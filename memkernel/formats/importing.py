@@ -282,7 +282,7 @@ def _located(items: Iterable[Item], source: Source) -> Iterable[Item]:
 
     def moved(item: Item) -> Item:
         if isinstance(item, Record) and item.file:
-            item.file = item.file.replace(folder, archive, 1)
+            item.file = limits.storable(item.file.replace(limits.storable(folder), archive, 1))
         elif isinstance(item, Skip) and item.file:
             return item._replace(file=item.file.replace(folder, archive, 1))
         return item

@@ -135,8 +135,7 @@ class Storing:
         return None
 
     def _digest(self, kind: str, value: str | bytes) -> bytes:
-        data = value.encode(errors="surrogatepass") if isinstance(value, str) else value
-        return self._access.ring[0].digest(kind, data)
+        return self._access.ring[0].digest(kind, value)
 
     def _flush(self) -> None:
         records, origins = self._records, self._origin_of

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import cache, reduce
+from itertools import compress, count
 from operator import or_
 
 from memkernel.memory.redaction import Redactor, scope_pseudonym
@@ -120,8 +121,9 @@ class HashedPhrases:
             self._by_digest[phrase.digest] = phrase
 
     def __call__(self, words: list[str]) -> Iterator[tuple[int, int]]:
-        for start, word in enumerate(words):
-            for length in self._lengths.get(self._lead(word), ()):
+        leads = {word for word in set(words) if self._lead(word) in self._lengths}
+        for start in compress(count(), map(leads.__contains__, words)) if leads else ():
+            for length in self._lengths[self._lead(words[start])]:
                 if start + length <= len(words):
                     digest = self._key.digest("phrase", " ".join(words[start : start + length]))
                     if digest in self._by_digest:
@@ -137,17 +139,32 @@ def phrase_matcher(ring: Sequence[Key], phrases: Collection[Tombstone]) -> Match
 
 
 class ScopedPhrases:
-    """The phrases of a forget, each for just the scopes that its plan covered."""
+    """The phrases of a forget, each for just the scopes that its plan covered.
 
-    def __init__(self, ring: Sequence[Key], phrases: Collection[Tombstone]) -> None:
+    Those that are at hand as `plain` text are quicker to search for.
+    """
+
+    def __init__(
+        self, ring: Sequence[Key], phrases: Collection[Tombstone], plain: Iterable[str] = ()
+    ) -> None:
         self._ring, self._phrases = ring, phrases
+        spelled = map(phrase_tokens, plain)
+        self._known = {key.digest("phrase", " ".join(w)): w for w in spelled for key in ring}
         self.anywhere = phrase_matcher(ring, phrases)
-        self.redactor = cache(self._redactor_for)
+        self._in_scope, self._of = cache(self._redactor_in), cache(self._redactor_of)
 
-    def _redactor_for(self, scope: str, spared: frozenset[bytes] = frozenset()) -> Redactor:
+    def redactor(self, scope: str, spared: frozenset[bytes] = frozenset()) -> Redactor:
+        return self._in_scope(scope, spared)
+
+    def _redactor_in(self, scope: str, spared: frozenset[bytes]) -> Redactor:
         marks = _marks(self._ring, scope)
-        own = [p for p in self._phrases if p.scope in marks and p.digest not in spared]
-        return Redactor(phrase_matcher(self._ring, own), self._ring[0])
+        own = (p for p in self._phrases if p.scope in marks and p.digest not in spared)
+        return self._of(tuple(own))
+
+    def _redactor_of(self, phrases: tuple[Tombstone, ...]) -> Redactor:
+        known = [self._known[p.digest] for p in phrases if p.digest in self._known]
+        hashed = phrase_matcher(self._ring, [p for p in phrases if p.digest not in self._known])
+        return Redactor(Matcher.of(*known) | hashed, self._ring[0])
 
 
 class Cuts:

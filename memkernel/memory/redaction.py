@@ -5,6 +5,7 @@ Forgetting and tombstones share this, so a turn that is imported again is cut th
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from memkernel.model.paths import page_path
@@ -45,6 +46,7 @@ class Redactor:
     def __init__(self, matcher: Matcher, key: Key) -> None:
         self.matcher = matcher
         self._key = key
+        self.split = cache(matcher.split)
         self._labels: dict[str, bool] = {}
 
     def __call__(self, record: Record) -> Record | None:
@@ -66,7 +68,7 @@ class Redactor:
 
     def _cut_content(self, record: Record) -> dict[str, Any]:
         changes: dict[str, Any] = {}
-        remaining, removed = self.matcher.split(record.text)
+        remaining, removed = self.split(record.text)
         if removed:
             changes["text"] = remaining
         for name in PROSE:

@@ -25,7 +25,11 @@ def checked_text(value: object, name: str, limit: int = TEXT_CHARACTERS) -> str:
         raise BadInput(f"{name} is empty. Give some text.")
     if len(value) > limit:
         raise BadInput(f"{name} has {len(value):,} characters; the limit is {limit:,}. Split it.")
-    # No database holds a lone surrogate, and PostgreSQL holds no NUL.
+    return storable(value)
+
+
+def storable(value: str) -> str:
+    """No database holds a lone surrogate, and PostgreSQL holds no NUL."""
     if not value.isascii():
         value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return value.replace("\0", "\ufffd")

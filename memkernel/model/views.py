@@ -20,7 +20,7 @@ ROWS_SHOWN = 25
 EXCERPT_CHARACTERS = 320
 _TERMINAL_WIDTH = 100
 # Escape sequences and direction overrides would let stored text redraw what surrounds it.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ class Key(NamedTuple):
     secret: bytes
 
     def digest(self, kind: str, value: str | bytes) -> bytes:
-        data = value.encode() if isinstance(value, str) else value
+        data = value.encode(errors="surrogatepass") if isinstance(value, str) else value
         return hmac.digest(self.secret, kind.encode() + b"\0" + data, "sha256")[:16]
 
 

@@ -27,13 +27,16 @@ _FULL_STOP = re.compile(r"\.(?!\S)")
 _PILED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _SPACED_WORD = regex.compile(WORD, regex.V1)
 _UNSPACED_LETTER = regex.compile(rf"[{UNSPACED}]")
-_TYPOGRAPHY = str.maketrans(
+_TYPOGRAPHY = (
     dict.fromkeys("‘’ʼ", "'")
     | dict.fromkeys("“”„«»", '"')
     | dict.fromkeys("‐‑‒–—−", "-")
     # Normalising would otherwise turn 10² into 102.
     | {raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+    # Normalising does the same, but one of these makes it slow on all of a Chinese text.
+    | dict(zip("，！？：；（）\u3000", ",!?:;() ", strict=True))
 )
+_TYPOGRAPHIC = re.compile(f"[{''.join(_TYPOGRAPHY)}]")
 
 
 def visible(text: str) -> str:
@@ -50,7 +53,7 @@ def fold(text: str) -> str:
     """Remove differences of case, Unicode form and typography. Accents are kept."""
     if text.isascii():
         return visible(text).lower()
-    plain = unpiled(visible(text)).translate(_TYPOGRAPHY)
+    plain = _TYPOGRAPHIC.sub(lambda mark: _TYPOGRAPHY[mark[0]], unpiled(visible(text)))
     plain = unicodedata.normalize("NFKC", plain)
     # Case folding gives the Turkish İ a combining dot that nobody types.
     return unicodedata.normalize("NFKC", plain.casefold()).replace("i\u0307", "i")

@@ -1,6 +1,7 @@
 """Finding a phrase in text, and cutting out the sentences that hold it."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -93,8 +94,8 @@ class Matcher:
 
         def find(words: list[str]) -> Iterator[tuple[int, int]]:
             places = clues()
-            for position, word in enumerate(words):
-                for offset, length in places.get(word, ()):
+            for position in compress(count(), map(places.__contains__, words)):
+                for offset, length in places[words[position]]:
                     start = position - offset
                     if start >= 0 and tuple(words[start : start + length]) in wanted:
                         yield start, start + length
@@ -209,9 +210,10 @@ class Matcher:
 
     def _holding(self, pieces: list[str]) -> set[int]:
         words = [tokens(piece) for piece in pieces]
-        owner = [n for n, own in enumerate(words) for _ in own]
+        ends = list(accumulate(map(len, words)))
         matches = self._matches(list(chain.from_iterable(words)))
-        return {n for start, end in matches for n in range(owner[start], owner[end - 1] + 1)}
+        reach = ((bisect_right(ends, start), bisect_right(ends, end - 1)) for start, end in matches)
+        return {n for first, last in reach for n in range(first, last + 1)}
 
     def _matches(self, words: list[str]) -> Iterator[tuple[int, int]]:
         yield from self._find(words)
