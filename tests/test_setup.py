@@ -168,6 +168,26 @@ def test_the_ways_to_write_a_toml_table(text):
     assert tomllib.loads(after) == before and after.count("#") == text.count("#")
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *(f"ana:zq{sign}x@db.invalid/team" for sign in "#?["),
+        *(
+            f"ana@db.invalid/team?{name}=zqx"
+            for name in ("sslpassword", "oauth_client_secret", "scram_client_key")
+        ),
+    ],
+)
+def test_no_secret_that_libpq_takes_is_written_to_a_host(rest):
+    said = command("setup", "cursor", "--store", f"postgresql://{rest}", "--dry-run", status=1)
+    assert "would hold that password" in said and "zq" not in said
+
+
+def test_an_at_sign_in_a_urls_query_marks_no_password():
+    url = "postgresql://db.invalid:5432/team?user=ana@example.org"
+    assert url in command("setup", "cursor", "--store", url, "--dry-run")
+
+
 def test_links_shared_groups_and_a_write_that_fails(tmp_path, monkeypatch):
     group = {"hooks": [{"command": "say hi"}, {"command": "/old/memkernel hook claude-code"}]}
     real = tmp_path / "dotfiles.json"

@@ -3,15 +3,19 @@
 import re
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import parse_qs, unquote, urlsplit
 
 from memkernel.model.errors import BadInput
 
 _SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
 _URL = re.compile(rf"\s*{_SCHEME}", re.IGNORECASE)
-# Up to the last @, since people leave signs in a password unencoded. {name} is a variable.
-_BEFORE_HOST = re.compile(rf"({_SCHEME}[^:/\s]*):(?![{{]\w+[}}]@)\S*@", re.IGNORECASE)
-_IN_QUERY = re.compile(r"(?<=[?&])(?:ssl)?password=[^&\s\"']*&?", re.IGNORECASE)
+# Up to the last @, since people leave signs in a password unencoded. {name} is a variable, and
+# after a port an @ can be in the query, as in a user's name.
+_BEFORE_HOST = re.compile(
+    rf"({_SCHEME}[^:/\s]*):(?![{{]\w+[}}]@|\d+/[^@?\s]*\?\w+=)\S*@", re.IGNORECASE
+)
+# The parameters of libpq that hold a secret.
+_SECRET = r"(?<=[?&])(?:(?:ssl)?password|oauth_client_secret|scram_(?:client|server)_key)="
+_IN_QUERY = re.compile(rf"{_SECRET}[^&\s\"']*&?", re.IGNORECASE)
 
 
 def is_url(location: object) -> bool:
@@ -34,13 +38,13 @@ def without_password(text: str) -> str:
     if not is_url(text):
         return _BEFORE_HOST.sub(r"\1@", _IN_QUERY.sub("", text))
     whole = re.sub(r"\s", "%20", text.strip())
-    whole = re.sub(r"(?i)(?<=[?&])(?:ssl)?password=[^&]*&?", "", whole)
+    whole = re.sub(rf"(?i){_SECRET}[^&]*&?", "", whole)
     return _BEFORE_HOST.sub(r"\1@", whole).rstrip("?&")
 
 
-def password_of(location: str) -> str:
-    parts = urlsplit(location if is_url(location) else "")
-    return unquote(parts.password or "") or parse_qs(parts.query).get("password", [""])[0]
+def has_password(location: str) -> bool:
+    """Not by urlsplit: to libpq, a ?, # or [ is part of a password."""
+    return is_url(location) and without_password(location) != location.strip()
 
 
 def local_anchor(location: str) -> Path:

@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import memkernel
 from memkernel.front import Memory
-from memkernel.model.addresses import is_url, without_password
+from memkernel.model.addresses import has_password, is_url
 from memkernel.model.errors import BadInput
 from memkernel.model.stylesheet import STYLESHEET
 from memkernel.panels import watching
@@ -41,7 +41,7 @@ class Stores:
         self._latest: Memory | None = None
 
     def open(self, path: str, create: bool, embedder: str) -> Memory:
-        if without_password(path) != path.strip() and is_url(path):
+        if has_password(path):
             raise BadInput("JupyterLab would save that password. Put it in ~/.pgpass instead.")
         with self._lock:
             # Opening it anew reports a file that has been deleted or damaged since.

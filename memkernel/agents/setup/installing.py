@@ -17,7 +17,7 @@ from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
 from memkernel.front.memory import is_default, store_location, store_path, store_url
 from memkernel.memory import register
-from memkernel.model.addresses import password_of
+from memkernel.model.addresses import has_password
 from memkernel.model.errors import BadInput, MemkernelError, Stale
 from memkernel.model.views import Document, Shown, View
 from memkernel.search.embedders import choose_embedder
@@ -103,7 +103,7 @@ def wanted_for(host: str, settings: Settings, *, capture: bool = True) -> Wanted
 
 
 def refuse_password(settings: Settings) -> None:
-    if password_of(store_url(settings.store) or ""):
+    if has_password(store_url(settings.store) or ""):
         raise BadInput(
             "The host's configuration would hold that password. Put it in ~/.pgpass, "
             "and give the URL without it."
