@@ -342,9 +342,11 @@ def test_the_server_follows_codex(mem, path, tmp_path):
 
 
 @pytest.mark.one_store
-@pytest.mark.parametrize("version", ["v1", "v2"])
-def test_opencode_is_read_from_its_database(mem, path, tmp_path, version):
-    file = Path(os.environ["XDG_DATA_HOME"], "opencode", "opencode.db")
+@pytest.mark.parametrize(
+    ("version", "name"), [("v1", "opencode.db"), ("v2", "opencode.db"), ("v1", "opencode-dev.db")]
+)
+def test_opencode_is_read_from_its_database(mem, path, tmp_path, version, name):
+    file = Path(os.environ["XDG_DATA_HOME"], "opencode", name)
     file.parent.mkdir()
     sample = ROOT / "tests" / "data" / "formats" / "opencode" / version / "opencode.db.sql"
     command = ("hook", "opencode", "--store", path, "--embedder", "none")

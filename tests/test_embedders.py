@@ -180,10 +180,11 @@ def server():
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             started.seen.append((self.path, self.headers["Authorization"], body["model"]))
+            usual = 200 if len(body["input"]) <= 32 else 413
             vectors = enumerate(embed(body["input"]))
             data = [{"index": n, "embedding": list(vector)} for n, vector in vectors]
             reply = json.dumps({"data": data[::-1], "echo": body["input"]}).encode()
-            self.send_response(started.statuses.pop() if started.statuses else 200)
+            self.send_response(started.statuses.pop() if started.statuses else usual)
             self.send_header("Content-Length", str(len(reply)))
             self.end_headers()
             self.wfile.write(reply)
@@ -211,9 +212,9 @@ def server():
 
 def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, server, path):
     memory = open_store(embedder=memkernel.Endpoint(server.url, "tiny", api_key="zqkey"))
-    memory.capture(turns := chatter(20))
+    memory.capture(turns := chatter(40))
     server.statuses = [503]
-    assert memory.index() == 20
+    assert memory.index() == 40
     hit = memory.recall(turns[3]["text"])[0]
     assert hit.text == turns[3]["text"] and hit.parts["meaning"] == pytest.approx(
         WITH_MODEL["meaning"]

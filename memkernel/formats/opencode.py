@@ -27,7 +27,7 @@ from memkernel.formats.reading import (
     source_identity,
 )
 from memkernel.formats.sources import DATABASE_SUFFIXES, lined
-from memkernel.model import limits
+from memkernel.model import disk, limits
 
 NAME = "opencode"
 
@@ -200,8 +200,12 @@ def _storage(folder: Source, reading: Reading) -> Iterator[Item]:
 
 def _places(project: Path) -> list[Path]:
     data = home("XDG_DATA_HOME", "~/.local/share") / "opencode"
-    database = data / (os.environ.get("OPENCODE_DB") or "opencode.db")
-    return [database if database.exists() else data / "storage"]
+    if chosen := os.environ.get("OPENCODE_DB"):
+        files = [data / chosen]
+    else:
+        # A build of any but the main release channels has a database named after its own.
+        files = [data / "opencode.db", *sorted(disk.matching(data, "opencode-*.db"))]
+    return [path for path in files if path.exists()] or [data / "storage"]
 
 
 READER = Reader(

@@ -17,6 +17,8 @@ from memkernel.search.routes import Route
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
+# By default, Hugging Face's embedding server refuses more.
+_REQUEST_TEXTS = 32
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
 
@@ -130,6 +132,10 @@ class Endpoint(Embedder):
         return f"Endpoint(model={self.name!r})"
 
     def _embed(self, texts: list[str]) -> ArrayLike:
+        starts = range(0, len(texts), _REQUEST_TEXTS)
+        return [own for start in starts for own in self._ask(texts[start : start + _REQUEST_TEXTS])]
+
+    def _ask(self, texts: list[str]) -> list[list[float]]:
         reply = json.loads(self._route.post(input=texts, encoding_format="float"))
         items = sorted(reply["data"], key=lambda item: item.get("index", 0))
         return [item["embedding"] for item in items]
