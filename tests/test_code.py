@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from memkernel.code import indexing, parsing, walking
 from memkernel.code.parsing import parse
-from memkernel.front.memory import store_path
+from memkernel.front.locations import store_path
 from memkernel.model.errors import BadInput, NotFound, Stale, StoreError
 from memkernel.panels.graph import GraphPanel
 from tests.support import is_complete, output_of

@@ -21,7 +21,7 @@ from memkernel.agents.setup.hosts import HOSTS
 from memkernel.agents.setup.installing import wanted_for
 from memkernel.agents.state import WAITING, State
 from memkernel.front import Memory
-from memkernel.front.memory import is_default, store_location, store_path
+from memkernel.front.locations import is_default, store_location, store_path
 from memkernel.model.addresses import is_url
 from memkernel.model.errors import MemkernelError
 from memkernel.model.views import Cells, Listing, Passage, View, counted

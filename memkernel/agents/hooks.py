@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from memkernel.agents.settings import Settings
 from memkernel.agents.state import WAITING, State
-from memkernel.front.memory import store_path
+from memkernel.front.locations import store_path
 from memkernel.model.errors import BadInput, EmbedderError, MemkernelError, StoreBusy
 from memkernel.search.embedders import Embedder, choose_embedder
 

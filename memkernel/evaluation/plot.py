@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from memkernel.evaluation.results import Comparison
+from memkernel.evaluation.comparisons import Comparison
 
 
 def draw(curves: Mapping[str, list[float]], comparisons: Sequence[Comparison]) -> Figure:

@@ -1,19 +1,19 @@
-"""The outcome of an evaluation: metrics, paired comparisons, and what got worse."""
+"""The result of an evaluation: every outcome, to sum up and to compare."""
 
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from memkernel.curation.publishing import checked_path, replace_text
-from memkernel.evaluation.questions import Question
+from memkernel.evaluation.comparisons import Comparison, Regression, Regressions
+from memkernel.evaluation.outcomes import Outcome
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
+from memkernel.model.views import Cells, Listing, View, counted
 from memkernel.search.explain import Explanation
 
 if TYPE_CHECKING:
@@ -21,113 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RESAMPLES = 4_000
-_FEWEST_TO_SEPARATE = 6
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One question under one configuration. Ids are those that were scored."""
-
-    config: str
-    question: Question
-    expected: tuple[str, ...]
-    forbidden: tuple[str, ...]
-    returned: tuple[str, ...]
-    confident: bool
-    milliseconds: float
-
-    @property
-    def ranks(self) -> list[int | None]:
-        """Where each expected id was returned."""
-        return [self.returned.index(i) + 1 if i in self.returned else None for i in self.expected]
-
-    def metrics(self, cutoffs: Sequence[int]) -> dict[str, float]:
-        scores: dict[str, float] = {}
-        if self.expected:
-            ranks = [rank for rank in self.ranks if rank]
-            found = {k: sum(rank <= k for rank in ranks) for k in cutoffs}
-            scores |= {f"hit@{k}": float(found[k] > 0) for k in cutoffs}
-            scores |= {f"recall@{k}": found[k] / len(self.expected) for k in cutoffs}
-            scores |= {f"all@{k}": float(found[k] == len(self.expected)) for k in cutoffs}
-            scores["MRR"] = 1 / min(ranks) if ranks else 0.0
-        else:
-            scores["false hits"] = float(self.confident)
-        if self.forbidden:
-            scores["forbidden hits"] = float(not set(self.forbidden).isdisjoint(self.returned))
-        return scores
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison(Shown):
-    """`config` less `baseline`, question by question, with a 95% bootstrap interval."""
-
-    config: str
-    baseline: str
-    metric: str
-    difference: float
-    low: float
-    high: float
-    wins: int
-    losses: int
-    ties: int
-
-    @property
-    def significant(self) -> bool:
-        # Five wins out of five happen by chance more than one time in twenty.
-        return not self.low <= 0 <= self.high and self.wins + self.losses >= _FEWEST_TO_SEPARATE
-
-    def data(self) -> dict[str, Any]:
-        return asdict(self) | {"significant": self.significant}
-
-    def _sentence(self) -> str:
-        asked = counted(self.wins + self.losses + self.ties, "question")
-        better = self.config if self.difference > 0 else self.baseline
-        verdict = f"{better} is better" if self.significant else f"{asked} cannot separate them"
-        return (
-            f"{self.config} against {self.baseline}: {self.metric} {self.difference:+.3f} "
-            f"(95% interval {self.low:+.3f} to {self.high:+.3f}); wins {self.wins}, "
-            f"losses {self.losses}, ties {self.ties}. Verdict: {verdict}."
-        )
-
-    def view(self) -> View:
-        return View(notes=[self._sentence()])
-
-
-@dataclass(frozen=True)
-class Regression:
-    question: Question
-    before: Outcome
-    after: Outcome
-    change: float
-    explain: Callable[[Outcome, str], Explanation] = field(repr=False)
-
-    def why_not(self) -> Explanation:
-        """Explain the expected record that fell furthest, on the store as it is now."""
-        bottom = len(self.after.returned) + len(self.before.returned) + 1
-        ranks = zip(self.after.ranks, self.before.ranks, self.after.expected, strict=True)
-        _, id_ = max(((now or bottom) - (was or bottom), id_) for now, was, id_ in ranks)
-        return self.explain(self.after, id_)
-
-
-class Regressions(Listing[Regression]):
-    frame_columns = ("question", "group", "change", "expected", "ranks_before", "ranks_after")
-
-    def _row(self, item: Regression) -> dict[str, Any]:
-        values = (item.question.text, item.question.group, item.change, item.after.expected)
-        ranks = (item.before.ranks, item.after.ranks)
-        return dict(zip(self.frame_columns, (*values, *ranks), strict=True))
-
-    def view(self) -> View:
-        def ranks(outcome: Outcome) -> str:
-            return ", ".join(str(rank or "–") for rank in outcome.ranks[:8])
-
-        rows: Cells = [
-            [Passage(r.question.text), f"{r.change:+.2f}", ranks(r.before), ranks(r.after)]
-            for r in self[:ROWS_SHOWN]
-        ]
-        columns = ["question", "change", "ranks before", "ranks after"]
-        worse = counted(len(self), "question") if self else "No question"
-        return View(f"{worse} got worse", columns, rows, self._cut_note())
 
 
 class Evaluation(Listing[Outcome]):
@@ -260,7 +153,7 @@ class Evaluation(Listing[Outcome]):
             for config, own in summary.items()
         ]
         asked = counted(len(self) // max(len(summary), 1), "question")
-        notes = [*(comparison._sentence() for comparison in self._comparisons()), *self.notes]
+        notes = [*(repr(comparison) for comparison in self._comparisons()), *self.notes]
         return View(f"Scored on {asked}", ["", *columns], rows, notes)
 
     def _of(self, config: str) -> list[Outcome]:

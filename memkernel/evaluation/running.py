@@ -16,8 +16,9 @@ from typing import Any, Protocol
 from memkernel.evaluation import benchmarks, questions
 from memkernel.evaluation.benchmarks import Haystack
 from memkernel.evaluation.labels import Labels
+from memkernel.evaluation.outcomes import Outcome
 from memkernel.evaluation.questions import Question
-from memkernel.evaluation.results import Evaluation, Outcome
+from memkernel.evaluation.results import Evaluation
 from memkernel.formats.importing import existing_path, reading_for
 from memkernel.formats.reading import json_document
 from memkernel.memory.access import Access

@@ -3,7 +3,8 @@
 Methods import what they call, since loading all of it would take as long as a first recall.
 """
 
-from memkernel.front.memory import Memory, open
+from memkernel.front.memory import Memory
+from memkernel.front.opening import open
 from memkernel.front.workspace import Agent
 
 __all__ = ["Agent", "Memory", "open"]

@@ -1,12 +1,9 @@
-"""Opening a store, and the object that a person then holds."""
+"""The object that a person holds."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
-from numbers import Real
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkernel.front.auditing import Auditing
@@ -26,20 +23,16 @@ from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.neighbours import Neighbours
 from memkernel.memory.status import Status, status
 from memkernel.model import limits
-from memkernel.model.addresses import is_url, local_anchor, refuse_as_path, without_password
-from memkernel.model.clock import Clock, user_zone, utc_now
-from memkernel.model.errors import BadInput, MemkernelError
+from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
 from memkernel.model.records import History, Ids, Record, Records, checked_id
 from memkernel.model.scopes import Place
 from memkernel.model.spaces import READERS
 from memkernel.model.views import Message
-from memkernel.search.embedders import Embedder, EmbedderChoice, choose_embedder
+from memkernel.search.embedders import Embedder
 from memkernel.search.explain import Explanation, explain
 from memkernel.search.request import RecallOptions
-from memkernel.store import postgres, revisions
-from memkernel.store.driver import Driver
-from memkernel.store.sqlite import SqliteDriver
+from memkernel.store import revisions
 from memkernel.store.store import Store
 
 if TYPE_CHECKING:
@@ -48,97 +41,7 @@ if TYPE_CHECKING:
     from memkernel.evaluation.running import Config
 
 
-def is_default(location: object) -> bool:
-    return location is None and not os.environ.get("MEMKERNEL_STORE")
-
-
-def store_url(location: object) -> str | None:
-    """The server that `open` would use, if it would use one."""
-    usual = os.environ.get("MEMKERNEL_STORE", "")
-    # A page or a notebook knows that store without its password.
-    given = usual if location is None or location == without_password(usual) else location
-    return str(given).strip() if is_url(given) else None
-
-
-def store_path(location: object) -> Path:
-    """The file that `open` would use, or the local name that stands for a server's."""
-    if url := store_url(location):
-        return local_anchor(url)
-    if is_default(location):
-        from platformdirs import user_data_path
-
-        location = user_data_path("memkernel", appauthor=False) / "memory.db"
-    elif location is None:
-        location = os.environ["MEMKERNEL_STORE"]
-    if not isinstance(location, str | os.PathLike) or not str(location).strip():
-        raise BadInput("Give the path of a store file, or nothing for the default store.")
-    refuse_as_path(location)
-    if "://" in str(location) or str(location) == ":memory:" or "\0" in str(location):
-        raise BadInput(
-            "A store is a SQLite file, or on a server. Give a path such as work.db, "
-            "or a URL that starts with postgresql://."
-        )
-    return Path(location).expanduser().resolve()
-
-
-def store_location(location: object) -> str:
-    """The path or the URL that `open` would use, as it may be shown or saved."""
-    return without_password(url) if (url := store_url(location)) else str(store_path(location))
-
-
-def open(
-    location: str | os.PathLike[str] | None = None,
-    *,
-    create: bool = False,
-    space: str | None = None,
-    embedder: EmbedderChoice = "default",
-    background: bool = True,
-    zone: str | None = None,
-    folder: str | os.PathLike[str] = ".",
-    clock: Callable[[], datetime] = utc_now,
-    lock_wait: float | None = None,
-) -> "Memory":
-    """Open a store: the one at `location`, else MEMKERNEL_STORE, else the user's default store.
-
-    A location is a path, or a postgresql:// URL. With `space`, it reads and writes that one alone.
-
-    Only the default store is created without `create`. With `background`, a thread downloads
-    the model and embeds large writes; without it, `index()` does. The project, and so the default
-    scope, is that of `folder`. A write waits `lock_wait` seconds for another writer.
-    """
-    path = store_path(location)
-    create = create or is_default(location)
-    chosen, time = choose_embedder(embedder), Clock(user_zone(zone), clock)
-    if lock_wait is not None and not (isinstance(lock_wait, Real) and 0 <= lock_wait <= 3600):
-        raise BadInput("lock_wait is a number of seconds, from 0 to 3600.")
-    driver: Driver
-    if url := store_url(location):
-        if without_password(url) != url:
-            _hide_passwords()
-        driver = postgres.open_driver(url, create=create, lock_wait=lock_wait)
-    else:
-        driver = SqliteDriver(path, create=create, lock_wait=lock_wait)
-    store = Store(driver, time)
-    place = Place(Path(folder).expanduser().resolve())
-    memory = _assemble(store, chosen, place=place, background=background)
-    memory._finish_forgets()
-    try:
-        opened = memory if space is None else memory.space(space)
-    except MemkernelError:
-        memory.close()
-        raise
-    opened._was_opened = True
-    return opened
-
-
-def _hide_passwords() -> None:
-    from memkernel.curation import hosts
-
-    if kernel := hosts.host():
-        kernel.hide_passwords()
-
-
-def _assemble(
+def assemble(
     store: Store, embedder: Embedder | None, *, place: Place, background: bool
 ) -> "Memory":
     store.finish_erasure()
@@ -243,7 +146,7 @@ class Memory(
 
         cutoffs = sorted({limits.checked_count(n, "k") for n in limits.one_or_many(k) or [k]})
         unit = limits.checked_choice(unit, "unit", running.UNITS)
-        scratch = partial(_assemble, place=self._access.place, background=False)
+        scratch = partial(assemble, place=self._access.place, background=False)
         run = running.Run(self, scratch, configs or {"default": {}}, cutoffs, unit, progress)
         return running.evaluate(run, questions, limit, holdout, seed)
 

@@ -180,7 +180,7 @@ class MemoryMagics(Magics):
         if self.opened is not None and not self.opened.closed:
             yield self.opened
             return
-        from memkernel.front.memory import store_path, store_url
+        from memkernel.front.locations import store_path, store_url
 
         location = self._path or self.store or None
         if not (store_url(location) or store_path(location).is_file()):

@@ -15,7 +15,7 @@ from memkernel.agents.setup.hosts import HOSTS, Wanted
 from memkernel.agents.setup.parts import BACKUP, Part
 from memkernel.agents.state import State
 from memkernel.curation.publishing import flush, replace_text, writing_to
-from memkernel.front.memory import is_default, store_location, store_path, store_url
+from memkernel.front.locations import is_default, store_location, store_path, store_url
 from memkernel.memory import register
 from memkernel.model.addresses import has_password
 from memkernel.model.errors import BadInput, MemkernelError, Stale
