@@ -84,6 +84,11 @@ def test_a_credential_becomes_a_labelled_marker(text, label):
         'AUTH_TOKEN="hunter horse"',
         'gpg --passphrase "hunter horse battery"',
         'The wifi password is "hunter horse battery".',
+        "The wifi password is correct horse hunter staple. Tell Ines.",
+        "passphrase: correct horse hunter\nuser: ana",
+        "Passphrase = Tr0ub4dor hunter",
+        "my passphrase is correct-horse-hunter-staple, as before",
+        "db:\n  password: hunter\n  port: 5432",
     ],
 )
 def test_a_plainly_assigned_password_is_masked(text):
@@ -117,6 +122,11 @@ def test_a_plainly_assigned_password_is_masked(text):
         '{"password": "This field is required.", "new_password": "New password"}',
         'getpass("Password: ", stream="x"); print("secret=" + name + "!")',
         'token = "the cat"; api_key = "OPENAI_API_KEY"; api_key="ollama"',
+        "The password is changed every month. The passphrase is case sensitive.",
+        "The passphrase is hashed using scrypt. The password is too short.",
+        "Password: minimum eight characters\npassword: see the vault\nPassword: unchanged",
+        "password: string\npassword: SecretStr\npassword = candidate\n{password: entered, x: 1}",
+        "password = await prompt\npassword = given or stored\npassword: hashed_value",
         "family 👨\u200d👩\u200d👧 key",
     ],
 )

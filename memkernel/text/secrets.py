@@ -6,6 +6,7 @@ from itertools import chain
 
 from memkernel.text.clues import Clues, one_of
 from memkernel.text.folding import visible
+from memkernel.text.passphrases import passphrase_end
 
 # A label, the prefixes that mark it, and what follows. Each is bounded, so time is linear.
 _KEY_FORMATS = (
@@ -181,16 +182,26 @@ def _mask_assignments(text: str) -> str:
             continue
         # A rejected value may itself hold an assignment.
         position = match.end("name")
-        if not _is_credential(match):
-            continue
         start, end = match.span("quoted")
-        if match["bare"]:
+        if words_end := _end_of_words(match):
+            start, end = match.start("bare"), words_end
+        elif not _is_credential(match):
+            continue
+        elif match["bare"]:
             whole = _REST_OF_VALUE.match(text, match.start("bare"))
             assert whole
             start, end = whole.start(), whole.start() + len(whole[0].rstrip(".)]}"))
         pieces += [text[done:start], _marker("password" if match["password"] else "secret")]
         done = position = end
     return "".join([*pieces, text[done:]])
+
+
+def _end_of_words(match: re.Match[str]) -> int | None:
+    # In a shell, what follows the first word is a command.
+    is_spoken = match["name"].lower().startswith("pass") and match["link"] not in ("=", " ")
+    if not (match["bare"] and is_spoken) or _PLACEHOLDER.match(match["bare"].rstrip(".")):
+        return None
+    return passphrase_end(match.string, match.start("bare"), match["link"])
 
 
 def _is_credential(match: re.Match[str]) -> bool:
