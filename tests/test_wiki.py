@@ -51,6 +51,21 @@ def test_links_backlinks_and_citations(mem):
     assert mem.page(team).broken["a1"] == "forgotten" and "tea" not in repr(mem.page(team))[30:]
 
 
+def test_a_markdown_link_to_a_file_leads_to_its_page(mem):
+    for name in ("people/Ines Costa", "teams/Ines Costa", "runbooks/Deploy"):
+        mem.wiki.write(name, "Some words")
+    text = (
+        "[She](../people/Ines%20Costa.md#role), [they](<Ines Costa.md> 'A title'), [how][1], "
+        "[x](./Deploy.md) `[y](Code.md)` ![z](Image.md) [w](https://a.example/README.md) "
+        "[v](notes.txt)\n\n[1]: Deploy.md"
+    )
+    page = mem.wiki.write("teams/QA", text)
+    assert len(page.links) == 4 and page.broken == {"teams/Deploy": "missing"}
+    assert all(ids(mem.wiki.backlinks(id_)) == [page.id] for id_ in ("p1", "p2", "p3"))
+    drawn = re.findall('data-target="(.*?)"', page.html())
+    assert drawn == ["p1", "p2", "p3", "teams/Deploy"]
+
+
 def test_one_name_in_two_projects(mem):
     first, second = (mem.wiki.write("Roadmap", "old words", scope=name) for name in "ab")
     mem.wiki.write(first, "new phrasing")

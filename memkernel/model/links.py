@@ -1,8 +1,10 @@
-"""Links by name: [[target]] in a record's text, and the typed ones that an import brought."""
+"""Links by name: [[target]] or [label](target.md) in a text, and an import's typed ones."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from memkernel.model.records import ID, Record
 from memkernel.text.markdown import without_code
@@ -11,6 +13,16 @@ LINKS_TO = "links_to"
 CITES = "cites"
 
 WIKILINK = re.compile(r"(?<![!\\])\[\[([^\[\]\n]{1,500})\]\]")
+_ADDRESS = r"(?:<([^<>\n]{1,500}+)>|((?:[^\s()]|\([^\s()]{0,99}+\)){1,500}+))"
+# In line, or as the definition of a reference.
+_FILE_LINK = re.compile(
+    rf"(?<![!\\])\[(?:[^\[\]]|\[[^\[\]]{{0,99}}+\]){{0,300}}+\]\({_ADDRESS}(?:\)| +[\"'(])"
+    rf"|^ {{0,3}}\[[^\[\]\n]{{1,300}}+\]: *{_ADDRESS}",
+    re.MULTILINE,
+)
+# Between a page's folder and a name that is looked for there first, and then anywhere.
+NEAR = "/./"
+_NOTE = re.compile(r"(?!//)([^:#?]+)\.md(?:#.*)?", re.IGNORECASE)
 
 
 class Link(NamedTuple):
@@ -35,11 +47,34 @@ def text_links(text: str) -> Iterator[Link]:
                 yield Link(target, CITES if ID.fullmatch(target) else LINKS_TO)
 
 
+def file_target(address: str, path: str) -> str | None:
+    """The page that a link to a Markdown file names, as seen from the page at `path`."""
+    if not (note := _NOTE.fullmatch(address)):
+        return None
+    written, folder = unquote(note[1]), posixpath.dirname(path)
+    is_relative = written.startswith(("./", "../"))
+    name = posixpath.normpath(posixpath.join("/", folder * is_relative, written)).lstrip("/")
+    if folder and not (is_relative or written.startswith("/")):
+        return f"{folder}{NEAR}{name}"
+    # A file called a1.md cites no record.
+    return f"{name}.md" if ID.fullmatch(name) else name or None
+
+
+def file_targets(text: str, path: str) -> Iterator[str]:
+    """Those in code too."""
+    addresses = (match[match.lastindex or 0] for match in _FILE_LINK.finditer(text))
+    return filter(None, (file_target(address, path) for address in addresses))
+
+
 def links_of(record: Record) -> list[Link]:
     """A record's links. `details["links"]` holds [target, type] pairs, which type the text's."""
     typed = [Link(*pair) for pair in record.details.get("links", ())]
     named = {link.target for link in typed}
-    untyped = (link for link in text_links(record.text) if link.target not in named)
+    written = list(text_links(record.text))
+    # Elsewhere such a link is to a file of some repository.
+    if record.type == "page" and ".md" in record.text.lower():
+        written += map(Link, file_targets(without_code(record.text), record.key or ""))
+    untyped = (link for link in written if link.target not in named)
     return list(dict.fromkeys([*typed, *untyped]))
 
 

@@ -54,12 +54,12 @@ def page_heads(tx: Transaction, among: Iterable[int] | None = None) -> list[Page
     ]
 
 
-def linking_records(tx: Transaction) -> list[tuple[int, str, str, bool]]:
-    """Live records that may link by name: number, scope, text, and whether details do."""
+def linking_records(tx: Transaction) -> list[tuple[int, str, str, str | None, bool]]:
+    """Live records that may link by name: number, scope, text, key, and whether details do."""
     typed = "coalesce(details LIKE '%\"links\"%', false)"
     return tx.rows(
-        f"SELECT record_id, scope, text, {typed} FROM revisions WHERE +space_id = ? "
-        f"AND (text LIKE '%[[%' OR {typed}) AND {_LIVE}",
+        f"SELECT record_id, scope, text, key, {typed} FROM revisions WHERE +space_id = ? "
+        f"AND (text LIKE '%[[%' OR type = 'page' AND text LIKE '%.md%' OR {typed}) AND {_LIVE}",
         [tx.space],
     )
 

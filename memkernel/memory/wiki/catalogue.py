@@ -9,6 +9,7 @@ from memkernel.memory.serving import withheld
 from memkernel.memory.wiki.directory import directory
 from memkernel.model import limits
 from memkernel.model.errors import BadInput, NotFound
+from memkernel.model.links import NEAR
 from memkernel.model.paths import CHARTER, page_path
 from memkernel.model.records import Record
 from memkernel.model.scopes import GLOBAL
@@ -60,6 +61,8 @@ class Catalogue:
     def linked(self, name: str, scope: str) -> PageHead | None:
         """The page that a link in this scope leads to. Only global links into any scope."""
         found = self.named(name, [scope, GLOBAL], anywhere=scope == GLOBAL)
+        if not found and NEAR in name:
+            return self.linked(name.rpartition(NEAR)[2], scope)
         return found[0] if len({head.scope for head in found}) == 1 else None
 
     def find(self, page: object, scope: str | None, *, anywhere: bool = True) -> PageHead | None:

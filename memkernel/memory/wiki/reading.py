@@ -11,7 +11,7 @@ from memkernel.memory.wiki.rendering import Destination
 from memkernel.memory.wiki.results import Difference, Page
 from memkernel.model import limits
 from memkernel.model.errors import NotFound
-from memkernel.model.links import WIKILINK, links_of, split_link
+from memkernel.model.links import WIKILINK, file_targets, links_of, split_link
 from memkernel.model.records import ID, LIVE, Record, fields_of
 from memkernel.model.spaces import GUEST
 from memkernel.model.views import one_line
@@ -69,8 +69,10 @@ class Reader:
         name_in = cache(lambda inner: split_link(inner)[0])
         suspects = [
             number
-            for number, scope, text, typed in overviews.linking_records(self._tx)
-            if typed or any(leads_here(name_in(inner), scope) for inner in WIKILINK.findall(text))
+            for number, scope, text, key, typed in overviews.linking_records(self._tx)
+            if typed
+            or any(leads_here(name_in(inner), scope) for inner in WIKILINK.findall(text))
+            or any(leads_here(name, scope) for name in file_targets(text, key or ""))
         ]
         return [
             record

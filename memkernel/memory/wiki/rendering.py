@@ -6,7 +6,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memkernel.model.links import WIKILINK, split_link
+from memkernel.model.links import WIKILINK, file_target, split_link
 from memkernel.model.views import printable
 
 if TYPE_CHECKING:
@@ -33,8 +33,10 @@ class Destination(NamedTuple):
 Resolver = Callable[[str], Destination]
 
 
-def render(text: str, resolve: Resolver) -> str:
-    html: str = _renderer().render(printable(text[:RENDERED_CHARACTERS]), {"resolve": resolve})
+def render(text: str, resolve: Resolver, path: str = "") -> str:
+    """`path` is the page's own, from which links to files are followed."""
+    context = {"resolve": resolve, "path": path}
+    html: str = _renderer().render(printable(text[:RENDERED_CHARACTERS]), context)
     if (rest := len(text) - RENDERED_CHARACTERS) > 0:
         html += f"<p><em>{rest:,} more characters are in the page's text.</em></p>"
     return html
@@ -93,17 +95,21 @@ def _text(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> 
 def _wikilink(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
     target, label = split_link(tokens[n].content)
     to: Destination = env["resolve"](target)
+    flaw = f" ({to.flaw})" if to.flaw and to.flaw != "missing" else ""
+    # A citation that stands alone shows what it cites, as that is now.
+    said = f"{escape(printable(to.text))} " if to.text and len(tokens) == 1 else ""
+    return f"{said}{_inner_anchor(target, to)}{escape(label + flaw)}</a>"
+
+
+def _inner_anchor(target: str, to: Destination) -> str:
     cites = bool(to.text) or to.flaw == "forgotten"
     attributes = {
         "class": f"mk-{'cite' if cites else 'link'}" + (" mk-broken" if to.flaw else ""),
         "data-target": to.id or target,
         "title": to.text or ("No page has this name yet" if to.flaw == "missing" else ""),
     }
-    flaw = f" ({to.flaw})" if to.flaw and to.flaw != "missing" else ""
     written = " ".join(f'{name}="{escape(value)}"' for name, value in attributes.items() if value)
-    # A citation that stands alone shows what it cites, as that is now.
-    said = f"{escape(printable(to.text))} " if to.text and len(tokens) == 1 else ""
-    return f'{said}<a role="link" tabindex="0" {written}>{escape(label + flaw)}</a>'
+    return f'<a role="link" tabindex="0" {written}>'
 
 
 def _anchor(address: object) -> str:
@@ -114,7 +120,10 @@ def _anchor(address: object) -> str:
 
 def _link(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:
     env["in_link"] = True
-    return _anchor(tokens[n].attrs["href"])
+    address = str(tokens[n].attrs["href"])
+    if target := file_target(address, env["path"]):
+        return _inner_anchor(target, env["resolve"](target))
+    return _anchor(address)
 
 
 def _link_end(_: Any, tokens: Sequence["Token"], n: int, options: Any, env: Any) -> str:

@@ -68,7 +68,8 @@ class Page(Record):
         return re.sub(r"(?m)^( *[-*+] )\[\[(\w+)\]\]$", expand, self.text)
 
     def html(self) -> str:
-        return render(self.text, lambda name: self.links.get(name, Destination(None, "missing")))
+        missing = Destination(None, "missing")
+        return render(self.text, lambda name: self.links.get(name, missing), self.key or "")
 
     def warnings(self) -> list[str]:
         cited = ((target, to.flaw) for target, to in self.links.items())
