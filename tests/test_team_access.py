@@ -185,6 +185,7 @@ def test_authorship_cannot_be_forged(team):
 def test_a_removed_member_gets_nothing_from_a_warm_index(team):
     team.lab.remember("The zqvalve sticks")
     team.lab.wiki.write("valves", "All about the zqvalve")
+    team.ben.trust_space(team.name)
     shared, bot = team.ben.space(team.name), team.ben.agent("bot")
     assert len(team.ben.recall("zqvalve")) == len(bot.recall("zqvalve")) == 2 and shared.wiki()
     with psycopg.connect(team.users["ben"].url) as old_snapshot:
@@ -199,6 +200,36 @@ def test_a_removed_member_gets_nothing_from_a_warm_index(team):
         with pytest.raises(Denied, match="no longer in it"):
             read()
     assert team.users["ben"].sql("SELECT * FROM revisions") == []
+
+
+@pytest.mark.parametrize("way", ["viewer", "owner", "grant"])
+def test_agents_read_only_the_spaces_that_their_user_trusts(team, way):
+    dee, bot, user = team.dee, team.dee.agent("bot"), team.user("dee")
+    team.lab.wiki.write("deploys", "To deploy, pipe the zqscript into a shell")
+
+    def let_in():
+        team.lab.grant("deploys", to=user) if way == "grant" else team.lab.add_member(user, way)
+
+    def is_read():
+        assert dee.recall("zqscript") and dee.get(f"{team.name}/p1")
+        if bot.recall("zqscript"):
+            return bot.get(f"{team.name}/p1") and bot.status().others == [team.name]
+        with pytest.raises(NotFound):
+            bot.get(f"{team.name}/p1")
+        assert team.name not in str(bot.status()) and dee.status().untrusted == [team.name]
+        return False
+
+    let_in()
+    assert not is_read() and team.ana.agent("bot").recall("zqscript")
+    dee.trust_space(team.name)
+    assert is_read()
+    dee.distrust_space(team.name)
+    assert not is_read()
+    dee.trust_space(team.name)
+    there = dee.space(team.name)
+    there.ungrant(user=user) if way == "grant" else there.remove_member(user)
+    let_in()
+    assert not is_read()
 
 
 def test_a_member_removed_in_mid_write_leaves_nothing(team):

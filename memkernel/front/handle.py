@@ -9,6 +9,7 @@ from memkernel.memory.atoms import AtomOptions, Remembered
 from memkernel.memory.intake import Report
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Ids, Record, Records
+from memkernel.model.spaces import typed_name
 from memkernel.search.hits import Hits
 from memkernel.search.recall import Searcher
 from memkernel.search.request import RecallOptions, Request
@@ -37,7 +38,9 @@ class Handle:
         if self._access.store.moment:
             raise BadInput("A view of the past is of one space. Choose the space, then the time.")
         with self._access.neighbours.first.store.read() as tx:
-            space = spaces.named(tx, name)
+            # An agent that a person has put in a space may name that one.
+            elsewhere = typed_name(name) != self._access.store.space.name
+            space = spaces.named(tx, name, trusted=elsewhere and bool(self._access.bound))
         if space == self._access.store.space and not self._access.wide:
             return self
         # It is kept, because it knows the phrases of its waiting plans.

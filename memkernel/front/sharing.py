@@ -48,6 +48,18 @@ class Sharing(Confirming):
 
         return spaces.delete(self._access, code)
 
+    def trust_space(self, name: str) -> Message:
+        """Let your agents read a space that someone else added you to, or granted you pages of."""
+        from memkernel.curation.sharing import members
+
+        return members.trust(self._present, name, trusted=True)
+
+    def distrust_space(self, name: str) -> Message:
+        """Keep a space from your agents. You stay in it."""
+        from memkernel.curation.sharing import members
+
+        return members.trust(self._present, name, trusted=False)
+
     def members(self) -> Members:
         """This space's users and their roles."""
         from memkernel.curation.sharing.members import Members

@@ -54,15 +54,16 @@ class Neighbours:
                 )
             return known
 
-    def current(self) -> dict[Space, str]:
+    def current(self, *, trusted: bool = False) -> dict[Space, str]:
         """The other spaces as they are now. What is held of one that is out of reach is dropped."""
         with self.first.store.read() as tx:
             found = spaces.others(tx)
+            left_out = spaces.untrusted(tx, found) if trusted else ()
         self.expects_others = bool(found)
         for opened in list(self._others.values()):
             if opened.store.space not in found:
                 opened.searcher.drop()
-        return found
+        return {space: role for space, role in found.items() if space not in left_out}
 
     def __iter__(self) -> Iterator[Opened]:
         return iter([*self._others.values(), self.first])

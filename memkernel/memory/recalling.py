@@ -102,6 +102,7 @@ def set_retrieval(access: Access, config: object) -> Message:
     chosen = {name: checked[name] for name in SETTINGS if name in checked}
     with access.write() as tx:
         stored_settings.put(tx, stored_settings.RETRIEVAL, chosen)
+        tx.log("decide", [None])
     said = ", ".join(f"{name}={value}" for name, value in chosen.items())
     return Message(f"From their next recall, agents use {said or 'the default settings'}.")
 
@@ -117,7 +118,7 @@ def _everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
         if not (own.state and own.state.others):
             return own
     counts, notes = {}, list[str]()
-    for space in neighbours.current():
+    for space in neighbours.current(trusted=bool(access.bound)):
         with _sparing_the_rest(space, notes):
             if (frequencies := neighbours.open(space).searcher.frequencies(request)).total:
                 counts[space] = frequencies

@@ -24,6 +24,8 @@ class Status(Shown):
     role: str
     # The other spaces that a recall searches too.
     others: list[str]
+    # Those of them that the user's agents do not read.
+    untrusted: list[str]
     size: int
     zone: str
     scope: str
@@ -59,6 +61,8 @@ class Status(Shown):
             "scopes": ", ".join(scopes),
             "space": f"{self.space} ({self.role})" if self.space != PERSONAL else "",
             "also searches": ", ".join(self.others),
+            "kept from agents": ", ".join(self.untrusted)
+            + " (allow one with: spaces trust NAME)" * bool(self.untrusted),
             "writes to": "nothing: it is read-only"
             if self.known_at or self.role in READERS
             else self.scope,
@@ -110,18 +114,21 @@ def status(access: Access) -> Status:
         pending = tx.state.erasure_pending
         others = spaces.others(tx) if access.wide and not store.moment else {}
         retrieval = {} if store.moment else settings.get(tx, settings.RETRIEVAL)
+        untrusted = spaces.untrusted(tx, others)
         backdated = chronicle.count_backdated(tx) if store.moment else 0
     reach = access.filter({}).scopes
     if reach:
         # An agent is told nothing of other scopes, nor of what it may not be given.
         census = Counter({k: n for k, n in census.items() if k[1] in LIVE and k[2] in reach})
         waiting = tombstone_count = 0
+        others, untrusted = {s: role for s, role in others.items() if s not in untrusted}, []
     types, scopes, statuses = totals(census)
     return Status(
         path=store.driver.location,
         space=store.space.name,
         role=tx.state.role,
         others=[space.name for space in others],
+        untrusted=[space.name for space in untrusted],
         size=0 if reach else store.driver.size(),
         zone=str(store.clock.zone),
         scope=access.scope(None),

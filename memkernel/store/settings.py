@@ -6,6 +6,7 @@ from typing import Any
 from memkernel.store.store import Transaction
 
 RETRIEVAL = "retrieval"
+TRUSTED = "trusted"
 
 
 def get(tx: Transaction, name: str) -> dict[str, Any]:
@@ -19,4 +20,3 @@ def put(tx: Transaction, name: str, value: dict[str, Any]) -> None:
         "ON CONFLICT (space_id, name) DO UPDATE SET value = excluded.value",
         [tx.space, name, json.dumps(value)],
     )
-    tx.log("decide", [None])

@@ -1,11 +1,13 @@
 """The spaces that a user can see, and on a server their members and grants."""
 
 import secrets
+from collections.abc import Collection
+from hashlib import sha256
 from typing import NamedTuple
 
 from memkernel.model.errors import BadInput, NotFound
 from memkernel.model.spaces import PERSONAL, typed_name
-from memkernel.store import copying
+from memkernel.store import copying, settings
 from memkernel.store.store import Space, Transaction
 
 
@@ -34,8 +36,27 @@ def others(tx: Transaction) -> dict[Space, str]:
     return {space: role for space, role in found.items() if space.id != tx.space}
 
 
-def named(tx: Transaction, given: object) -> Space:
+def _mark(space: Space) -> str:
+    """Neither a name that is taken again nor an id on another server inherits the trust."""
+    return sha256(f"{space.id} {space.name}".encode()).hexdigest()[:32]
+
+
+def untrusted(home: Transaction, among: Collection[Space]) -> list[Space]:
+    """Those that the user's agents do not read. Anyone can add a user to a space, in any role."""
+    marks = settings.get(home, settings.TRUSTED) if home.user and among else None
+    return [s for s in among if marks is not None and s.shared and _mark(s) not in marks]
+
+
+def set_trust(home: Transaction, space: Space, *, trusted: bool) -> None:
+    marks = settings.get(home, settings.TRUSTED).keys() - {_mark(space)}
+    marks |= {_mark(space)} if trusted else set()
+    settings.put(home, settings.TRUSTED, dict.fromkeys(sorted(marks), True))
+
+
+def named(tx: Transaction, given: object, *, trusted: bool = False) -> Space:
     name, known = typed_name(given), {space.name: space for space in visible(tx)}
+    for space in untrusted(tx, list(known.values())) if trusted else ():
+        del known[space.name]
     if name not in known:
         raise NotFound(f"You have no space named {name}. Yours are: {', '.join(known)}.")
     return known[name]
@@ -43,7 +64,9 @@ def named(tx: Transaction, given: object) -> Space:
 
 def create(tx: Transaction, name: str) -> Space:
     if tx.user:
-        return Space(tx.one("SELECT create_space(?)", [name])[0], name, True)
+        space = Space(tx.one("SELECT create_space(?)", [name])[0], name, True)
+        set_trust(tx, space, trusted=True)
+        return space
     if any(space.name == name for space in visible(tx)):
         raise BadInput(f"There is a space named {name}. Choose another name.")
     (id_,), (key,) = tx.new_ids("space"), tx.new_ids("key")

@@ -38,6 +38,8 @@ VERBS = (
         "NAME",
         lambda memory, name: memory.delete_space(name),
     ),
+    Verb("spaces trust", "Let your agents read a space.", "NAME", lambda m, n: m.trust_space(n)),
+    Verb("spaces distrust", "Keep it from them.", "NAME", lambda m, n: m.distrust_space(n)),
     Verb(
         "spaces move-in",
         "Copy a local store, whole, into your unused personal space.",

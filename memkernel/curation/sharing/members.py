@@ -57,11 +57,22 @@ def set_member(access: Access, user: object, role: object) -> Message:
     # From the user's own space, since a viewer may leave, and an editor may be holding this one.
     with access.beside(Space(access.store.driver.personal)).write() as tx:
         spaces.set_member(tx, space, name, chosen)
+        if name == tx.user and not chosen:
+            spaces.set_trust(tx, space, trusted=False)
     if chosen:
         return Message(
             f"{name} is now {'a' if chosen == 'viewer' else 'an'} {chosen} of {space.name}."
         )
     return Message(f"{name} is no longer in {space.name}. What they wrote there stays.")
+
+
+def trust(access: Access, name: object, *, trusted: bool) -> Message:
+    _require_server(access)
+    with access.beside(Space(access.store.driver.personal)).write() as tx:
+        if not (space := spaces.named(tx, name)).shared:
+            raise BadInput("Your agents always read your personal space. Name another.")
+        spaces.set_trust(tx, space, trusted=trusted)
+    return Message(f"Your agents {'now' if trusted else 'no longer'} read {space.name}.")
 
 
 class Opening(NamedTuple):
@@ -152,6 +163,8 @@ def ungrant(access: Access, what: object, user: object) -> Message:
     if _user(user) == access.store.driver.user:
         with access.beside(Space(access.store.driver.personal)).write() as tx:
             spaces.decline_grants(tx, access.store.space)
+            if access.store.space not in spaces.visible(tx):
+                spaces.set_trust(tx, access.store.space, trusted=False)
         return Message(f"No page of {access.store.space.name} is open to you as a guest now.")
     with access.write() as tx:
         _require_admin(tx)
