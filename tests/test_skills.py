@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -306,3 +307,15 @@ def test_the_command(mem, path, root):
     assert json.loads(run("skills", "--state", "active", "--json"))[0]["id"] == "a1"
     assert "1 written" in run("skills", "mirror") and names(root) == ["backup-a1"]
     assert "1 removed" in run("skills", "remove")
+
+
+@pytest.mark.one_store
+def test_a_repository_gets_only_its_own_procedures_unless_asked(open_store, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path / "repo"], check=True)
+    mem = open_store(folder=tmp_path / "repo")
+    procedure(mem, RELEASE)
+    procedure(mem, BACKUP, scope="global")
+    done = mem.skills.mirror()
+    assert actions(done) == {"a1": "written"} and "a commit would publish" in str(done)
+    assert actions(mem.skills.mirror(tmp_path / "mine")).keys() == {"a1", "a2"}
+    assert actions(mem.skills.mirror(scope=["global", "project"]))["a2"] == "written"

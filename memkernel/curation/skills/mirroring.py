@@ -29,6 +29,10 @@ _LEFT_ALONE = {
     "edited": "An edited skill is left alone. Delete its folder to have it follow its procedure.",
     "blocked": "Something that this store did not write has a blocked skill's name. Move it.",
 }
+_KEPT_OUT = (
+    "Global and host procedures were left out, since a commit would publish them. Mirror them "
+    "outside the repository, or name each scope with --scope."
+)
 
 Folder = str | os.PathLike[str] | None
 
@@ -44,9 +48,9 @@ class Step(NamedTuple):
 class Mirroring(Listing[Step]):
     frame_columns = ("id", "action", "path")
 
-    def __init__(self, folder: Path, steps: Iterable[Step]) -> None:
+    def __init__(self, folder: Path, steps: Iterable[Step], notes: Iterable[str] = ()) -> None:
         super().__init__(sorted(steps, key=lambda step: step.action not in _LEFT_ALONE))
-        self.folder = folder
+        self.folder, self._notes = folder, list(notes)
 
     def _row(self, item: Step) -> dict[str, Any]:
         return {"id": item.id, "action": item.action, "path": str(self.folder / item.name)}
@@ -56,7 +60,7 @@ class Mirroring(Listing[Step]):
         done = ", ".join(f"{actions.count(own):,} {own}" for own in dict.fromkeys(actions))
         shown = [step for step in self if step.action != "unchanged"][:ROWS_SHOWN]
         rows: Cells = [[step.id, step.action, Passage(step.name)] for step in shown]
-        notes = [note for action, note in _LEFT_ALONE.items() if action in actions]
+        notes = [note for action, note in _LEFT_ALONE.items() if action in actions] + self._notes
         # A name is made of a procedure's first words, by which alone a forget would not know it.
         witnesses = [own for step in shown for own in step.witnesses]
         headline = f"Skills in {self.folder}: {done or 'none'}"
@@ -94,6 +98,10 @@ class Skills:
     def mirror(self, folder: Folder = None, *, scope: Names = None) -> Mirroring:
         """Make the folder hold a SKILL.md for each that is not archived, and no others of ours."""
         root, wanted = self._root(folder), self._filter(scope)
+        repository = git_root(self._access.place.folder)
+        is_published = repository and root.is_relative_to(repository)
+        narrowed = is_published and not (scope is not None and limits.one_or_many(scope))
+        scopes = self._filter("project").scopes if narrowed else wanted.scopes
         with writing_to(root):
             root.mkdir(parents=True, exist_ok=True)
             # Committed before any skill is written, so that no crash hides one from a forget.
@@ -101,7 +109,9 @@ class Skills:
                 register.note(tx, copies.SKILLS, root)
             with self._access.write() as tx:
                 skills = [s for s in _skills(tx, wanted) if s.state != ageing.ARCHIVED]
-                return Mirroring(root, _bring_in_line(tx, root, skills))
+                chosen = [skill for skill in skills if skill.atom.scope in scopes]
+                notes = [_KEPT_OUT] * (len(chosen) < len(skills))
+                return Mirroring(root, _bring_in_line(tx, root, chosen), notes)
 
     def remove(self, folder: Folder = None) -> Mirroring:
         """Take this store's skills out of the folder. The procedures stay."""
