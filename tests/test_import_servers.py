@@ -1,6 +1,7 @@
 """Importing from, and deleting on, stand-ins for the two memory servers."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -166,3 +167,15 @@ def test_the_command_fails_if_reading_back_finds_it_still_there(v3, monkeypatch)
     v3.ignores_deletes = True
     applied = run("delete-upstream", "--confirm", json.loads(plan.output)["code"], *server)
     assert applied.exit_code == 1 and "0 of 1 are gone" in applied.output
+
+
+@pytest.mark.one_store
+def test_a_token_goes_unencrypted_to_another_machine_only_if_it_is_given(mem, monkeypatch, caplog):
+    as_if_remote = SimpleNamespace(is_local=lambda host: False, client=servers.web.client)
+    monkeypatch.setattr(servers, "web", as_if_remote)
+    monkeypatch.setenv("INSTANTKV_APP_TOKEN", TOKEN)
+    with serving(InstantKV()) as server:
+        with pytest.raises(BadInput, match="would travel unencrypted"):
+            mem.import_(server.url, format="instantkv")
+        mem.import_(server.url, format="instantkv", token=TOKEN)
+    assert "travels unencrypted" in caplog.text

@@ -24,11 +24,16 @@ def connected(url: str, format: str | None, token: str | None) -> Iterator[tuple
     if format is None:
         raise BadInput(f"Say what kind of server that is, with --format {' or '.join(SERVICES)}.")
     service = SERVICES[limits.checked_choice(format, "kind of server", SERVICES)]
-    if token is None:
+    if is_ambient := token is None:
         token = os.environ.get(service.token_variable) or None
     if not isinstance(token, str | None):
         raise BadInput("The token must be text.")
     with closing(Server(url, token and token.strip(), service.settings)) as server:
+        if server.is_exposed and is_ambient:
+            raise BadInput(
+                f"The token in {service.token_variable} would travel unencrypted to {server.base}. "
+                f"Use https, or send it anyway with --token-env {service.token_variable} (token=)."
+            )
         if server.is_exposed:
             log.warning("The token travels unencrypted to %s. Prefer https.", server.base)
         try:
