@@ -5,6 +5,7 @@ import networkx as nx
 import pytest
 
 from docs.screenshots import STATEMENTS
+from memkernel.graph import communities
 from memkernel.model.errors import BadInput, NotFound, Stale
 from memkernel.panels.graph import GraphPanel
 from memkernel.store import overviews
@@ -83,6 +84,15 @@ def test_neighbourhoods_paths_and_central_nodes(team):
     assert len(near.ids) == 3 and "Tomas" in near and near.left_out == len(graph.ids) - 3
     with pytest.raises(NotFound):
         graph.around("Nobody")
+
+
+def test_communities_are_found_where_rounding_made_louvain_go_round():
+    graph = nx.MultiDiGraph()
+    for node in "abcdef":
+        graph.add_node(node, type="entity", kind="name", label=node)
+    graph.add_edges_from(["da", "ea", "ed", "fb"], weight=0.1)
+    graph.add_edges_from(["eb", "fa"], weight=0.8)
+    assert [own.label.count(",") for own in communities.find(graph)] == [2, 1]
 
 
 def test_a_community_becomes_a_scenario_that_follows_its_atoms(team):

@@ -1,5 +1,6 @@
 """Groups of records that are tied more to each other than to the rest."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, Vi
 
 _NAMES_IN_LABEL = 3
 _NAMES_LISTED = 12
+# A float holds the product of any two parts of twice this exactly.
+_TOTAL_WEIGHT = 2**25
 
 NO_STORE = "This graph is a copy that has no store. Use the one from mem.graph()."
 
@@ -88,15 +91,32 @@ def undirected(graph: "nx.MultiDiGraph[str]") -> "nx.Graph[str]":
     return simple
 
 
+def _in_whole_numbers(simple: "nx.Graph[str]") -> "nx.Graph[int]":
+    """The graph in a form on which networkx's Louvain is repeatable, and ends.
+
+    It walks sets, whose order is the same in every process only for numbers. It also takes a
+    rounding error for a gain, and can then move a node to and fro for ever. With whole weights
+    that sum to a power of two, nothing is rounded.
+    """
+    numbers = {node: n for n, node in enumerate(simple)}
+    ties = list(simple.edges(data="weight"))
+    scale = (_TOTAL_WEIGHT - len(ties)) / sum(weight for _, _, weight in ties)
+    whole = [(numbers[a], numbers[b], math.ceil(weight * scale)) for a, b, weight in ties]
+    # A node apart from the others makes up the sum.
+    whole.append((-1, -1, _TOTAL_WEIGHT - sum(weight for _, _, weight in whole)))
+    numbered: nx.Graph[int] = nx.Graph()
+    numbered.add_nodes_from(numbers.values())
+    numbered.add_weighted_edges_from(whole)
+    return numbered
+
+
 def find(graph: "nx.MultiDiGraph[str]", write: PageWriter | None = None) -> Communities:
     """Largest first. A record that is tied to nothing is in none."""
     simple = undirected(graph)
     if not simple.size(weight="weight"):
         return Communities([])
-    # Louvain walks sets, whose order is the same in every process only for numbers.
     nodes = list(simple)
-    numbered = nx.relabel_nodes(simple, {node: n for n, node in enumerate(nodes)})
-    groups: Any = nx.community.louvain_communities(numbered, seed=0)
+    groups: Any = nx.community.louvain_communities(_in_whole_numbers(simple), seed=0)
     members = [[nodes[n] for n in sorted(group)] for group in groups if len(group) > 1]
     members.sort(key=len, reverse=True)
     return Communities(
