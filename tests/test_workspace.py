@@ -297,7 +297,12 @@ def test_a_teams_space_is_shared_read_and_lost(lab, window, store, team, monkeyp
     button(table, "Promote them").click()
     eventually(lambda: "Ben keeps this to himself" in texts(team.lab.records()))
 
-    button(section(window, "Spaces").get_by_role("group", name=name, exact=True), "Open").click()
+    row = section(window, "Spaces").get_by_role("group", name=name, exact=True)
+    expect(row).to_contain_text("kept from your agents")
+    button(row, "Trust").click()
+    expect(row).not_to_contain_text("kept from your agents")
+    assert team.ben.status().untrusted == []
+    button(row, "Open").click()
     wiki = section(window, "Wiki")
     expect(sidebar.get_by_label("Space", exact=True)).to_contain_text(f"{name} · editor")
     expect(button(wiki, "Edit")).to_be_visible()

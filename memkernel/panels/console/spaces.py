@@ -5,6 +5,7 @@ from memkernel.model.spaces import GUEST, PERSONAL, ROLES
 from memkernel.model.views import counted, printable
 from memkernel.panels.panel import Json, PlanPanel, offered, page_of, passage_json, plan_json
 from memkernel.store import overviews, spaces
+from memkernel.store.store import Space
 
 _PAGE = 8
 _NAMES_OFFERED = 500
@@ -18,7 +19,18 @@ class SpacesPanel(PlanPanel):
         """`acts` makes the front end ask again, without waiting to hear of its own change."""
         with self.access.store.read() as tx:
             user, users = tx.user, spaces.users(tx)
-        return {"users": users, "spaces": [_space(own, user) for own in self.memory.spaces()]}
+        with self.access.beside(Space(self.access.store.driver.personal)).store.read() as home:
+            untrusted = {space.name for space in spaces.untrusted(home, spaces.visible(home))}
+        rows = [
+            _space(own, user) | {"trusted": own.name not in untrusted}
+            for own in self.memory.spaces()
+        ]
+        return {"users": users, "spaces": rows}
+
+    @offered
+    def trust(self, space: str, trusted: bool) -> str:
+        change = self.memory.trust_space if trusted else self.memory.distrust_space
+        return change(space).view().headline
 
     @offered
     def create(self, name: str) -> str:

@@ -11,6 +11,8 @@ export interface SpaceData {
   members: { user: string; role: string; managed: boolean }[];
   /** The roles that the user may give here. */
   gives: string[];
+  /** Whether the user's agents read it. */
+  trusted: boolean;
   mayGrant: boolean;
   mayLeave: boolean;
   mayDelete: boolean;

@@ -57,12 +57,27 @@ export function Spaces() {
                       <span class="mkw-text">
                         <b>{own.name}</b>
                         {place.user && ` · ${own.role} `}
-                        {!edits(own.role) && <span class="mkw-badge">read-only</span>}
+                        {!edits(own.role) && <span class="mkw-badge">read-only</span>}{" "}
+                        {!own.trusted && <span class="mkw-badge">kept from your agents</span>}
                       </span>
                       <span class="mkw-quiet">{described(own)}</span>
                     </span>
                   </button>
                   <span class="mkw-bar">
+                    {place.user && own.name !== PERSONAL && (own === space || !own.trusted) && (
+                      <button
+                        title={
+                          own.trusted
+                            ? "Keep it from your agents. You stay in it."
+                            : "Let your agents read what its editors write, now and later"
+                        }
+                        onClick={() =>
+                          actions.act("trust", { space: own.name, trusted: !own.trusted })
+                        }
+                      >
+                        {own.trusted ? "Distrust" : "Trust"}
+                      </button>
+                    )}
                     {own.role === "guest" && own === space && (
                       <button
                         title="Stop reading the pages that were granted to you"
