@@ -307,6 +307,16 @@ def test_a_kernel_reports_the_history_of_other_profiles(kernel):
     assert "profile_work" in step
 
 
+def test_a_damaged_history_that_ipython_set_aside_is_reported(mem):
+    (profile := Path.home() / "profile_default").mkdir()
+    file = profile / "history-corrupt-2027-01-01.sqlite"
+    query(file, "CREATE TABLE history AS SELECT '%remember Zqa' AS source")
+    file.write_bytes(file.read_bytes().replace(b"CREATE TABLE", b"DAMAGED HERE"))
+    (step,) = mem.forget(phrase="Zqa").apply().remaining
+    assert file.name in step and "delete it" in step
+    assert not mem.verify("Zqa").clean
+
+
 def test_a_waiting_plan_is_reopened_by_its_code(mem, open_store):
     plan = mem.forget(mem.remember("Zqines has asthma"))
     with pytest.raises(BadInput, match="nothing else"):

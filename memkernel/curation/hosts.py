@@ -48,5 +48,14 @@ def host() -> Host | None:
 
 def history_files() -> list[Path]:
     """IPython's history databases, in their usual place."""
+    return _in_profiles("history.sqlite")
+
+
+def damaged_history_files() -> list[Path]:
+    """IPython sets aside a history that it cannot open, and never deletes it."""
+    return _in_profiles("history-corrupt*.sqlite")
+
+
+def _in_profiles(pattern: str) -> list[Path]:
     home = Path(os.environ.get("IPYTHONDIR") or "~/.ipython").expanduser()
-    return disk.matching(home, "profile_*/history.sqlite")
+    return disk.matching(home, f"profile_*/{pattern}")
