@@ -250,6 +250,17 @@ def test_a_models_output_is_checked(mem, path, endpoint):
     assert mem.accept(proposal)[0].stated_by == "inferred"
 
 
+def test_a_model_that_refuses_the_usual_limits_is_asked_without_them(mem, endpoint):
+    talk(mem, TABS)
+    talk(mem, PARQUET, session="other")
+    endpoint.replies = [400, [item(TABS, TABS)], [item(PARQUET, PARQUET)], 400, 400]
+    assert proposed(mem) == [TABS, PARQUET]
+    limits = [body.keys() - {"model", "messages", "response_format"} for *_, body in endpoint.asked]
+    assert limits == [{"temperature", "max_tokens"}, *[{"max_completion_tokens"}] * 2]
+    with pytest.raises(EmbedderError, match="status 400"):
+        mem.reflect(again=True)
+
+
 def test_a_failing_endpoint_loses_nothing(mem, endpoint):
     talk(mem, TABS)
     talk(mem, PARQUET, session="other")

@@ -12,7 +12,7 @@ from memkernel.model.records import Record
 from memkernel.reflection import prose
 from memkernel.reflection.prose import Sentence
 from memkernel.reflection.rules import COMMITMENT, Statement
-from memkernel.search.routes import Route
+from memkernel.search.routes import RequestRefused, Route
 from memkernel.search.terms import query_terms
 from memkernel.text.folding import has_words
 from memkernel.text.secrets import mask_secrets
@@ -22,7 +22,9 @@ MALFORMED, UNGROUNDED = "malformed", "ungrounded"
 KINDS = ("preference", "decision", "constraint", "correction", "fact", COMMITMENT)
 
 _TIMEOUT_SECONDS = 120
-_REPLY_TOKENS = 600
+_USUAL_LIMITS = {"temperature": 0, "max_tokens": 600}
+# OpenAI's reasoning models refuse both of those, and count their thinking against the limit.
+_REASONING_LIMITS = {"max_completion_tokens": 8_000}
 _MOST_ITEMS = 8
 _LONGEST_WORDING = 400
 _SHARE_GROUNDED = 0.7
@@ -63,6 +65,7 @@ class Model:
             raise BadInput("Give the model as URL#MODEL, as in http://localhost:11434/v1#llama3.2.")
         key = os.environ.get("MEMKERNEL_MODEL_KEY")
         self._route = Route(url, "chat/completions", self.name, key, _TIMEOUT_SECONDS)
+        self._limits = _USUAL_LIMITS
 
     def statements(
         self, excerpts: Sequence[Excerpt], dropped: Counter[str]
@@ -75,14 +78,20 @@ class Model:
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": json.dumps({"conversation": said}, ensure_ascii=False)},
         ]
-        reply = self._route.post(
-            messages=messages, temperature=0, max_tokens=_REPLY_TOKENS, response_format=_FORMAT
-        )
-        for item in items_in(reply):
+        for item in items_in(self._ask(messages)):
             if isinstance(found := checked(item, excerpts), str):
                 dropped[found] += 1
             else:
                 yield found
+
+    def _ask(self, messages: list[dict[str, str]]) -> bytes:
+        try:
+            return self._route.post(messages=messages, response_format=_FORMAT, **self._limits)
+        except RequestRefused:
+            if self._limits is _REASONING_LIMITS:
+                raise
+            self._limits = _REASONING_LIMITS
+            return self._ask(messages)
 
 
 def items_in(reply: bytes) -> list[object]:

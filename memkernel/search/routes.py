@@ -12,6 +12,10 @@ _ATTEMPTS = 3
 _RETRIED = (408, 429, 500, 502, 503, 504)
 
 
+class RequestRefused(EmbedderError):
+    """The server would not take the request as it was put."""
+
+
 class Route:
     def __init__(self, url: str, path: str, model: str, key: str | None, timeout: float) -> None:
         if not url.startswith(("http://", "https://")):
@@ -27,6 +31,7 @@ class Route:
         import httpx2
 
         body = json.dumps({"model": self._model, **fields})
+        kind = EmbedderError
         for attempt in range(_ATTEMPTS):
             time.sleep(0.5 * attempt**2)
             try:
@@ -39,10 +44,9 @@ class Route:
             # The reply's body is left out, because servers quote the input in it.
             problem = f"answered with status {reply.status_code}"
             if reply.status_code not in _RETRIED:
+                kind = RequestRefused if reply.status_code == httpx2.codes.BAD_REQUEST else kind
                 break
-        raise EmbedderError(
-            f"The endpoint for {self._model} {problem}. Check its URL, model name and key."
-        )
+        raise kind(f"The endpoint for {self._model} {problem}. Check its URL, model name and key.")
 
     @cached_property
     def _client(self) -> Any:
