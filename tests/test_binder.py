@@ -26,6 +26,8 @@ def test_a_visit_opens_the_tour_on_a_new_demo(tmp_path, monkeypatch, open_store)
         start = [ROOT / "binder" / "start", "jupyter-lab", *options]
         server = subprocess.Popen(start, stdout=errors, stderr=errors)
     try:
+        # The address is logged before the server listens.
+        eventually(lambda: "is running at" in log.read_text() or server.poll() is not None)
         eventually(lambda: ADDRESS.search(log.read_text()) or server.poll() is not None)
         host, token = ADDRESS.search(log.read_text()).groups()
         get = build_opener(ProxyHandler({})).open
