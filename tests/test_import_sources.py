@@ -127,6 +127,14 @@ def test_a_database_is_read_with_its_log_and_left_as_it_was(mem):
     assert sorted(folder.iterdir()) == before
 
 
+def test_a_streamed_file_that_is_nested_too_deeply_is_refused(mem, monkeypatch):
+    monkeypatch.setattr("memkernel.formats.chatgpt._WHOLE_FILE_BYTES", 0)
+    talks = (SAMPLES / "chatgpt" / "conversations.json").read_bytes().rstrip()
+    write("conversations.json", talks[:-1] + b"," + b"[" * 100_000)
+    with pytest.raises(BadInput, match="200 levels"):
+        mem.import_("conversations.json")
+
+
 @pytest.mark.one_store
 def test_what_cannot_be_imported_says_why(mem):
     os.mkfifo("pipe")

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
@@ -25,7 +25,8 @@ DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 _TEXT_SUFFIXES = (".json", ".jsonl", ".md")
 _HEAD_BYTES = 2**20
-_DEEPEST_PREVIEW = 100
+_DEEPEST_STREAMED = 200
+_DEPTH_CHANGES = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _ROWS_SAMPLED = 200
 _TO_NEXT_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])')
 _ITEMS_PREVIEWED = 20
@@ -83,14 +84,13 @@ class Source:
         """The file's first JSON value, cut short if long or damaged. None if it has none."""
         import ijson  # type: ignore[import-untyped]
 
-        builder, items = ijson.ObjectBuilder(), 0
+        builder = ijson.ObjectBuilder()
         stream = io.BytesIO(self.opening.encode(errors="replace"))
-        with suppress(ijson.JSONError, ValueError):
-            for prefix, event, value in ijson.parse(stream, use_float=True):
+        with suppress(ijson.JSONError, ValueError, RecursionError):
+            for event, value in _events(stream):
                 builder.event(event, value)
-                items += prefix == "item" and event == "end_map"
-                if items == _ITEMS_PREVIEWED or len(builder.containers) > _DEEPEST_PREVIEW:
-                    break
+                if isinstance(builder.value, list) and len(builder.value) > _ITEMS_PREVIEWED:
+                    return builder.value[:_ITEMS_PREVIEWED]
         return getattr(builder, "value", None)
 
     @cached_property
@@ -130,12 +130,17 @@ class Source:
         with self.path.open("rb") as file:
             file.seek(done := len(BOM_UTF8) if self.head.startswith(BOM_UTF8) else 0)
             try:
-                for item in ijson.items(file, prefix, use_float=True):
+                for item in ijson.items(ijson.parse(_events(file)), prefix):
                     self.advance(file.tell() - done)
                     done = file.tell()
                     yield item
             except (ijson.JSONError, ValueError):
                 raise _not_json(self.path, f" near byte {file.tell():,}") from None
+            except RecursionError:
+                raise BadInput(
+                    f"{self.path} is nested more than {_DEEPEST_STREAMED} levels deep near byte "
+                    f"{file.tell():,}. Repair it."
+                ) from None
 
     def rows(self) -> Iterator[tuple[int, dict[str, Any] | Skip]]:
         return json_lines(self.path, self.advance)
@@ -277,6 +282,19 @@ def line_of(value: object) -> int | None:
 
 def lined(rows: Iterable[Any]) -> Iterator[tuple[int | None, Any]]:
     return ((line_of(row), row) for row in rows)
+
+
+def _events(stream: BinaryIO) -> Iterator[tuple[str, Any]]:
+    """ijson sets no limit on depth, and its paths take memory by the square of that."""
+    import ijson
+
+    depth = 0
+    for event in ijson.basic_parse(stream, use_float=True):
+        if event[0] in _DEPTH_CHANGES:
+            depth += _DEPTH_CHANGES[event[0]]
+            if depth > _DEEPEST_STREAMED:
+                raise RecursionError
+        yield event
 
 
 def _not_json(path: Path, where: str) -> BadInput:
