@@ -1,7 +1,8 @@
 """A line for each verb, with the same work as a view's call, an MCP tool's and a hook's.
 
 In a line, {a0} is an atom that no other line touches, and likewise {t0}, {c0} and {p0}. {text} and
-{query} are new each time, {n} is the round, and {code} is the last code that was printed.
+{query} are new each time, {n} is the round, {began} is when it began, and {code} is the last code
+that was printed.
 """
 
 from typing import Any, NamedTuple
@@ -129,7 +130,7 @@ STEPS = [
     ),
     *_lines("""
         at 2023-06-01
-        diff 10m
+        diff {began}
         trace {a0}
         recalls
         recalls why r1 {a0}
@@ -171,6 +172,7 @@ STEPS = [
         receipts
         proposals approve q22
         recall --deep {query}
+        diff 2000-01-01
         graph communities
         index
         evaluate cases1.csv

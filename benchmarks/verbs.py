@@ -21,6 +21,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, contextmanager
+from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -175,6 +176,7 @@ def measure(
             for n, values in enumerate(rounds[: 1 if interface in _NEW_PROCESSES else None], 1):
                 chat = [{"text": next(said)["text"], "speaker": "user"} for _ in range(100)]
                 Path(f"chat{n}.jsonl").write_text("\n".join(map(json.dumps, chat)))
+                values["began"] = datetime.now(UTC).isoformat(timespec="seconds")
                 is_last = n == len(rounds) or interface in _NEW_PROCESSES
                 for number, step in enumerate(STEPS):
                     values |= {"n": n, "text": next(said)["text"], "query": next(asked)}
