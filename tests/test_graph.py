@@ -176,7 +176,7 @@ def test_the_newest_are_the_same_however_they_are_read(mem, monkeypatch, filters
     with mem._access.store.read() as tx:
         passing = overviews.Passing(tx, mem._access.filter(filters))
         assert (passing.total, passing.newest_of_all(2)) == (len(expected), expected[:2])
-        assert passing.numbers == set(expected) and passing.newest_of_all(99) == expected
+        assert passing.among(range(99, 0, -1)) == expected == passing.newest_of_all(99)
 
 
 def test_a_path_in_a_large_store_is_sought_near_its_ends_first(mem, monkeypatch):

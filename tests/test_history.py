@@ -373,6 +373,11 @@ def test_a_view_exports_its_moment_and_a_forget_knows_of_the_file(moved, open_st
         then.backup("then.db")
 
 
+def test_a_flood_of_copies_is_traced_whole(mem):
+    said = [{"text": f"The user prefers dark mode in editors, {n}"} for n in range(450)]
+    assert len(mem.trace_copies(mem.capture(said).ids[0])) == 450
+
+
 def test_copies_are_traced_to_the_recalls_between_them(mem, clock):
     first, bot = mem.remember("The user prefers dark mode in editors"), mem.agent("bot")
     mem.remember("The user prefers tea")

@@ -99,7 +99,7 @@ def _in_whole_numbers(simple: "nx.Graph[str]") -> "nx.Graph[int]":
     that sum to a power of two, nothing is rounded.
     """
     numbers = {node: n for n, node in enumerate(simple)}
-    ties = list(simple.edges(data="weight"))
+    ties: list[tuple[str, str, float]] = list(simple.edges(data="weight"))
     scale = (_TOTAL_WEIGHT - len(ties)) / sum(weight for _, _, weight in ties)
     whole = [(numbers[a], numbers[b], math.ceil(weight * scale)) for a, b, weight in ties]
     # A node apart from the others makes up the sum.

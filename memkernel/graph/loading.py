@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import networkx as nx
@@ -88,7 +88,7 @@ class _Pool:
         return len(self.records) == self.passing.total
 
     def add(self, numbers: Sequence[int]) -> None:
-        self._load([n for n in numbers if n in self.passing.numbers])
+        self._load(self.passing.among(numbers))
 
     def _load(self, numbers: Sequence[int]) -> None:
         self.records |= revisions.latest(self._tx, [n for n in numbers if n not in self.records])
@@ -118,8 +118,8 @@ class _Pool:
             clues = [f"[[{name}", *filter(None, [record.title] * (record.type == "page"))]
         for clue in clues:
             with closing(overviews.mentioning(self._tx, clue)) as found:
-                numbers = list(islice(filter(self.passing.numbers.__contains__, found), count))
-            self.add(numbers)
+                numbers = list(islice(chain.from_iterable(map(self.passing.among, found)), count))
+            self._load(numbers)
 
     def _page_id(self, name: str, scope: str) -> str:
         head = self.catalogue.linked(name, scope)

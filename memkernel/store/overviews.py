@@ -1,9 +1,8 @@
 """Narrow queries for views that must not decode every record of a large store."""
 
 import json
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
 from typing import NamedTuple
 
 from memkernel.model.clock import from_micros, to_micros
@@ -83,8 +82,8 @@ def profile_atoms(tx: Transaction, scopes: Collection[str]) -> list[int]:
     return [number for (number,) in rows]
 
 
-def mentioning(tx: Transaction, words: str) -> Generator[int, None, None]:
-    """Records whose text or labels hold these characters, newest first."""
+def mentioning(tx: Transaction, words: str) -> Generator[list[int], None, None]:
+    """In batches, the records whose text or labels hold these characters, newest first."""
     escaped = words.replace("!", "!!").replace("%", "!%").replace("_", "!_")
     columns = ("text", "title", "key", "tags", "speaker", "session", "details")
     sql = (
@@ -93,7 +92,7 @@ def mentioning(tx: Transaction, words: str) -> Generator[int, None, None]:
         + ") ORDER BY record_id DESC"
     )
     for rows in tx.batches(sql, [tx.space, *[f"%{escaped}%"] * len(columns)], 100):
-        yield from (number for (number,) in rows)
+        yield [number for (number,) in rows]
 
 
 class Passing:
@@ -126,11 +125,23 @@ class Passing:
     def newest_of_all(self, most: int) -> list[int]:
         return sorted((n for t in self.counts for n in self.newest(t, most)), reverse=True)[:most]
 
-    @cached_property
-    def numbers(self) -> set[int]:
-        return {number for type_ in self.counts for number in self.newest(type_)}
+    def among(self, numbers: Sequence[int]) -> list[int]:
+        """Those that pass, in the order given."""
+        found = set[int]()
+        for type_ in filter(self.counts.get, self.counts):
+            if type_ in self._listed:
+                found |= set(numbers).intersection(self._listed[type_])
+            else:
+                sql, values = self._statement("record_id", type_, indexed=False)
+                rows = self._tx.rows_among(f"{sql} AND record_id IN ({{}})", values, numbers)
+                found.update(number for (number,) in rows)
+        return [number for number in numbers if number in found]
 
     def _query(self, columns: str, type_: str, *, indexed: bool, rest: str = "") -> list[Row]:
+        sql, values = self._statement(columns, type_, indexed=indexed)
+        return self._tx.rows(sql + rest, values)
+
+    def _statement(self, columns: str, type_: str, *, indexed: bool) -> tuple[str, list[object]]:
         tx, wanted = self._tx, self._wanted
         tests, tested = label_tests(wanted)
         sql = f"SELECT {columns} FROM revisions WHERE {'' if indexed else '+'}space_id = ? "
@@ -140,7 +151,7 @@ class Passing:
         if type_ == "atom" and not wanted.expired:
             sql += " AND (expires IS NULL OR expires > ?)"
             values.append(to_micros(tx.now))
-        return tx.rows(sql + rest, values)
+        return sql, values
 
 
 def by_day(tx: Transaction, offset: timedelta) -> list[tuple[date, str, str | None, int]]:

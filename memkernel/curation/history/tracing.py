@@ -26,7 +26,8 @@ from memkernel.search.request import Request
 from memkernel.search.terms import query_terms
 from memkernel.store import chronicle, revisions
 
-_COMPARED = 5_000
+# More are compared only while copies turn up in the later half of those before.
+_COMPARED = (400, 5_000)
 _CHARACTERS_READ = 2_000
 # Of the terms that either text has.
 _SHARED = 0.6
@@ -106,11 +107,13 @@ def trace(access: Access, searcher: Searcher, id_: str) -> Trace:
         own = set(query_terms(hit.text[:_CHARACTERS_READ]))
         return len(own & wanted) >= _SHARED * len(own | wanted)
 
-    hits = searcher.recall(Request(text, EVERYTHING, _COMPARED, "keyword"))
+    for most in _COMPARED:
+        hits = searcher.recall(Request(text, EVERYTHING, most, "keyword"))
+        copies = {rank: hit.number for rank, hit in enumerate(hits) if is_copy(hit)}
+        if max(copies, default=0) < most // 2:
+            break
     with access.store.read() as tx:
-        histories = revisions.all_revisions(
-            tx, {record.number, *(h.number for h in hits if is_copy(h))}
-        )
+        histories = revisions.all_revisions(tx, {record.number, *copies.values()})
         repeats, given = chronicle.repeats_and_servings(tx, histories)
     firsts = sorted((own[0] for own in histories.values()), key=lambda r: (r.known_from, r.number))
     events = [Event(r.known_from, AGAIN if n else FIRST, r, r.actor) for n, r in enumerate(firsts)]
