@@ -61,6 +61,7 @@ _AFTERTHOUGHT = re.compile(
 )
 _EMPHASIS = re.compile(r"(?<!\S)([*_])([A-Za-z][A-Za-z ]{0,80}?)\1(?=[\s.,]|$)")
 _AMOUNT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|0|[1-9]\d{0,17})(?:\.\d{1,9})?)-?([^\W\d_]*)")
+_SIGNED_MONEY = re.compile(r"(?<!\w)([-+])([$€£¥])(?=\d)")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)?")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY = re.compile(r"([0-3]?\d)(?:st|nd|rd|th)?")
@@ -223,7 +224,8 @@ def _read_piece(piece: str, *, opens: bool) -> Iterator[Word]:
     elif any(map(str.isdigit, form)):
         yield _numeric(piece, form)
     elif (rate := piece.partition("/"))[0].isalpha() and rate[2] in lexicon.UNITS:
-        yield from map(_plain, (fold(rate[0]), "per", rate[2]))
+        yield _word(rate[0], fold(rate[0]), opens=opens)
+        yield from map(_plain, ("per", rate[2]))
     elif "-" in piece and all(map(str.isalpha, parts := piece.split("-"))):
         for part in parts:
             yield from _read_piece(part, opens=opens)
@@ -314,7 +316,7 @@ def _read_chunk(chunk: str, *, opens: bool) -> Iterator[Word]:
     if chunk.strip("`") in (".", "..", "*"):
         yield Word(chunk.strip("`"), chunk, "symbol")
         return
-    pieces = _PIECE.findall(chunk)
+    pieces = _PIECE.findall(_SIGNED_MONEY.sub(r"\2\1", chunk))
     for before, piece in zip(["", *pieces], pieces, strict=False):
         if piece == "'" and before.endswith("s") and chunk[0] != "'":
             yield Word("", "'s", "owner")
