@@ -206,7 +206,9 @@ def cpu_seconds(memory: memkernel.Memory, **options: Any) -> str:
     return f"{sorted(times)[1]:.2f}"
 
 
-def accuracy(work: Path, locomo: Path | None, sets: Sequence[str], *, mistakes: bool) -> str:
+def accuracy(
+    work: Path, locomo: Path | None, sets: Sequence[str], *, mistakes: bool, judge: str | None
+) -> str:
     cases = {
         name: (plant(faults := Faults.named(name), 10_000, seed=1), [], {name: faults.prompt})
         for name in sets
@@ -216,7 +218,7 @@ def accuracy(work: Path, locomo: Path | None, sets: Sequence[str], *, mistakes: 
     columns = {}
     for name, (planted, scopes, prompts) in cases.items():
         with stored(work, planted, scopes) as memory:
-            figures, wrong = score(memory.audit(prompts=prompts), planted)
+            figures, wrong = score(memory.audit(prompts=prompts, judge=judge), planted)
             seconds = cpu_seconds(memory, prompts=prompts)
         columns[name] = {"Atoms": len(planted), **figures, "CPU seconds": seconds}
         if mistakes:
@@ -249,11 +251,11 @@ def speed(work: Path) -> str:
     return table(rows)
 
 
-def real_text(work: Path, locomo: Path, *, show: bool) -> str:
+def real_text(work: Path, locomo: Path, *, show: bool, judge: str | None) -> str:
     real = observations(locomo)
     planted = [Planted(text, n, "fact") for n, (_, text) in enumerate(real)]
     with stored(work, planted, [scope for scope, _ in real]) as memory:
-        audit = memory.audit()
+        audit = memory.audit(judge=judge)
     if show:
         print("\n".join(map(repr, audit)))
     rows = [
@@ -273,13 +275,16 @@ def main() -> None:
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--sets", nargs="*", default=["development", "held_out"])
     parser.add_argument("--only", choices=["accuracy", "speed", "real"])
+    parser.add_argument("--judge", help="an inference model's name or folder; never timed")
     parser.add_argument("--show", action="store_true", help="print mistakes and real findings")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     if given.only in (None, "accuracy"):
-        print(accuracy(given.work, given.locomo, given.sets, mistakes=given.show))
+        print(
+            accuracy(given.work, given.locomo, given.sets, mistakes=given.show, judge=given.judge)
+        )
     if given.only in (None, "real") and given.locomo:
-        print(real_text(given.work, given.locomo, show=given.show))
+        print(real_text(given.work, given.locomo, show=given.show, judge=given.judge))
     if given.only in (None, "speed"):
         print(speed(given.work))
 

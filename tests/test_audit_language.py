@@ -38,6 +38,9 @@ It is Ines who pays the rent | Ines pays the rent
 Ines uses Vim as her editor | Ines's editor is Vim
 Ines likes jazz | Ines is a jazz fan
 Ines likes to swim | Ines likes swimming
+The user lives in Lisbon | User resides in Lisbon
+The user drives a van | User mentioned that they drive a van
+The cache is cleared on each deploy | The cache gets cleared on each deploy
 Ines lives in Porto | Ines is living in Porto
 Ines likes green tea | ✅ User preference: Ines likes *green* tea 🙂
 Tomas approved the budget | The budget has been approved by Tomas
@@ -73,6 +76,12 @@ Ines has three children | Ines is 40 years old
 """
 DIFFERENT = """
 Ines likes green tea | Ines likes black tea
+The balance is $240 | The balance is -$240
+The uplink carries 100 Mb/s | The uplink carries 100 MB/s
+The packing is done | The packing is still to be done
+The parcel was sent | The parcel was delivered
+Ines is leaving the suburbs to live downtown | Ines is leaving downtown to live in the suburbs
+Most guests filled in the form | The form was filled in by every guest
 Ines likes tea | Ines likes green tea
 Ines likes tea | Ines liked tea
 Ines paid Tomas | Ines was paid by Tomas

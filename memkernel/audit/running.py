@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memkernel.audit.findings import Finding, source_of
+from memkernel.audit.judging import choose_judge
 from memkernel.audit.planning import Curator, verdicts_on
 from memkernel.audit.rules import BUILT_IN, own_rule, rules_named
 from memkernel.audit.rules.spec import SEVERITIES, Flag, Group, Rule
@@ -69,7 +70,7 @@ def chosen_rules(only: object, skip: object, own: object) -> list[Rule]:
 
 
 def settings(
-    access: Access, scope: Names, source: Names, prompts: object, stale_after: object
+    access: Access, scope: Names, source: Names, prompts: object, stale_after: object, judge: object
 ) -> Settings:
     given = {"scope": scope, "source": source}
     filters: Any = {name: value for name, value in given.items() if value is not None}
@@ -85,7 +86,7 @@ def settings(
         or (patience := tx.now - clock.instant(stale_after, "stale_after")) <= timedelta()
     ):
         raise BadInput("stale_after is a length of time. Write it like 90d.")
-    return Settings(access.filter(filters), _read_prompts(prompts), patience)
+    return Settings(access.filter(filters), _read_prompts(prompts), patience, choose_judge(judge))
 
 
 def _read_prompts(given: object) -> list[Prompt]:
@@ -208,10 +209,12 @@ def run(curator: Curator, request: Request) -> Outcome:
     with _without_collection(), access.store.read() as tx:
         survey = Survey(access, tx, curator.settings)
         sieve = _Sieve(curator, survey, request)
-        findings = [
-            f for r in request.rules if not r.own for f in sieve.findings(r, r.find(survey))
-        ]
-    findings += [f for r in request.rules if r.own for f in sieve.findings(r, r.find(survey))]
+        early = [rule for rule in request.rules if not (rule.own or rule.reads)]
+        findings = [f for rule in early for f in sieve.findings(rule, rule.find(survey))]
+        for reads in filter(None, (rule.reads for rule in request.rules)):
+            survey.shared(reads)
+    late = [rule for rule in request.rules if rule not in early]
+    findings += [f for rule in late for f in sieve.findings(rule, rule.find(survey))]
     return Outcome(
         findings=in_order(findings, request.rules),
         request=request,

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
+from memkernel.audit.judging import Judge
 from memkernel.audit.language.claims import Claim
 from memkernel.audit.language.words import Reader
 from memkernel.memory.access import Access
@@ -36,6 +37,7 @@ class Settings:
     wanted: Filter
     prompts: Sequence[Prompt]
     stale_after: timedelta
+    judge: Judge | None
 
 
 class Survey:

@@ -32,18 +32,20 @@ class Auditing(Curating, Forgetting):
         since: object = None,
         stale_after: When = "180d",
         dismissed: bool = False,
+        judge: File | Callable[[list[tuple[str, str]]], Iterable[float]] | None = None,
     ) -> "Audit":
         """Find copies, conflicts, secrets and stale records, in groups. Changes nothing.
 
         `rule` and `skip` choose rules by name, and `own` adds functions of a record. `prompts`
-        are the agent's prompt files. `since` is a time, a batch or an earlier audit.
+        are the agent's prompt files. `since` is a time, a batch or an earlier audit. `judge` is
+        an inference model, or a function, that finds freely worded paraphrases.
         """
         from memkernel.audit import running
         from memkernel.audit.planning import Curator
         from memkernel.audit.result import Audit
 
         self._access.scribe.try_flush()
-        settings = running.settings(self._access, scope, source, prompts, stale_after)
+        settings = running.settings(self._access, scope, source, prompts, stale_after, judge)
         request = running.Request(running.chosen_rules(rule, skip, own), since, dismissed)
         curator = Curator(self._access, self._desk, self.forget, self, settings, 0).renewed()
         return Audit(curator, running.run(curator, request))

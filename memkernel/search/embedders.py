@@ -162,15 +162,7 @@ def choose_embedder(choice: EmbedderChoice) -> Embedder | None:
         if not model:
             raise BadInput("Name the endpoint's model, as in http://localhost:11434/v1#all-minilm.")
         return Endpoint(url, model)
-    folder = Path(choice).expanduser()
-    if onnx.weights_in(folder):
-        return OnnxEmbedder(folder.resolve().name, folder.resolve())
-    if isinstance(choice, str) and onnx.HUB_NAME.fullmatch(choice) and not folder.exists():
-        return OnnxEmbedder(choice)
-    raise BadInput(
-        f"{choice} is neither a folder with tokenizer.json and model.onnx, nor a hub name such "
-        f"as {DEFAULT_MODEL}. Check the path."
-    )
+    return OnnxEmbedder(*onnx.locate(choice, DEFAULT_MODEL))
 
 
 def quantise(vectors: Vectors) -> list[bytes]:

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkernel.model import disk
-from memkernel.model.errors import EmbedderError
+from memkernel.model.errors import BadInput, EmbedderError
 
 # Both libraries read these when they are imported, and report home unless they are set.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 CORES = min(os.cpu_count() or 1, 8)
-HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
+_HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _LONGEST_INPUT = 512
@@ -28,6 +28,19 @@ def weights_in(folder: Path) -> Path | None:
     """The model file of a folder that holds all that is needed to run it."""
     present = (folder / name for name in _WEIGHTS if disk.is_file(folder / name))
     return next(present, None) if disk.is_file(folder / _TOKENIZER) else None
+
+
+def locate(choice: str | os.PathLike[str], example: str) -> tuple[str, Path | None]:
+    """A model's name, and its folder unless the name is one on the hub."""
+    folder = Path(choice).expanduser()
+    if weights_in(folder):
+        return folder.resolve().name, folder.resolve()
+    if isinstance(choice, str) and _HUB_NAME.fullmatch(choice) and not folder.exists():
+        return choice, None
+    raise BadInput(
+        f"{choice} is neither a folder with tokenizer.json and model.onnx, nor a hub name such "
+        f"as {example}. Check the path."
+    )
 
 
 def cached_folder(name: str) -> Path | None:
@@ -44,7 +57,7 @@ def _is_error(record: logging.LogRecord) -> bool:
     return record.levelno >= logging.ERROR
 
 
-def download(name: str, *, public: bool) -> None:
+def download(name: str, *files: str, public: bool) -> None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
     from tqdm import tqdm
@@ -55,6 +68,7 @@ def download(name: str, *, public: bool) -> None:
 
     # Left to itself, the hub's client sends the user's login with every request.
     token = False if public else None
+    needed = (*files, _TOKENIZER)
 
     def fetch(file: str) -> bool:
         try:
@@ -70,7 +84,7 @@ def download(name: str, *, public: bool) -> None:
     retries = logging.getLogger("huggingface_hub.utils._http")
     retries.addFilter(_is_error)
     try:
-        complete = fetch(_TOKENIZER) and any(map(fetch, _WEIGHTS))
+        complete = all(map(fetch, needed)) and any(map(fetch, _WEIGHTS))
     except Exception as error:  # The hub raises its own, its HTTP client's and the system's errors.
         if isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
             problem = disk.cannot("save the model in", constants.HF_HUB_CACHE, error)
@@ -82,7 +96,8 @@ def download(name: str, *, public: bool) -> None:
     finally:
         retries.removeFilter(_is_error)
     if not complete:
-        raise EmbedderError(f"{name} has no {_TOKENIZER} or no ONNX file. Choose an ONNX export.")
+        lacking = ", no ".join(needed)
+        raise EmbedderError(f"{name} has no {lacking} or no ONNX file. Choose an ONNX export.")
 
 
 class Transformer:
@@ -115,8 +130,8 @@ class Transformer:
     def token_count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def run(self, text: str) -> NDArray[np.float32]:
-        """The model's first output for one text.
+    def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
+        """The model's first output for one text, or one pair.
 
         Texts go one at a time because an int8 model scales its activations by the whole batch,
         which would make a text's vector depend on its companions.

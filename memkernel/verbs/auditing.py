@@ -34,6 +34,7 @@ _SELECTION = (
     *(option for option in FILTERS if option.name in ("scope", "source")),
     Option("since", "Only what is new since this time, or this batch's code.", "TIME"),
     Option("stale-after", "When an atom counts as long unverified. Default: 180d.", "TIME"),
+    Option("judge", "An inference model, by name or folder, to find free paraphrases.", "MODEL"),
 )
 
 

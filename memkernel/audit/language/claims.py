@@ -26,6 +26,8 @@ _LINKING = terms_of(lexicon.LINKING)
 _AVOID, _USE = term_of("avoid"), term_of("use")
 _DENYING = terms_of(lexicon.CEASING) | {_AVOID}
 _WHEREABOUTS = terms_of(lexicon.WHEREABOUTS)
+_PERSONS = terms_of(lexicon.PERSONS)
+_GET = term_of("get")
 _NOT, _CEASED = Word(NOT, NOT, NOT), Word(CEASED, "stopped", "plain")
 DETERMINERS = ("the", "a", "whose", "owner")
 
@@ -57,6 +59,8 @@ class Claim:
             words = _use_as_attribute(words)
         if not terms.isdisjoint(_LINKING):
             words = _without_links(words)
+        if _GET in terms:
+            words = _get_as_be(words)
         if _LIKE in terms:
             words = _plain_liking(words)
         if not (terms.isdisjoint(_DENYING) and terms.isdisjoint(_WHEREABOUTS)):
@@ -173,6 +177,15 @@ def _use_as_attribute(words: list[Word]) -> list[Word]:
     return words
 
 
+def _get_as_be(words: list[Word]) -> list[Word]:
+    """ "The cache gets cleared on deploy" as "is cleared", but not "gets signed copies"."""
+    for at, (word, after) in enumerate(pairwise(words)):
+        ends_phrase = at + 2 == len(words) or words[at + 2].kind not in ("plain", "name")
+        if at and word.form in ("get", "gets", "got") and is_participle(after) and ends_phrase:
+            return [*words[:at], _BE._replace(past=word.past), *words[at + 1 :]]
+    return words
+
+
 def _without_links(words: list[Word]) -> list[Word]:
     """What a thing is called has no synonym: the branch called main is not called primary."""
     kept = words[:1]
@@ -201,6 +214,8 @@ def _plain_verbs(words: list[Word]) -> list[Word]:
 
 def _is_thing(subject: list[Word]) -> bool:
     """ "The web server" and "Web server" are, and "Ana" and "Ana usually" are not."""
+    if any(word.term in _PERSONS for word in subject):
+        return False
     first, second = subject[:2]
     is_noun = second.kind == "plain" and not is_adverb(second) and second.form not in lexicon.MODALS
     return first.kind == "the" or (first.kind == "opening" and is_noun)

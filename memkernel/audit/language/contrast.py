@@ -14,6 +14,11 @@ for _pair in lexicon.OPPOSITES:
     _OPPOSITES[_first].add(_second)
     _OPPOSITES[_second].add(_first)
 
+_CHOICES: defaultdict[str, set[int]] = defaultdict(set)
+for _number, _rivals in enumerate(lexicon.RIVALS):
+    for _form in _rivals:
+        _CHOICES[term_of(_form)].add(_number)
+
 
 def opposites(word: Word) -> set[str]:
     """The terms that would deny this word: its listed opposites, and itself without un-."""
@@ -25,9 +30,12 @@ def opposites(word: Word) -> set[str]:
     return found
 
 
-def any_opposed(ours: Collection[Word], theirs: Collection[Word]) -> bool:
+def any_contrast(ours: Collection[Word], theirs: Collection[Word]) -> bool:
+    """Whether a word of one denies a word of the other, or is another choice in its place."""
     return any(
-        not opposites(word).isdisjoint(other.term for other in others)
+        other.term in opposites(word)
+        or not _CHOICES.get(word.term, set()).isdisjoint(_CHOICES.get(other.term, ()))
         for words, others in ((ours, theirs), (theirs, ours))
         for word in words
+        for other in others
     )

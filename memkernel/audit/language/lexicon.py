@@ -15,6 +15,11 @@ def _sets(text: str) -> list[list[str]]:
     return [[entry.strip() for entry in line.split(",")] for line in text.split(";")]
 
 
+def _listed(name: str) -> list[list[str]]:
+    lines = (files(__package__) / name).read_text("utf-8").splitlines()
+    return [line.split(", ") for line in lines[1:]]
+
+
 # Words that give structure and no content, by the part that they play.
 GLUE = {
     "be": _words("is are am was were be been being"),
@@ -47,6 +52,10 @@ RIVAL_GLUE = _sets(
 )
 # After "not" these deny only a part.
 DEGREES = _words("very really quite all exactly totally extremely highly strongly just simply")
+# These say less than the same statement does without them.
+PORTIONS = _words(
+    "most some few several part partly partially mostly rarely seldom sometimes almost merely"
+)
 # Prepositions that are one between the same two words.
 SAME_LINKS = {
     "into": "to",
@@ -75,10 +84,8 @@ NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 IRREGULAR_PARTICIPLES = _words("set put cut read run hit shut split hurt let born")
 
 # The first of each set stands for the others.
-SYNONYMS = [
-    line.split(", ")
-    for line in (files(__package__) / "synonyms.txt").read_text("utf-8").splitlines()[1:]
-]
+SYNONYMS = _listed("synonyms.txt")
+RIVALS = _listed("rivals.txt")
 # Other names of one thing, as they are written. Other names never match.
 ALIASES = {
     "Postgres": "PostgreSQL",
@@ -102,6 +109,10 @@ LIGHT = _words(
 SOFTENING = _words("bit usually")
 # Said of a thing and not a person, these only tell where it is.
 WHEREABOUTS = _words("live host run store sit find deploy")
+PERSONS = _words(
+    """user customer client owner manager colleague friend partner family mother father daughter
+    son sister brother wife husband patient author"""
+)
 CEASING = _words("stop quit")
 # Phrases that say no more than the words that they stand for.
 REWRITES = {
@@ -171,6 +182,14 @@ REWRITES = {
     "ensure that": "",
     "make sure": "",
     "is important to": "",
+    "still to be": "will be",
+    "yet to be": "will be",
+    "every time": "whenever",
+    "each time": "whenever",
+    "right now": "now",
+    "at the moment": "now",
+    "half an hour": "thirty minutes",
+    "is a citizen of": "has citizenship of",
 }
 # "Likes drinking tea" is "likes tea".
 OBVIOUS_ACTIVITIES = _words("drinking eating using having drink eat use")

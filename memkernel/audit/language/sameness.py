@@ -196,7 +196,13 @@ def _moves_are_free(order: Sequence[int], pairs: Sequence[Pair]) -> bool:
             ours, theirs = _freedom(pairs[left]), _freedom(pairs[right])
             if ours == theirs or (ours & theirs):
                 return False
-    return True
+    # Two phrases that change places round a third, and prepositions too: leave A to live in B.
+    return not any(
+        order[left] > order[middle] > order[right]
+        and all(pairs[at][0].word.kind == "plain" for at in (left, middle, right))
+        and any(a.role != b.role for a, b in (pairs[left], pairs[right]))
+        for left, middle, right in combinations(starts, 3)
+    )
 
 
 def _freedom(pair: Pair) -> set[str]:

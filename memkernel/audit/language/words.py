@@ -53,6 +53,10 @@ _FRAMING = re.compile(
     r"|(?:the )?user (?:said|says|mentioned|noted|stated): +)+",
     re.IGNORECASE,
 )
+_REPORTED = re.compile(
+    r"^(?:the )?user (?:said|says|mentioned|noted|stated|shared)(?: that)? (?:they|he|she) ",
+    re.IGNORECASE,
+)
 _AFTERTHOUGHT = re.compile(
     r"(?:[,.] | \()(?:confirmed|noted|again|fyi|btw|by the way|for the record|duplicate|copy|too"
     r"|as (?:noted|mentioned|discussed)(?: earlier| before| above)?)\)?\.?$"
@@ -239,7 +243,7 @@ def _read_piece(piece: str, *, opens: bool) -> Iterator[Word]:
 
 def _word(piece: str, form: str, *, opens: bool) -> Word:
     word = _plain(form)
-    if piece == form or word.kind == "date" or piece == "I":
+    if piece == form or word.kind == "date" or piece in ("I", "User"):
         return word
     if _unit_name(piece) != form:
         return Word(piece, piece, "code")
@@ -267,6 +271,7 @@ class Reader:
             text = _EMPHASIS.sub(r"\2", text)
         if not text.isascii():
             text = text.translate(_TYPOGRAPHY)
+        text = _REPORTED.sub("The user ", text)
         if framing := _FRAMING.match(text):
             text = text[framing.end() :]
         if afterthought := _AFTERTHOUGHT.search(text, max(len(text) - 40, 0)):

@@ -1,17 +1,14 @@
-"""Atoms that the embedding finds alike, and in which the audit finds no difference of fact."""
+"""Atoms that are worded too freely for the word lists, and that a model finds alike."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from memkernel.audit.language import lexicon
+from memkernel.audit.language import doubts
 from memkernel.audit.language.claims import Claim
-from memkernel.audit.language.contrast import any_opposed
-from memkernel.audit.language.sameness import same_parts
-from memkernel.audit.language.words import Word, family_of
 from memkernel.audit.rules.copies import Family, find_copies
 from memkernel.audit.rules.spec import Group, Rule
 from memkernel.audit.survey import Survey, grouped
@@ -19,8 +16,10 @@ from memkernel.model.views import counted
 from memkernel.store import audits, chunks
 
 Vectors = NDArray[np.float32]
+_Test = Callable[[Claim, Claim], bool]
 
-_CLOSE = 0.88
+# Below these, a pair is not looked at.
+_CLOSE, _WORTH_JUDGING = 0.86, 0.72
 _NEIGHBOURS = 3
 # A larger block is halved, so that the work grows with n log n.
 _LARGEST_BLOCK = 2_000
@@ -29,33 +28,53 @@ _SAMPLE = 200
 _OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}]{2}")
 
 
-def _find(survey: Survey) -> Iterator[Group]:
+class _Pair(NamedTuple):
+    earlier: Family
+    later: Family
+    score: float
+
+
+def _candidates(survey: Survey) -> list[_Pair]:
     families = [
         family
         for family in survey.shared(find_copies).families
         if family.head.text.isascii() or not _OTHER_SCRIPT.search(family.head.text)
     ]
+    judged = survey.settings.judge is not None
+    anchors = doubts.particulars if judged else doubts.anchors
     common = {w.term for family in families for w in family.claim.words if w.kind == "plain"}
-    blocks = grouped(families, lambda family: (family.context, _anchors(family.claim, common)))
+    blocks = grouped(families, lambda family: (family.context, anchors(family.claim, common)))
     blocks = [block for block in blocks if len(block) > 1]
     stored = _stored_vectors(survey, [family for block in blocks for family in block])
     if not stored:
-        return
-    threshold = _threshold(_unit(list(stored.values())[:: len(stored) // _SAMPLE + 1]))
+        return []
+    floor = _unrelated(_unit(list(stored.values())[:: len(stored) // _SAMPLE + 1]))
+    threshold = floor + (1 - floor) * (_WORTH_JUDGING if judged else _CLOSE)
+    pairs = []
     for block in blocks:
         if len(block := [family for family in block if family.head.number in stored]) > 1:
             vectors = _unit([stored[family.head.number] for family in block])
-            yield from _groups(block, sorted(_close_pairs(vectors, threshold)))
+            pairs += [
+                _Pair(block[earlier], block[later], (cosine - floor) / (1 - floor))
+                for earlier, later, cosine in sorted(_close_pairs(vectors, threshold))
+            ]
+    return pairs
 
 
-def _anchors(claim: Claim, common: set[str]) -> frozenset[str]:
-    """The names, numbers, dates and denials, which a paraphrase cannot change."""
-    return frozenset(
-        word.term
-        for word in claim.words
-        if (word.term and (word.kind not in ("plain", "opening") or word.form in lexicon.MODALS))
-        or (word.kind == "opening" and word.term not in common)
-    )
+def _find(survey: Survey) -> Iterator[Group]:
+    pairs = survey.shared(_candidates)
+    if (judge := survey.settings.judge) is None:
+        agreeing = [p for p in pairs if doubts.may_agree(p.earlier.claim, p.later.claim, p.score)]
+        evidence = "similarity {:.2f}, and the same names, numbers and dates"
+        return _groups(agreeing, doubts.is_one_edit, evidence)
+    pairs = [p for p in pairs if not _any_wordings(doubts.plainly_differ, p.earlier, p.later)]
+    scores = judge.both_ways([(p.earlier.head.text, p.later.head.text) for p in pairs])
+    agreeing = [
+        pair._replace(score=score)
+        for pair, score in zip(pairs, scores, strict=True)
+        if score >= doubts.proof_needed(pair.earlier.claim, pair.later.claim)
+    ]
+    return _groups(agreeing, doubts.plainly_differ, "each follows from the other ({:.2f})")
 
 
 def _stored_vectors(survey: Survey, families: Sequence[Family]) -> dict[int, bytes]:
@@ -77,10 +96,11 @@ def _unit(stored: Sequence[bytes]) -> Vectors:
     return vectors
 
 
-def _threshold(sample: Vectors) -> float:
+def _unrelated(sample: Vectors) -> float:
     """Unrelated texts have a cosine near 0 under some models, and near 0.7 under others."""
-    unrelated = float(np.clip(np.quantile(sample @ sample.T, 0.02), 0, 0.8))
-    return _CLOSE + (1 - _CLOSE) * (unrelated if len(sample) >= _SAMPLE // 4 else 0)
+    if len(sample) < _SAMPLE // 4:
+        return 0
+    return float(np.clip(np.quantile(sample @ sample.T, 0.02), 0, 0.8))
 
 
 def _close_pairs(vectors: Vectors, threshold: float) -> set[tuple[int, int, float]]:
@@ -107,68 +127,25 @@ def _parts(vectors: Vectors, rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp
         yield from _parts(vectors, half)
 
 
-def _groups(block: Sequence[Family], pairs: Sequence[tuple[int, int, float]]) -> Iterator[Group]:
-    followers: dict[int, dict[int, float]] = {}
+def _groups(pairs: Sequence[_Pair], differ: _Test, evidence: str) -> Iterator[Group]:
+    """Each joins one earlier family, unless it differs from one that has joined it already."""
+    followers: dict[int, list[_Pair]] = {}
     placed: set[int] = set()
-    for earlier, later, cosine in pairs:
-        others = [earlier, *islice(followers.get(earlier, ()), _NEIGHBOURS)]
-        if (
-            placed.isdisjoint((earlier, later))
-            and _may_agree(block[earlier].claim, block[later].claim)
-            and not any(_differ_on_purpose(block[at], block[later]) for at in others)
+    for pair in pairs:
+        leader, joining = pair.earlier.head.number, pair.later.head.number
+        others = [pair.earlier, *(p.later for p in followers.get(leader, [])[:_NEIGHBOURS])]
+        if placed.isdisjoint((leader, joining)) and not any(
+            _any_wordings(differ, other, pair.later) for other in others
         ):
-            followers.setdefault(earlier, {})[later] = cosine
-            placed.add(later)
-    for leader, own in followers.items():
-        records = [block[at].head for at in (leader, *own)]
-        evidence = f"similarity {min(own.values()):.2f}, and the same names, numbers and dates"
-        yield Group(records, evidence, records[0])
+            followers.setdefault(leader, []).append(pair)
+            placed.add(joining)
+    for own in followers.values():
+        records = [own[0].earlier.head, *(pair.later.head for pair in own)]
+        yield Group(records, evidence.format(min(pair.score for pair in own)), records[0])
 
 
-def _may_agree(first: Claim, second: Claim) -> bool:
-    ours, theirs = _own_words(first, second), _own_words(second, first)
-    return (
-        first.past == second.past
-        and _first_name(first) == _first_name(second)
-        and not any_opposed(ours, theirs)
-        and _qualified(first, ours).isdisjoint(_qualified(second, theirs))
-        and same_parts(first, second)
-    )
-
-
-def _own_words(claim: Claim, other: Claim) -> list[Word]:
-    return [word for word in claim.words if word.term and word.term not in other.terms]
-
-
-def _first_name(claim: Claim) -> str:
-    """Who does it, where the statement names two."""
-    names = [slot.term for slot in claim.slots if slot.word.kind in ("name", "opening")]
-    return names[0] if any(slot.word.kind == "name" for slot in claim.slots) and names[1:] else ""
-
-
-def _differ_on_purpose(first: Family, second: Family) -> bool:
-    return any(_is_one_edit(a, b) for a in first.wordings for b in second.wordings)
-
-
-def _is_one_edit(first: Claim, second: Claim) -> bool:
-    """In wording that is otherwise the same, a word that is changed or added is the point."""
-    own = (_own_words(first, second), _own_words(second, first))
-    changed = [len(words) for words in own]
-    if changed == [1, 1] and len({family_of(words[0].form) for words in own}) == 1:
-        return False
-    ours, theirs = (
-        [term for term in claim.terms if term in other.terms]
-        for claim, other in ((first, second), (second, first))
-    )
-    if ours != theirs or not any(changed):
-        return not any(changed)
-    glue = [[w.kind for w in claim.words if not w.term] for claim in (first, second)]
-    return glue[0] == glue[1] or min(changed) == 0 or max(changed) == 1
-
-
-def _qualified(claim: Claim, own: Sequence[Word]) -> set[str]:
-    """The shared words that the claim's own ones stand before: the tea of green tea."""
-    return {after.term for word, after in pairwise(claim.words) if word in own and after.term}
+def _any_wordings(test: _Test, first: Family, second: Family) -> bool:
+    return any(test(a, b) for a in first.wordings for b in second.wordings)
 
 
 RULES = (
@@ -176,7 +153,8 @@ RULES = (
         "possible paraphrases",
         "low",
         "review",
-        "Only an embedding says that these are alike. Read them before you merge them.",
+        "Only a model says that these are alike. Read them before you merge them.",
         _find,
+        reads=_candidates,
     ),
 )

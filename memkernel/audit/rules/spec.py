@@ -48,3 +48,5 @@ class Rule:
     by_source: bool = True
     # A user's. Its function may use the store, so it is called outside the audit's transaction.
     own: bool = False
+    # If set, this alone is called inside the transaction, and `find` takes its shared result.
+    reads: Callable[[Survey], object] | None = None
