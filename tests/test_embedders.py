@@ -263,6 +263,7 @@ def test_the_hubs_login_is_not_sent_for_the_default_model(server, tmp_path, name
             choose_embedder(sys.argv[1]).fetch()
     """
     hub = {"HF_ENDPOINT": server.url, "HF_TOKEN": "zqtoken", "HF_HUB_CACHE": str(tmp_path)}
+    hub["HF_HUB_ETAG_TIMEOUT"] = str(10**10)  # Meant as no limit, and too long for a socket.
     output_of(code, name, env=os.environ | hub | {"no_proxy": "*"})
     assert len(server.seen) > 1 and set(server.seen) == {sent}
 

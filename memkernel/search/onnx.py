@@ -22,6 +22,7 @@ _HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+")
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _LONGEST_INPUT = 512
+_DAY_SECONDS = 86_400
 
 
 def weights_in(folder: Path) -> Path | None:
@@ -73,13 +74,16 @@ def download(name: str, *files: str, public: bool) -> None:
     def fetch(file: str) -> bool:
         try:
             # With no network this fails at once, where a download would retry for 23 s.
-            get_hf_file_metadata(hf_hub_url(name, file), token=token)
+            url = hf_hub_url(name, file)
+            get_hf_file_metadata(url, token=token, timeout=constants.HF_HUB_ETAG_TIMEOUT)
             hf_hub_download(name, file, token=token, tqdm_class=Silent)
         except RemoteEntryNotFoundError:
             return False
         return True
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before this module.
+    # People set years to mean no limit, and the hub's HTTP client overflows past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_SECONDS)
     # On a poor connection, it would announce each retry in whichever cell is running.
     retries = logging.getLogger("huggingface_hub.utils._http")
     retries.addFilter(_is_error)
