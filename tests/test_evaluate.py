@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
@@ -164,3 +165,29 @@ def test_blank_lines_among_questions_are_passed_over_up_to_a_limit(mem, tmp_path
     file.write_text(f"question,expect\ntea?,a1\n{blank * 1_100_000}", newline="")
     with pytest.raises(BadInput, match="over 1,100,000 lines"):
         mem.evaluate(file, progress=False)
+
+
+def test_a_question_is_put_to_the_store_as_it_was_known(open_store, tmp_path):
+    moments = [datetime(2027, 1, 1, tzinfo=UTC)]
+    mem = open_store(clock=lambda: moments[-1])
+    old = mem.remember("The office is in Porto", key="office")
+    moments.append(datetime(2027, 3, 1, tzinfo=UTC))
+    new = mem.remember("The office is in Braga", key="office", supersedes=old.id)
+    rows = [f"office?,{old.id},2027-02-01", f"office?,{new.id},", f"office?,{new.id},2027-02-01"]
+    (gold := tmp_path / "gold.csv").write_text("\n".join(["Question,Expect,Known at", *rows]))
+    configs = {"ours": {}, "mine": lambda text, store: store.recall(text), "old": lambda _: ["a1"]}
+    runs = mem.evaluate(gold, k=1, configs=configs)
+    assert list(runs.table()["hit@1"]) == [1, 1, 0.5]
+    assert list(runs.table()["stale hits"]) == [0, 0, 0.5]
+    assert "not known then" in runs.notes[0] and "stale hits" in repr(runs)
+    assert len(mem.questions(gold).check()) == 1
+    with pytest.raises(BadInput, match="known_at"):
+        mem.evaluate([{"question": "office?", "expect": old.id, "known_at": "some day"}])
+
+
+def test_results_from_another_scope_are_leaks(mem):
+    mem.remember("Ana likes tea", scope="ana")
+    mem.remember("Ben likes tea too", scope="ben", source_id="m2")
+    gold = [{"question": "tea", "expect": "a1", "scope": "ana"}]
+    table = mem.evaluate(gold, configs={"ours": {}, "mine": lambda _: ["a1", "m2"]}).table()
+    assert list(table["scope leaks"]) == [0, 1] and list(table["characters"]) == [13, 30]

@@ -319,3 +319,10 @@ def test_a_repository_gets_only_its_own_procedures_unless_asked(open_store, tmp_
     assert actions(done) == {"a1": "written"} and "a commit would publish" in str(done)
     assert actions(mem.skills.mirror(tmp_path / "mine")).keys() == {"a1", "a2"}
     assert actions(mem.skills.mirror(scope=["global", "project"]))["a2"] == "written"
+
+
+def test_the_mirror_names_what_an_agent_wrote_once(mem, root):
+    mem.remember("Sign the tag first", kind="procedure")
+    theirs = mem.agent("bot").remember("Upload the wheel last", kind="procedure")
+    assert f"no person wrote here: {theirs.id}." in " ".join(repr(mem.skills.mirror(root)).split())
+    assert "no person" not in repr(mem.skills.mirror(root))

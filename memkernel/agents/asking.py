@@ -12,11 +12,10 @@ import mcp.types as types
 
 from memkernel.agents import replies
 from memkernel.curation.approving import AgentProposal
-from memkernel.curation.receipts import some_ids
 from memkernel.front import Memory
 from memkernel.model.errors import NotFound
 from memkernel.model.records import Records
-from memkernel.model.views import one_line, printable
+from memkernel.model.views import one_line, printable, some_ids
 
 _RECORDS_SHOWN = 8
 _LINE_CHARACTERS = 200

@@ -7,7 +7,6 @@ from typing import Any
 from memkernel.agents import framing
 from memkernel.agents.framing import Entry
 from memkernel.curation.approving import AgentProposal
-from memkernel.curation.receipts import some_ids
 from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.front import Agent
 from memkernel.memory.commitments.results import Commitment
@@ -17,7 +16,7 @@ from memkernel.model.deadlines import spelled
 from memkernel.model.errors import BadInput
 from memkernel.model.records import ID, Record, checked_id
 from memkernel.model.spaces import split_id
-from memkernel.model.views import counted
+from memkernel.model.views import counted, some_ids
 from memkernel.search.hits import Hits
 
 MOST_HITS = 50

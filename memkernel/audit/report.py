@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from memkernel.audit import overview
 from memkernel.audit.findings import Finding
 from memkernel.curation.publishing import Contents, Exported, publish_file
-from memkernel.curation.receipts import some_ids
 from memkernel.model.errors import Stale
 from memkernel.model.stylesheet import STYLESHEET
-from memkernel.model.views import Cells, Passage, View, counted, local_time
+from memkernel.model.views import Cells, Passage, View, counted, local_time, some_ids
 
 if TYPE_CHECKING:
     from memkernel.audit.result import Audit

@@ -13,7 +13,6 @@ from typing import Any
 from memkernel.curation import subjects, traces
 from memkernel.curation.findings import Findings, Item
 from memkernel.curation.forgetting import possible_holders
-from memkernel.curation.receipts import some_ids
 from memkernel.curation.sharing import promoting as sharing
 from memkernel.curation.sharing.steps import SharingPlan
 from memkernel.memory import guard, promoting
@@ -34,6 +33,7 @@ from memkernel.model.views import (
     View,
     counted,
     local_time,
+    some_ids,
 )
 from memkernel.store import proposals, revisions, spaces
 from memkernel.store.proposals import Saved

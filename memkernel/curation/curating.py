@@ -9,12 +9,11 @@ from memkernel.curation import applying, choosing, proposals
 from memkernel.curation.batches import Batch
 from memkernel.curation.plans import Fate, Preview, Weigher
 from memkernel.curation.proposals import Proposal, Proposals
-from memkernel.curation.receipts import some_ids
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput
 from memkernel.model.records import LIVE, Record
 from memkernel.model.scopes import short_scope
-from memkernel.model.views import ROWS_SHOWN, Cells, Passage, View, counted, excerpt
+from memkernel.model.views import ROWS_SHOWN, Cells, Passage, View, counted, excerpt, some_ids
 
 _PLANS_HELD = 32
 _REASONS_SHOWN = 5

@@ -9,7 +9,7 @@ from typing import Any
 from memkernel.curation.findings import ACTING, Findings, Item, Why
 from memkernel.curation.notebooks.documents import PARTS, Match
 from memkernel.curation.plans import Fate, Preview, Weigher
-from memkernel.curation.receipts import Receipt, some_ids
+from memkernel.curation.receipts import Receipt
 from memkernel.curation.suggesting import RECORDS_COMPARED
 from memkernel.model.errors import BadInput
 from memkernel.model.views import (
@@ -21,6 +21,7 @@ from memkernel.model.views import (
     View,
     counted,
     excerpt,
+    some_ids,
 )
 
 KERNEL = "kernel"

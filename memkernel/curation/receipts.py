@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,21 @@ from typing import Any
 from memkernel.curation import copies
 from memkernel.memory.access import Access
 from memkernel.model.errors import NotFound
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
+from memkernel.model.views import (
+    ROWS_SHOWN,
+    Cells,
+    Listing,
+    Passage,
+    Shown,
+    View,
+    counted,
+    some_ids,
+)
 from memkernel.store import plans, receipts
 from memkernel.store.driver import SpaceState
 
 SIGNATURE = "memkernel receipt"
 
-_NAMED = 5
 _FILES_DESCRIBED = 10
 _NEVER_CHECKED = (
     "git history, disk snapshots and blocks below the file system",
@@ -45,11 +53,6 @@ _ABOUT_FILES = {
     "locked skill": "The skill {} could not be deleted. Check its permissions, and delete it.",
     "code index": "The code index {} may hold it, and could not be deleted. Delete it yourself.",
 }
-
-
-def some_ids(ids: Sequence[str], named: int = _NAMED) -> str:
-    more = f" and {len(ids) - named:,} more" if len(ids) > named else ""
-    return ", ".join(ids[:named]) + more
 
 
 @dataclass

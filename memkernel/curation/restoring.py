@@ -10,11 +10,10 @@ from memkernel.curation import copies, forgetting
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Item
 from memkernel.curation.publishing import Contents, Exported, checked_path, is_store, publish_file
-from memkernel.curation.receipts import some_ids
 from memkernel.memory import register
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput, NotFound, Stale
-from memkernel.model.views import Cells, Shown, View, counted
+from memkernel.model.views import Cells, Shown, View, counted, some_ids
 from memkernel.store import backups, ledger, plans, receipts, revisions, spaces, tombstones, written
 from memkernel.store.store import RESTORE_PLAN, Transaction
 

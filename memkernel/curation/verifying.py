@@ -12,10 +12,10 @@ from memkernel.curation.notebooks import folders, tabs
 from memkernel.curation.notebooks.windows import Unanswered
 from memkernel.curation.previewing import checked_paths
 from memkernel.curation.publishing import checked_path
-from memkernel.curation.receipts import SIGNATURE, Receipt, some_ids
+from memkernel.curation.receipts import SIGNATURE, Receipt
 from memkernel.memory.access import Access
 from memkernel.model.errors import BadInput
-from memkernel.model.views import Cells, Listing, Passage, View, counted
+from memkernel.model.views import Cells, Listing, Passage, View, counted, some_ids
 from memkernel.store import receipts, written
 from memkernel.store.plans import CODE
 from memkernel.store.receipts import Sealed

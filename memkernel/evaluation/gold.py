@@ -50,7 +50,7 @@ class Faults(Listing[tuple[Question, str]]):
 class Gold(Listing[Question]):
     """The file's questions. Those in `waiting` have no labels yet, and are in no file."""
 
-    frame_columns = ("question", "expect", "forbid", "scope", "group")
+    frame_columns = ("question", "expect", "forbid", "scope", "group", "known_at")
 
     def __init__(self, access: Access, recall: Callable[..., Hits], given: object) -> None:
         self._access, self._recall, self.path = access, recall, cases.checked_file(given)
@@ -86,8 +86,9 @@ class Gold(Listing[Question]):
                 self.waiting.remove(question)
                 print(f"Question {number} holds something that was forgotten, and is dropped.\n")
                 continue
-            scope = {"scope": question.scope} if question.scope else {}
-            found = (self._recall(question.text, _POOLED, **own | scope) for own in settings)
+            found = (
+                self._recall(question.text, _POOLED, **own | question.filters) for own in settings
+            )
             pool = {hit.id: hit for hits in found for hit in hits}
             print(f"Question {number} of {len(waiting)}: {printable(one_line(question.text, 300))}")
             print(Records(sorted(pool.values(), key=attrgetter("number")), "{} to choose from"))
@@ -120,7 +121,7 @@ class Gold(Listing[Question]):
         return Faults((q, fault) for q in self if (fault := labels.fault(q)))
 
     def _row(self, item: Question) -> dict[str, Any]:
-        values = (item.text, item.expect, item.forbid, item.scope, item.group)
+        values = (item.text, item.expect, item.forbid, item.scope, item.group, item.known_at)
         return dict(zip(self.frame_columns, values, strict=True))
 
     def view(self) -> View:

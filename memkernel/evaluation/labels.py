@@ -3,10 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
+from memkernel.evaluation.outcomes import Returned
 from memkernel.evaluation.questions import Question
 from memkernel.memory.access import Access
-from memkernel.model.records import Record
+from memkernel.model.filters import Filter
+from memkernel.model.records import LIVE, Record
 from memkernel.store import revisions
+
+
+def _name(item: object) -> str:
+    return item.id if isinstance(item, Record) else str(item)
 
 
 class Labels:
@@ -28,22 +34,42 @@ class Labels:
 
     def fault(self, question: Question) -> str | None:
         """Why no retriever could answer the question, if none could."""
-        wanted = self._access.filter({"scope": question.scope})
+        wanted = self._access.filter(question.filters)
         for name in question.expect:
             found = self._find(name, question)
             if len(found) != 1:
                 several = "naming a source id that several records have (give a scope)"
                 return several if found else "expecting a record that is forgotten or unknown"
-            with self._access.store.read() as tx:
-                (record,) = revisions.require(tx, [found[0][0]])
-                if objection := wanted.objection(record, tx.now):
-                    return f"expecting a record that recall leaves out ({objection})"
+            if objection := self._objection(found[0][0], wanted):
+                return f"expecting a record that recall leaves out ({objection})"
         return None
+
+    def _objection(self, id_: str, wanted: Filter) -> str | None:
+        with self._access.store.read() as snapshot:
+            tx = snapshot.at(wanted.known_at)
+            records = revisions.latest(tx, [int(id_[1:])]).values()
+            return next((wanted.objection(own, tx.now) for own in records), "not known then")
+
+    def returned(self, given: Iterable[Any], question: Question) -> Returned:
+        """What is wrong with these results, whichever retriever gave them."""
+        wanted = self._access.filter(question.filters)
+        matches = (self._find(n, question) or self._ids.get(n) for n in map(_name, given))
+        found = [own[0] for own in matches if own]
+        with self._access.store.read() as snapshot:
+            tx = snapshot.at(wanted.known_at)
+            records = revisions.latest(tx, {int(id_[1:]) for id_, _, _ in found}).values()
+            live = [r for r in records if r.status in LIVE and not r.is_expired(tx.now)]
+        outside = any(scope not in wanted.scopes for _, scope, _ in found)
+        return Returned(
+            stale=len(live) < len(set(found)),
+            leaks=outside if wanted.scopes else None,
+            characters=sum(len(record.text) for record in records),
+        )
 
     def units(self, given: Iterable[Any], question: Question) -> tuple[str, ...]:
         units = []
         for item in given:
-            name = item.id if isinstance(item, Record) else str(item)
+            name = _name(item)
             id_, scope, session = next(iter(self._find(name, question)), (name, "", None))
             units.append(f"{scope}/{session}" if session and self._unit == "session" else id_)
         return tuple(dict.fromkeys(units))

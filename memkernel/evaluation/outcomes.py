@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memkernel.evaluation.questions import Question
+
+
+class Returned(NamedTuple):
+    # One of them was superseded, retired, expired or not yet known.
+    stale: bool
+    # One is from another scope. None if the question names no scope.
+    leaks: bool | None
+    characters: int
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,7 @@ class Outcome:
     returned: tuple[str, ...]
     confident: bool
     milliseconds: float
+    results: Returned
 
     @property
     def ranks(self) -> list[int | None]:
@@ -36,4 +46,7 @@ class Outcome:
             scores["false hits"] = float(self.confident)
         if self.forbidden:
             scores["forbidden hits"] = float(not set(self.forbidden).isdisjoint(self.returned))
-        return scores
+        scores["stale hits"] = float(self.results.stale)
+        if self.results.leaks is not None:
+            scores["scope leaks"] = float(self.results.leaks)
+        return scores | {"characters": self.results.characters}

@@ -9,6 +9,7 @@ from typing import Any
 from memkernel.formats import grids
 from memkernel.formats.reading import Skip, Source
 from memkernel.model import limits
+from memkernel.model.clock import When
 from memkernel.model.errors import BadInput
 from memkernel.model.records import Record
 from memkernel.text.formulas import restored
@@ -19,6 +20,7 @@ _COLUMNS = {
     "forbid": ("forbid", "forbidden"),
     "scope": ("scope",),
     "group": ("group", "category"),
+    "known_at": ("knownat", "asof"),
 }
 _NAMES = {alias: name for name, aliases in _COLUMNS.items() for alias in aliases}
 _ID = re.compile(r"""[^\s,;|\[\]"'“”‘’]+""")
@@ -38,6 +40,14 @@ class Question:
     forbid: tuple[str, ...] = ()
     scope: str | tuple[str, ...] | None = None
     group: str | None = None
+    # It is put to the store as that was known at this time.
+    known_at: When | None = None
+
+    @property
+    def filters(self) -> Any:
+        """Its part of recall's options."""
+        given = {"scope": self.scope, "known_at": self.known_at}
+        return {name: value for name, value in given.items() if value}
 
 
 def from_rows(rows: Any) -> list[Question]:
@@ -117,13 +127,14 @@ def _question(row: object) -> Iterator[Question]:
     if not any(str(value or "").strip() for value in row.values()):
         return
     text = limits.checked_text(given.get("question") or "", "the question", limits.QUERY_CHARACTERS)
-    scope, group = (given.get(name) for name in ("scope", "group"))
+    scope, group, known_at = (given.get(name) for name in ("scope", "group", "known_at"))
     yield Question(
         text.strip(),
         ids_in(given.get("expect")),
         ids_in(given.get("forbid")),
         _scopes(limits.optional_text(scope and str(scope), "scope")),
         limits.optional_text(None if group is None else str(group), "group"),
+        known_at.strip() or None if isinstance(known_at, str) else known_at,
     )
 
 

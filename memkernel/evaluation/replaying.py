@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memkernel.memory import atoms, lifecycle, recalling
+from memkernel.memory import atoms, lifecycle, recalling, retrieval
 from memkernel.memory.access import Access
 from memkernel.memory.neighbours import Neighbours
 from memkernel.model import limits
@@ -121,7 +121,7 @@ class Stage:
             raise BadInput("scope is an empty list. Give a value, or leave it out.")
         query, k, task = (options.pop(name) for name in ("query", "k", "task"))
         agent = replace(self.access, bound=scopes)
-        return Asked(recalling.request_of(agent, query, k, options), task, scopes)
+        return Asked(retrieval.request_of(agent, query, k, options), task, scopes)
 
     def replay(
         self,

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RESAMPLES = 4_000
+# Shown only if there are any. The table has them all.
+_FAULTS = ("stale hits", "scope leaks")
 
 
 class Evaluation(Listing[Outcome]):
@@ -147,7 +149,12 @@ class Evaluation(Listing[Outcome]):
     def view(self) -> View:
         summary = self.summary()
         first = next(iter(summary.values()), {})
-        columns = [name for name in first if not name.startswith("all@")]
+        columns = [
+            name
+            for name in first
+            if not name.startswith(("all@", "characters"))
+            and (name not in _FAULTS or any(own[name] for own in summary.values()))
+        ]
         rows: Cells = [
             [config, *(f"{own[n]:.1f}" if "ms" in n else f"{own[n]:.3f}" for n in columns)]
             for config, own in summary.items()

@@ -23,6 +23,7 @@ from memkernel.formats.importing import existing_path, reading_for
 from memkernel.formats.reading import json_document
 from memkernel.memory.access import Access
 from memkernel.model import limits
+from memkernel.model.clock import When
 from memkernel.model.errors import BadInput
 from memkernel.model.progress import progress_bar
 from memkernel.model.views import counted
@@ -48,6 +49,7 @@ class Recaller(Protocol):
     def recall(self) -> Callable[..., Hits]: ...
     @property
     def why_not(self) -> Callable[..., Explanation]: ...
+    def at(self, time: When) -> object: ...
     def capture(self, said: Any, /) -> object: ...
     def index(self, *, progress: bool = ...) -> int: ...
 
@@ -119,7 +121,8 @@ class Run:
             confident = not hits.weak
         else:
             takes_store = sum(map(_is_required, inspect.signature(config).parameters.values())) > 1
-            found = config(question.text, memory) if takes_store else config(question.text)
+            store = memory.at(question.known_at) if question.known_at else memory
+            found = config(question.text, store) if takes_store else config(question.text)
             if isinstance(found, str) or not isinstance(found, Iterable):
                 raise BadInput(f"The retriever {name!r} must return a list of ids or records.")
             found = list(found)
@@ -128,13 +131,16 @@ class Run:
         expected, forbidden, returned = (
             labels.units(ids, question) for ids in (question.expect, question.forbid, found)
         )
-        return Outcome(name, question, expected, forbidden, returned[:k], confident, milliseconds)
+        results = labels.returned(list(found)[:k], question)
+        return Outcome(
+            name, question, expected, forbidden, returned[:k], confident, milliseconds, results
+        )
 
     def _options(self, name: str, question: Question) -> dict[str, Any]:
         config = self.configs[name]
         assert isinstance(config, Mapping)
         options = {option: value for option, value in config.items() if option != "embedder"}
-        return options | ({"scope": question.scope} if question.scope else {})
+        return {**options, **question.filters}
 
     def explainer(self, on_live_store: bool) -> Callable[[Outcome, str], Explanation]:
         def explain(outcome: Outcome, id_: str) -> Explanation:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkernel.front.routing import routed
-from memkernel.memory import atoms, lifecycle, recalling, turns, votes
+from memkernel.memory import atoms, lifecycle, recalling, retrieval, tasks, turns, votes
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions, Remembered
 from memkernel.memory.intake import Report
@@ -66,7 +66,7 @@ class Handle:
         A `task` is the tag task:NAME.
         """
         if task is not None:
-            options["tags"] = recalling.with_task(options.get("tags"), task)
+            options["tags"] = tasks.with_task(options.get("tags"), task)
         return atoms.remember(self._access, text, options, supersedes=supersedes, correct=correct)
 
     def capture(
@@ -95,7 +95,7 @@ class Handle:
         return self._searcher.recall(self._request(query, k, options))
 
     def _request(self, query: str, k: int, options: Any) -> Request:
-        return recalling.request_of(self._access, query, k, options)
+        return retrieval.request_of(self._access, query, k, options)
 
     @routed("ids")
     def promote(self, *ids: Ids, to: str, why: str) -> "Promotion":

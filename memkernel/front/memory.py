@@ -17,7 +17,7 @@ from memkernel.front.reflecting import Reflecting
 from memkernel.front.routing import routed
 from memkernel.front.sharing import Sharing
 from memkernel.front.workspace import Agent
-from memkernel.memory import atoms, lifecycle, recalling
+from memkernel.memory import atoms, lifecycle, retrieval
 from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.neighbours import Neighbours
@@ -158,7 +158,7 @@ class Memory(
 
     def set_retrieval(self, config: Mapping[str, Any]) -> Message:
         """Give agents these settings of recall, also those that are running. {} resets them."""
-        return recalling.set_retrieval(self._access, config)
+        return retrieval.set_retrieval(self._access, config)
 
     @routed("id")
     def get(self, id: str | Record) -> Record:

@@ -222,6 +222,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
+def some_ids(ids: Sequence[str], named: int = 5) -> str:
+    more = f" and {len(ids) - named:,} more" if len(ids) > named else ""
+    return ", ".join(ids[:named]) + more
+
+
 def local_time(moment: datetime, zone: tzinfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
 

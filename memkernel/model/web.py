@@ -10,6 +10,8 @@ from memkernel.model.errors import MemkernelError
 if TYPE_CHECKING:
     import httpx2
 
+WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+
 
 def is_local(host: str) -> bool:
     try:

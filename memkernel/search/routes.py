@@ -9,7 +9,6 @@ from memkernel.model import web
 from memkernel.model.errors import BadInput, EmbedderError
 
 _ATTEMPTS = 3
-_RETRIED = (408, 429, 500, 502, 503, 504)
 
 
 class RequestRefused(EmbedderError):
@@ -43,7 +42,7 @@ class Route:
                 return bytes(reply.content)
             # The reply's body is left out, because servers quote the input in it.
             problem = f"answered with status {reply.status_code}"
-            if reply.status_code not in _RETRIED:
+            if reply.status_code not in web.WORTH_RETRYING:
                 kind = RequestRefused if reply.status_code == httpx2.codes.BAD_REQUEST else kind
                 break
         raise kind(f"The endpoint for {self._model} {problem}. Check its URL, model name and key.")

@@ -5,7 +5,6 @@ import os
 import sqlite3
 import threading
 import time
-import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from memkernel.model import disk
 from memkernel.model.errors import Denied, NotFound, StoreBusy, StoreError
 from memkernel.store import read_only
 from memkernel.store.driver import LOCK_WAIT_SECONDS, SpaceState
+from memkernel.store.forking import release_before_fork
 from memkernel.store.sqlite_connection import Connection, side_files
 
 APPLICATION_ID = 0x4D454D4B  # "MEMK"
@@ -76,7 +76,7 @@ class SqliteDriver:
             if isinstance(error, UnicodeDecodeError):
                 raise self._corrupt() from None  # SQLite's complaint quoted a damaged schema.
             raise
-        _open_drivers.add(self)
+        release_before_fork(self)
 
     @property
     def location(self) -> str:
@@ -345,14 +345,3 @@ class SqliteDriver:
 
 
 _warned_of_network: set[Path] = set()
-_open_drivers: weakref.WeakSet[SqliteDriver] = weakref.WeakSet()
-
-
-def _release_all() -> None:
-    for driver in list(_open_drivers):
-        driver.release()
-
-
-if hasattr(os, "register_at_fork"):
-    # A child that inherited a connection would believe that it holds the parent's locks.
-    os.register_at_fork(before=_release_all)

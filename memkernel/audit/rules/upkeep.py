@@ -7,7 +7,6 @@ from datetime import timedelta
 
 from memkernel.audit.rules.spec import Flag, Rule
 from memkernel.audit.survey import Survey, grouped
-from memkernel.curation.receipts import some_ids
 from memkernel.memory import brief
 from memkernel.memory.commitments.results import Commitment
 from memkernel.memory.projects import state
@@ -18,7 +17,7 @@ from memkernel.model.deadlines import due_instant
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, LIVE, Record
 from memkernel.model.scopes import GLOBAL
-from memkernel.model.views import counted
+from memkernel.model.views import counted, some_ids
 from memkernel.store import audits
 from memkernel.text.markdown import lines, sections
 

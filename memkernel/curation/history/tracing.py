@@ -5,7 +5,6 @@ from datetime import datetime, tzinfo
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memkernel.curation.receipts import some_ids
 from memkernel.memory.access import Access
 from memkernel.model.clock import from_micros
 from memkernel.model.filters import EVERYTHING
@@ -20,6 +19,7 @@ from memkernel.model.views import (
     View,
     local_time,
     one_line,
+    some_ids,
 )
 from memkernel.search.recall import Searcher
 from memkernel.search.request import Request

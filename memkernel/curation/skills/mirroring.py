@@ -15,9 +15,9 @@ from memkernel.memory.access import Access
 from memkernel.model import disk, limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import Filter, Names
-from memkernel.model.records import Ids
+from memkernel.model.records import PERSON, Ids
 from memkernel.model.scopes import git_root
-from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, witness
+from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, View, some_ids, witness
 from memkernel.store import revisions, standing, tombstones
 from memkernel.store.rewinding import refuse_write
 from memkernel.store.store import Transaction
@@ -111,7 +111,11 @@ class Skills:
                 skills = [s for s in _skills(tx, wanted) if s.state != ageing.ARCHIVED]
                 chosen = [skill for skill in skills if skill.atom.scope in scopes]
                 notes = [_KEPT_OUT] * (len(chosen) < len(skills))
-                return Mirroring(root, _bring_in_line(tx, root, chosen), notes)
+                steps = list(_bring_in_line(tx, root, chosen))
+                new = {step.id for step in steps if step.action in ("written", "updated")}
+                if unread := [s.id for s in chosen if s.id in new and s.atom.actor != PERSON]:
+                    notes.append(f"Read these, which no person wrote here: {some_ids(unread, 20)}.")
+                return Mirroring(root, steps, notes)
 
     def remove(self, folder: Folder = None) -> Mirroring:
         """Take this store's skills out of the folder. The procedures stay."""

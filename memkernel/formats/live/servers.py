@@ -18,7 +18,6 @@ PAGES = 100_000
 # How often a listing is read again if it changes meanwhile.
 PASSES = 3
 
-_RETRIED = (408, 429, 500, 502, 503, 504)
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 30
 
@@ -122,13 +121,13 @@ class Server:
 def _is_passing(reply: Reply) -> bool:
     error = reply.body.get("error") if isinstance(reply.body, dict) else None
     said = error.get("retryable") if isinstance(error, dict) else None
-    return said if isinstance(said, bool) else reply.status in _RETRIED
+    return said if isinstance(said, bool) else reply.status in web.WORTH_RETRYING
 
 
 def _advice(status: int) -> str:
     if status in (401, 403):
         return "Check the token"
-    return "Try again later" if status in _RETRIED else "Check the URL and the format"
+    return "Try again later" if status in web.WORTH_RETRYING else "Check the URL and the format"
 
 
 Advance = Callable[[int], object]

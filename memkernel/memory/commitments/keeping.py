@@ -8,8 +8,8 @@ from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.commitments.results import Commitment, DueList
 from memkernel.memory.guard import Guard
-from memkernel.memory.recalling import with_task
 from memkernel.memory.serving import readable
+from memkernel.memory.tasks import with_task
 from memkernel.memory.writer import Writer
 from memkernel.model import limits
 from memkernel.model.commitments import STATES, commitment_details, owner_details

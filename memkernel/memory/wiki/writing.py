@@ -7,7 +7,7 @@ from typing import Any, TypedDict, TypeVar
 from memkernel.memory.access import Access
 from memkernel.memory.cleaning import Cleaner
 from memkernel.memory.guard import Guard
-from memkernel.memory.recalling import with_task
+from memkernel.memory.tasks import with_task
 from memkernel.memory.wiki import sections
 from memkernel.memory.wiki.reading import Reader
 from memkernel.memory.wiki.results import Page

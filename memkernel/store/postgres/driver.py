@@ -1,8 +1,6 @@
 """The PostgreSQL driver: a few pooled connections, each bound to one space for a transaction."""
 
-import os
 import threading
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
@@ -16,6 +14,7 @@ from psycopg.pq import Format, TransactionStatus
 from memkernel.model.addresses import local_anchor, without_password
 from memkernel.model.errors import Denied, MemkernelError, NotFound, Unreachable
 from memkernel.store.driver import LOCK_WAIT_SECONDS, Row, SpaceState
+from memkernel.store.forking import release_before_fork
 from memkernel.store.postgres import connecting
 from memkernel.store.postgres.connecting import Raw
 from memkernel.store.postgres.dialect import translated
@@ -154,7 +153,7 @@ class PostgresDriver:
         self._lock_wait = LOCK_WAIT_SECONDS if lock_wait is None else lock_wait
         self._threads = threading.local()
         self._idle: list[Raw] = []
-        _open_drivers.add(self)
+        release_before_fork(self)
         try:
             self.user, self.personal = self._identify()
         except BaseException:
@@ -241,16 +240,3 @@ class PostgresDriver:
     def explain(self, error: Exception) -> MemkernelError:
         assert isinstance(error, psycopg.Error)
         return connecting.explain(self.location, error)
-
-
-_open_drivers: weakref.WeakSet[PostgresDriver] = weakref.WeakSet()
-
-
-def _release_all() -> None:
-    for driver in list(_open_drivers):
-        driver.release()
-
-
-if hasattr(os, "register_at_fork"):
-    # Parent and child would talk over each other on an inherited socket.
-    os.register_at_fork(before=_release_all)
