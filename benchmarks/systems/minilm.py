@@ -17,8 +17,9 @@ _MAX_TOKENS = 256
 
 def download(folder: str) -> None:
     """Fetch the models once, so that no peer pays for importing the hub's client."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_ETAG_TIMEOUT = 600  # A setting of years overflows the hub's HTTP client.
     for name in ("tokenizer.json", *FILES.values()):
         hf_hub_download(REPOSITORY, name, local_dir=folder)
 

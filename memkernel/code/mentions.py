@@ -14,7 +14,9 @@ _CHARACTERS_READ = 4_000
 _MOST_IN_TEXT = 12
 _MAY_BE_CODE = re.compile(r"[`_]|\w[.(][\w)]|[a-z][A-Z]")
 _NOT_CODE = re.compile(r"\w+://\S+|[\w.+-]{1,64}@\S+|\[\[[^\]]{0,200}\]\]|\[redacted[^\]]{0,40}\]")
-_TOKEN = re.compile(r"(?<![\w$/.~\\-])(?:\.?/)?[\w$]+(?:(?:::|[./-])[\w$]+)*")
+# A plain word that is neither quoted nor called is passed over here, which halves the time.
+_PLAIN_WORD = r"(?<!`)[A-Za-z][a-z]*+(?![\w$(]|(?:::|[./-])[\w$])"
+_TOKEN = re.compile(rf"(?<![\w$/.~\\-])(?!{_PLAIN_WORD})(?:\.?/)?[\w$]+(?:(?:::|[./-])[\w$]+)*")
 _NAME = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)*")
 _JOINED = re.compile(r"[^\W_]_+[^\W_]|^_[^\W_]|[a-z]{2}[A-Z][a-z]")
 _SORT = "function|method|class|component|interface"
