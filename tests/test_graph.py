@@ -186,3 +186,11 @@ def test_a_path_in_a_large_store_is_sought_near_its_ends_first(mem, monkeypatch)
         mem.remember(f"The road from {here} leads to {there}.")
     lengths = [len(VERBS["graph path"].run(mem, "Norvik", {"to": to})) for to in towns[1::6]]
     assert lengths == [len(mem.graph().path("Norvik", to)) for to in towns[1::6]] and all(lengths)
+
+
+def test_a_query_in_a_large_store_follows_its_hits_names_to_old_records(mem):
+    old = mem.remember("The lease was signed by Zora Quill")
+    mem.capture(f"filler {n}" for n in range(600))
+    hit = mem.remember("The telescope belongs to Zora Quill")
+    graph = mem.graph("telescope", limit=50)
+    assert {hit.id, "Zora Quill", old.id} <= set(graph)

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 _CHARACTERS_READ = 4_000
 _MOST_IN_TEXT = 12
-_MAY_BE_CODE = re.compile(r"[`_]|\w[.(][\w)]|[a-z][A-Z]")
+# It starts with a set of characters, which `re` skips to quickly.
+_MAY_BE_CODE = re.compile(r"[`_.(A-Z](?:(?<=[`_])|(?<=\w[.(])[\w)]|(?<=[a-z][A-Z]))")
 _NOT_CODE = re.compile(r"\w+://\S+|[\w.+-]{1,64}@\S+|\[\[[^\]]{0,200}\]\]|\[redacted[^\]]{0,40}\]")
-# A plain word that is neither quoted nor called is passed over here, which halves the time.
+# Most words are plain, and neither quoted nor called. The pattern passes over those.
 _PLAIN_WORD = r"(?<!`)[A-Za-z][a-z]*+(?![\w$(]|(?:::|[./-])[\w$])"
 _TOKEN = re.compile(rf"(?<![\w$/.~\\-])(?!{_PLAIN_WORD})(?:\.?/)?[\w$]+(?:(?:::|[./-])[\w$]+)*")
 _NAME = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)*")

@@ -22,10 +22,6 @@ if TYPE_CHECKING:
     from memkernel.graph.loading import Extent
     from memkernel.graph.network import MemoryGraph
 
-_HITS = 30
-# These count though they share no word with the query.
-_HITS_BY_MEANING = 5
-
 
 class Graphing(Workspace, Curating, Forgetting):
     def graph(
@@ -66,14 +62,9 @@ class Graphing(Workspace, Curating, Forgetting):
         from memkernel.graph.loading import load
         from memkernel.graph.network import Origin, part_of
 
-        hits = self._recall_here(extent.query, _HITS, **extent.filters) if extent.query else []
-        close = [
-            hit
-            for hit in hits
-            if hit.parts.get("words") or (hit.rank <= _HITS_BY_MEANING and not hit.weak)
-        ]
+        search = partial(self._recall_here, **extent.filters)
         with ExitStack() as stack:
-            loaded = load(self._access, extent, close, self._code_layer(extent, stack))
+            loaded = load(self._access, extent, search, self._code_layer(extent, stack))
         origin = Origin(
             extent,
             loaded.total,

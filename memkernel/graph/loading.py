@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -12,13 +12,14 @@ import networkx as nx
 
 from memkernel.graph import choosing
 from memkernel.graph.building import CODE, ENTITY, fill
-from memkernel.graph.entities import entity_key
+from memkernel.graph.entities import entity_key, mentions
 from memkernel.memory.access import Access
 from memkernel.memory.wiki.catalogue import Catalogue
 from memkernel.model.errors import NotFound
 from memkernel.model.filters import Filter, FilterOptions
 from memkernel.model.links import links_of
 from memkernel.model.records import ID, Record
+from memkernel.search.hits import Hit, Hits
 from memkernel.store import overviews, revisions
 from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Transaction
@@ -31,8 +32,14 @@ _POOL = 450
 _PER_ENTITY = 100
 _ENTITIES_FOLLOWED = 3
 _OPENED_AT_ONCE = 25
+_READ_FROM_TEXT = ("name", "path", "topic")
+_HITS = 30
+# These count though they share no word with the query.
+_HITS_BY_MEANING = 5
 
 Graph = nx.MultiDiGraph
+# Recall, under the graph's filters.
+Search = Callable[..., Hits]
 
 
 @dataclass(frozen=True)
@@ -132,16 +139,16 @@ class _Pool:
 
 
 @collecting_rarely()
-def load(
-    access: Access, extent: Extent, hits: Sequence[Record], code: "CodeLayer | None"
-) -> Loaded:
+def load(access: Access, extent: Extent, search: Search, code: "CodeLayer | None") -> Loaded:
     """The code is read outside the store's snapshot, as indexing it can take seconds."""
+    hits = _close(search(extent.query, _HITS)) if extent.query else []
+    holders = _holders_of_names(search, hits) if extent.hops > 1 else {}
     symbols = {name: code.named(name) for name in (*extent.around, *extent.expanded) if code}
     clues = {name: code.clue(own[0]) for name, own in symbols.items() if own and code}
     wanted = access.filter(extent.filters)
     with access.store.read() as tx:
         pool = _Pool(access, tx.at(wanted.known_at), wanted)
-        graph, seeds = _of_records(pool, extent, hits, clues)
+        graph, seeds = _of_records(pool, extent, hits, clues, holders)
     if code:
         code.link(graph, pool.records.values())
         seeds = _with_code(code, graph, extent, seeds)
@@ -159,8 +166,29 @@ def load(
     return Loaded(graph, nodes, seeds, pool.passing.total, tx.last_change, tx.state.epoch)
 
 
+def _close(hits: Hits) -> list[Hit]:
+    return [
+        hit
+        for hit in hits
+        if hit.parts.get("words") or (hit.rank <= _HITS_BY_MEANING and not hit.weak)
+    ]
+
+
+def _holders_of_names(search: Search, hits: Sequence[Record]) -> dict[str, list[int]]:
+    """For what the hits mention most. The index spares a pass over every record for each."""
+    found = (m.label for own in mentions(hits, ()) for m in own if m.kind in _READ_FROM_TEXT)
+    return {
+        name: [h.number for h in search(name, _PER_ENTITY, mode="keyword") if h.parts.get("words")]
+        for name, _ in Counter(found).most_common(_ENTITIES_FOLLOWED + 1)
+    }
+
+
 def _of_records(
-    pool: _Pool, extent: Extent, hits: Sequence[Record], clues: dict[str, str]
+    pool: _Pool,
+    extent: Extent,
+    hits: Sequence[Record],
+    clues: dict[str, str],
+    holders: dict[str, list[int]],
 ) -> tuple["Graph[str]", list[str]]:
     """The graph and its seeds. For a name in the code, `clues` has how a record would spell it."""
     size = pool.passing.total if extent.limit is None else max(_POOL, extent.limit * 3 // 2)
@@ -180,7 +208,10 @@ def _of_records(
         records = [seed for seed in seeds if graph.nodes[seed]["type"] != ENTITY]
         shared = Counter(n for r in records for n in graph.succ[r] if not ID.fullmatch(n))
         for entity, _ in shared.most_common(_ENTITIES_FOLLOWED):
-            pool.add_around(entity, _PER_ENTITY)
+            if entity in holders:
+                pool.add(holders[entity])
+            else:
+                pool.add_around(entity, _PER_ENTITY)
         graph = pool.graph() if shared else graph
         seeds = _seeds(graph, extent, names, hits)
     return graph, seeds

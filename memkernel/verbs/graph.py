@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memkernel.graph.network import MemoryGraph
 
 _NODES = 300
-_MANY, _NEAR_NODES = 5_000, 600
+_MANY, _NEAR_NODES = 5_000, (300, 1_500)
 _EXTENT = (
     Option("around", "Only near this record, page or entity.", "NAME", many=True),
     Option("hops", "How many edges away to go. Default: 2.", "N"),
@@ -43,10 +43,11 @@ def _path(memory: Memory, start: str, to: str = "", **options: Any) -> Shown:
         raise BadInput("path needs --to, as in: path Ines --to Norvik")
     if not options.keys() & {"around", "limit"} and sum(memory.status().types.values()) > _MANY:
         # Reading all of so large a store takes seconds, and most ways lie close to their ends.
-        with suppress(NotFound):
-            near = _graph(memory, around=[start, to], limit=_NEAR_NODES, **options)
-            if way := near.path(start, to):
-                return way
+        for limit in _NEAR_NODES:
+            with suppress(NotFound):
+                near = _graph(memory, around=[start, to], limit=limit, **options)
+                if way := near.path(start, to):
+                    return way
     return _graph(memory, **options).path(start, to)
 
 
