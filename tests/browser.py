@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import nbformat
 import pytest
@@ -16,6 +18,18 @@ import pytest
 from tests.support import ROOT, eventually
 
 ADDRESS = re.compile(r"(http://127.0.0.1:[1-9]\d*(?:/user/\w+)?)\S*?(\?token=\w+)")
+
+
+def listening_at(log):
+    """The server's URL and token. It logs them a moment before it listens."""
+
+    def listens():
+        with socket.socket() as probe:
+            found = ADDRESS.search(log.read_text())
+            return found and not probe.connect_ex(("127.0.0.1", urlsplit(found[1]).port))
+
+    eventually(listens)
+    return ADDRESS.search(log.read_text()).groups()
 
 
 def chromium():
@@ -133,10 +147,10 @@ def started_lab(folder, *, demo=False, python=sys.executable, settings=(), **env
             start, stdout=errors, stderr=errors, env=environment, start_new_session=True
         )
     try:
-        eventually(lambda: ADDRESS.search(log.read_text()))
+        address = listening_at(log)
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium())
-            lab = Lab(Path(folder), home, browser, ADDRESS.search(log.read_text()).groups())
+            lab = Lab(Path(folder), home, browser, address)
             lab.environment = environment
             lab.configure("notebook-extension/tracker", windowingMode="none")
             yield lab

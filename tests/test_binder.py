@@ -10,8 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.browser import ADDRESS
-from tests.support import ROOT, eventually
+from tests.browser import listening_at
+from tests.support import ROOT
 
 
 @pytest.mark.one_store
@@ -26,10 +26,7 @@ def test_a_visit_opens_the_tour_on_a_new_demo(tmp_path, monkeypatch, open_store)
         start = [ROOT / "binder" / "start", "jupyter-lab", *options]
         server = subprocess.Popen(start, stdout=errors, stderr=errors)
     try:
-        # The address is logged before the server listens.
-        eventually(lambda: "is running at" in log.read_text() or server.poll() is not None)
-        eventually(lambda: ADDRESS.search(log.read_text()) or server.poll() is not None)
-        host, token = ADDRESS.search(log.read_text()).groups()
+        host, token = listening_at(log)
         get = build_opener(ProxyHandler({})).open
         assert f"{host}/lab/tree/tour.ipynb" in log.read_text()
         assert json.load(get(f"{host}/api/contents/tour.ipynb{token}"))["type"] == "notebook"

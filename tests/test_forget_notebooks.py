@@ -307,6 +307,7 @@ def test_a_kernel_reports_the_history_of_other_profiles(kernel):
     assert "profile_work" in step
 
 
+@pytest.mark.one_store
 def test_a_damaged_history_that_ipython_set_aside_is_reported(mem):
     (profile := Path.home() / "profile_default").mkdir()
     file = profile / "history-corrupt-2027-01-01.sqlite"
