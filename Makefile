@@ -7,13 +7,16 @@ WORK ?= .benchmarks
 SHARED_DATA := kernelspec/kernel.json notebooks $(wildcard notebooks/*.ipynb)
 SHARED_DATA += labextension/server.json labextension/built/sources.sha256
 
+# Tests and benchmarks start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint widgets labextension benchmarks
 
 demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/memkernel" demo "$(DEMO)" --allow-root $(LAB_OPTIONS)
 
 test: $(VENV)/installed-test
-	"$(BIN)/python" -m pytest -n 2 $(PYTEST_OPTIONS)
+	"$(BIN)/python" -m pytest -n 3 --maxschedchunk 4 $(PYTEST_OPTIONS)
 
 lint: $(VENV)/installed-test
 	"$(BIN)/ruff" check .
@@ -33,7 +36,7 @@ labextension: widgets labextension/node_modules | $(VENV)/installed
 
 benchmarks: $(VENV)/installed
 	$(if $(LOCOMO),,$(error Give a LoCoMo file: make benchmarks LOCOMO=locomo10.json))
-	for part in quality peer_quality scale speed; do \
+	for part in quality peer_quality scale speed verbs; do \
 		"$(BIN)/python" -m benchmarks.$$part "$(LOCOMO)" --work "$(WORK)" || exit; \
 	done
 

@@ -121,6 +121,8 @@ class Workspace:
     def _process(self, system: str, *arguments: str) -> subprocess.Popen[bytes]:
         python = sys.executable
         environment = os.environ | _NO_TELEMETRY | {"PYTHONPATH": str(ROOT)}
+        # pip has compiled the peers, and a checkout is compiled by its first run.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         if system in PEERS:
             python = self._peers_python()
             # Peers write settings into the home folder, and would read the user's own.
