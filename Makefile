@@ -48,5 +48,5 @@ $(VENV)/installed: pyproject.toml $(SHARED_DATA) | $(BIN)/python
 	touch "$@"
 
 $(VENV)/installed-test: pyproject.toml $(SHARED_DATA) | $(BIN)/python
-	"$(BIN)/python" -m pip install --quiet --editable ".[test]"
+	"$(BIN)/python" -m pip install --quiet --no-compile --editable ".[test]"
 	touch "$@" "$(VENV)/installed"

@@ -72,7 +72,7 @@ STEPS = [
     ),
     *_lines("""
         commitments reopen {c0}
-        commitments reschedule {c0} friday
+        commitments reschedule {c0} tomorrow
         commitments edit --id {c0} Call back {n}
         commitments cancel {c0}
         commitments export due{n}.ics
