@@ -141,8 +141,12 @@ class _Pool:
 @collecting_rarely()
 def load(access: Access, extent: Extent, search: Search, code: "CodeLayer | None") -> Loaded:
     """The code is read outside the store's snapshot, as indexing it can take seconds."""
-    hits = _close(search(extent.query, _HITS)) if extent.query else []
-    holders = _holders_of_names(search, hits) if extent.hops > 1 else {}
+    hits, holders = list[Hit](), dict[str, list[int]]()
+    if extent.query:
+        hits = _close(found := search(extent.query, _HITS))
+        # With no limit, or in a small store, every record is read anyway.
+        if extent.hops > 1 and extent.limit and found.searched > _POOL:
+            holders = _holders_of_names(search, hits)
     symbols = {name: code.named(name) for name in (*extent.around, *extent.expanded) if code}
     clues = {name: code.clue(own[0]) for name, own in symbols.items() if own and code}
     wanted = access.filter(extent.filters)
