@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO ?= .demo
 WORK ?= .benchmarks
+INSTALLER ?= pip
 # Even an editable install holds copies of these. The folder stands for a notebook that was removed.
 SHARED_DATA := kernelspec/kernel.json notebooks $(wildcard notebooks/*.ipynb)
 SHARED_DATA += labextension/server.json labextension/built/sources.sha256
@@ -48,5 +49,5 @@ $(VENV)/installed: pyproject.toml $(SHARED_DATA) | $(BIN)/python
 	touch "$@"
 
 $(VENV)/installed-test: pyproject.toml $(SHARED_DATA) | $(BIN)/python
-	"$(BIN)/python" -m pip install --quiet --no-compile --editable ".[test]"
+	"$(BIN)/python" -m $(INSTALLER) install --quiet --editable ".[test]"
 	touch "$@" "$(VENV)/installed"

@@ -122,11 +122,14 @@ def fill(path: Path) -> None:
 
 
 def main(out: Path, shots: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch, started_lab(Path(scratch, "lab")) as lab:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        started_lab(Path(scratch, "lab"), scale=1.5) as lab,
+    ):
         fill(lab.folder / "team.db")
         cells = ["mem = %memory open team.db", "%graph", "%commitments", "%wiki"]
         cells.append("%recall --live why is the north gauge off?")
-        options = {"viewport": {"width": 1180, "height": 3200}, "device_scale_factor": 1.5}
+        options = {"viewport": {"width": 1180, "height": 3200}}
         for theme in ("Light", "Dark"):
             with lab.notebook(theme, *cells, theme=theme, **options) as page:
                 page.locator("canvas[data-settled=true]").wait_for()

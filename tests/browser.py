@@ -18,6 +18,9 @@ import pytest
 from tests.support import ROOT, eventually
 
 ADDRESS = re.compile(r"(http://127.0.0.1:[1-9]\d*(?:/user/\w+)?)\S*?(\?token=\w+)")
+OUTSIDE = re.compile(r"https?://(?!127\.0\.0\.1)")
+# Routing requests through Playwright would block them too, but it turns the cache off.
+CHROMIUM_OPTIONS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
 
 
 def listening_at(log):
@@ -53,15 +56,13 @@ class Lab:
         file.write_text(json.dumps(values))
 
     @contextmanager
-    def page(self, notebook="", theme="Light", **options):
+    def page(self, notebook="", theme="Light", viewport=None):
         self.configure("apputils-extension/themes", theme=f"JupyterLab {theme}")
-        page = self.browser.new_page(**{"viewport": {"width": 1280, "height": 1000}} | options)
+        page = self.browser.new_page()
+        page.set_viewport_size(viewport or {"width": 1280, "height": 1000})
         page.set_default_timeout(45_000)
         outside = []
-        page.route(
-            re.compile(r"https?://(?!127\.0\.0\.1)"),
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
+        page.on("request", lambda sent: OUTSIDE.match(sent.url) and outside.append(sent.url))
         try:
             page.goto(f"{self.host}/lab{notebook and f'/tree/{notebook}'}{self.token}&reset")
             ready = (
@@ -127,7 +128,7 @@ def run_cell(page, code, *, wait=True):
 
 
 @contextmanager
-def started_lab(folder, *, demo=False, python=sys.executable, settings=(), **environment):
+def started_lab(folder, *, demo=False, python=sys.executable, settings=(), scale=1, **environment):
     """`memkernel lab` or `make demo` on a folder, with its own settings, and a browser."""
     from playwright.sync_api import sync_playwright
 
@@ -141,6 +142,9 @@ def started_lab(folder, *, demo=False, python=sys.executable, settings=(), **env
     if demo:
         start = ["make", "-C", ROOT, "demo", f"VENV={sys.prefix}", f"DEMO={folder}"]
         start += ["--old-file", f"{sys.prefix}/installed", f"LAB_OPTIONS={options}"]
+    # Otherwise each page has the server start Node, to see whether JupyterLab needs rebuilding.
+    (home / "labconfig").mkdir(parents=True, exist_ok=True)
+    (home / "labconfig" / "page_config.json").write_text('{"buildCheck": false}')
     log = folder.with_suffix(".log")
     with log.open("w") as errors:
         server = subprocess.Popen(
@@ -149,7 +153,13 @@ def started_lab(folder, *, demo=False, python=sys.executable, settings=(), **env
     try:
         address = listening_at(log)
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium())
+            # A profile on disk keeps JupyterLab's compiled scripts from one page to the next.
+            browser = playwright.chromium.launch_persistent_context(
+                home / "chromium",
+                executable_path=chromium(),
+                args=CHROMIUM_OPTIONS,
+                device_scale_factor=scale,
+            )
             lab = Lab(Path(folder), home, browser, address)
             lab.environment = environment
             lab.configure("notebook-extension/tracker", windowingMode="none")

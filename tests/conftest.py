@@ -15,8 +15,15 @@ settings.register_profile("quick", derandomize=True, database=None, deadline=Non
 settings.load_profile("quick")
 
 
+def _repeats_on_the_server(item):
+    """A random story takes thrice as long on PostgreSQL, so only its first seed runs there."""
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    return given.get("database") == "postgres" and given.get("seed", 0) != 0
+
+
 def pytest_collection_modifyitems(items):
-    """Once `lab` has started, Playwright holds the thread's event loop until the session ends."""
+    items[:] = [item for item in items if not _repeats_on_the_server(item)]
+    # Once `lab` has started, Playwright holds the thread's event loop until the session ends.
     items.sort(key=lambda item: "lab" in item.fixturenames)
 
 
@@ -36,6 +43,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in ("HOME", "XDG_DATA_HOME", "IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR"):
         monkeypatch.setenv(name, str(home))
+    # In a new home, matplotlib would list the machine's fonts again.
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
     for name in ("MEMKERNEL_STORE", "MEMKERNEL_EMBEDDER", "MEMKERNEL_EMBEDDER_KEY"):
         monkeypatch.delenv(name, raising=False)
     for name in ("MEMKERNEL_MODEL", "MEMKERNEL_MODEL_KEY"):

@@ -110,6 +110,7 @@ def test_nor_does_a_bad_store_option_or_transcript(chat, path):
     assert chat.hook("UserPromptSubmit", prompt="hello") == "" and "corrupt" in chat.complaint
 
 
+@pytest.mark.one_store
 def test_sub_agents_scopes_and_read_only(chat, mem):
     helper = chat.path.with_suffix("") / "subagents" / "agent-1.jsonl"
     helper.parent.mkdir(parents=True)
@@ -317,6 +318,7 @@ def rollout(name, folder, *messages, at=None, **meta):
             print(json.dumps({"timestamp": stamp, "type": kind, "payload": payload}), file=opened)
 
 
+@pytest.mark.one_store
 def test_the_server_follows_codex(mem, path, tmp_path):
     mem.remember("We store gauge readings as Parquet")
     rollout("old", tmp_path, "Before it was set up", at=datetime(2026, 1, 1, tzinfo=UTC))

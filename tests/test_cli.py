@@ -41,6 +41,7 @@ def test_import_ask_and_erase(path):
     assert b"make vendor" not in store_bytes(path)
 
 
+@pytest.mark.one_store
 def test_text_can_come_from_standard_input_in_any_locale():
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     atom = data("remember", "--tag", "a", "--tag", "b", "-", input="杭州 🙂\n", env=ascii_only)
@@ -56,6 +57,7 @@ def test_errors_are_one_line_with_a_failing_status():
 
 
 @pytest.mark.parametrize(("answer", "left"), [("y", 0), ("", 1)])
+@pytest.mark.one_store
 def test_a_terminal_may_confirm(mem, answer, left):
     mem.remember("Locker code is zqcanary")
     run("forget", "zqcanary", input="y\n")

@@ -35,6 +35,7 @@ def run(*arguments, status=0):
     return result.output
 
 
+@pytest.mark.one_store
 def test_the_story_is_the_same_on_any_day(tmp_path, open_store):
     told = []
     for today in (date(2026, 3, 1), date(2026, 10, 27)):
@@ -70,6 +71,7 @@ def test_the_demo_is_built_beside_the_users_store(tmp_path, monkeypatch, open_st
     assert len(mem.commitments.due()) >= 4
 
 
+@pytest.mark.one_store
 def test_nothing_of_the_users_is_overwritten(tmp_path, keywords_only, open_store):
     demo = tmp_path / "demo"
     run("demo", demo, "--no-open")
@@ -96,6 +98,7 @@ def test_an_unrelated_folder_is_refused(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["thesis.txt"]
 
 
+@pytest.mark.one_store
 def test_an_interrupted_build_starts_again(tmp_path, keywords_only, monkeypatch, open_store):
     def interrupted(*arguments, **options):
         raise KeyboardInterrupt

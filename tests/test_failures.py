@@ -156,6 +156,7 @@ def fix_shown(reply):
     return "".join(shown["text/plain"] for shown in reply.displays)
 
 
+@pytest.mark.one_store
 def test_a_fix_shows_in_another_notebook_of_the_project(tmp_path, path, mem):
     subprocess.run(["git", "init", "-q", tmp_path / "tides"], check=True)
     with opened(tmp_path / "tides", path, capture=False) as first:
@@ -223,6 +224,7 @@ def test_what_is_never_captured(tmp_path, path, mem):
     assert b"zqines" not in store_bytes(path).lower()
 
 
+@pytest.mark.one_store
 def test_a_notebooks_command_is_stopped_once(tmp_path, path, mem):
     with opened(tmp_path, path) as first:
         for code in ("!sh check.sh", "!ls", "!cp /dev/null check.sh", "!sh check.sh"):
@@ -284,6 +286,7 @@ def before(transcript, command):
     return said(output["permissionDecisionReason"])
 
 
+@pytest.mark.one_store
 def test_an_agents_command_is_stopped_once_a_session(tmp_path, path):
     with memkernel.open(path, create=True, embedder=None) as mem:
         first, second, third = (Transcript(str(path), tmp_path) for _ in range(3))

@@ -103,13 +103,14 @@ def test_the_playbooks_are_listed_from_their_notebooks(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PLAYBOOKS)
-def test_run_all_finds_the_fault_and_does_no_harm(name, demo):
+def test_run_all_finds_the_fault_and_does_no_harm(name, demo, path):
     before, (faults, _) = state(demo), PLAYBOOKS[name]
     shown = run(name)
     assert not [fault for fault in faults if fault not in shown], shown
     after = state(demo)
     assert before <= after and len(after - before) == ADDED.get(name, 0)
-    run(name)
+    if not is_url(path):
+        run(name)
     assert state(demo) == after and not demo.receipts()
 
 

@@ -220,6 +220,7 @@ def test_a_saved_query_reads_back(tmp_path_factory, text, suffix):
     assert [q.text for q in from_table(folder / f"gold.{suffix}")] == [text.strip()]
 
 
+@pytest.mark.one_store
 def test_the_magic_and_the_command(kernel, path, monkeypatch):
     kernel.ok(f"mem = %memory open --create {path}")
     kernel.ok("%remember --task fence The gate is green\n%remember Ines painted the gate")

@@ -188,6 +188,7 @@ def test_the_escapes_of_a_url_hide_nothing_in_the_store(mem):
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "notes.zip"])
+@pytest.mark.one_store
 def test_a_source_is_searched_though_its_path_is_not_utf8(mem, name):
     source, said = Path(os.fsdecode(b"caf\xe9"), name).resolve(), f"{NAME} has asthma"
     source.parent.mkdir()

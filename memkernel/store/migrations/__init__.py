@@ -36,5 +36,14 @@ for _step in (
     migrations()(_step)
 
 
+class _Schema(Database):
+    def executescript(self, sql: str) -> sqlite3.Cursor:
+        """In a transaction, sqlite-utils takes quadratic time to find where statements end."""
+        cursor = self.conn.cursor()
+        for statement in sql.split(";\n"):
+            cursor.execute(statement)
+        return cursor
+
+
 def migrate(connection: sqlite3.Connection) -> None:
-    migrations.apply(Database(connection, execute_plugins=False))
+    migrations.apply(_Schema(connection, execute_plugins=False))
