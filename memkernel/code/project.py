@@ -1,10 +1,12 @@
 """`mem.code`."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from memkernel.code import cache, searching
 from memkernel.code.facts import KINDS, last_name
 from memkernel.code.indexing import current
+from memkernel.code.mentions import mentions_in
 from memkernel.code.results import Link, Links, Symbols, Tie, Ties, Update
 from memkernel.memory.access import Access
 from memkernel.model import limits
@@ -48,11 +50,11 @@ class Code:
         """The atoms that mention a definition or a file, what uses it, and what it uses."""
         name = name.id if isinstance(name, Symbol) else name
         name = limits.checked_text(name, "The name", limits.LABEL_CHARACTERS).strip()
-        every = self._atoms()
         with current(self._access, progress=True) as code:
             symbol = _only(searching.named(code, name))
             # Reading an atom for names is slow, and one that means this spells it.
-            spelling = (atom for atom in every if last_name(symbol.name) in atom.text)
+            clue = last_name(symbol.name)
+            spelling = self._atoms(lambda text: clue in text and mentions_in(text))
             mentioned = searching.mentioning(self._access, spelling)
             atoms = searching.links(code, mentioned).get(symbol, [])
             ties = [Tie("mentioned by", atom) for atom in atoms]
@@ -62,7 +64,7 @@ class Code:
 
     def links(self) -> Links:
         """Each live atom with each definition or file that it mentions."""
-        mentioned = searching.mentioning(self._access, self._atoms())
+        mentioned = searching.mentioning(self._access, self._atoms(mentions_in))
         with current(self._access, progress=True) as code:
             found = searching.links(code, mentioned)
         links = (Link(atom, symbol) for symbol, atoms in found.items() for atom in atoms)
@@ -77,9 +79,9 @@ class Code:
             folder.rmdir()
         return Message("This project has no code index now.")
 
-    def _atoms(self) -> list[Record]:
+    def _atoms(self, saying: Callable[[str], object]) -> list[Record]:
         with self._access.store.read() as tx:
-            atoms = revisions.select(tx, self._access.filter({"type": "atom"}))
+            atoms = revisions.select(tx, self._access.filter({"type": "atom"}), saying=saying)
             return sorted(atoms, key=lambda atom: atom.number)
 
 

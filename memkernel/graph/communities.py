@@ -1,11 +1,12 @@
 """Groups of records that are tied more to each other than to the rest."""
 
-import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import networkx as nx
+from graspologic_native import leiden
 
 from memkernel.graph.building import NAMES, witnesses_of
 from memkernel.graph.entities import BROAD
@@ -16,8 +17,8 @@ from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, Vi
 
 _NAMES_IN_LABEL = 3
 _NAMES_LISTED = 12
-# A float holds the product of any two parts of twice this exactly.
-_TOTAL_WEIGHT = 2**25
+# A rounding error can pass for a gain, and move a node to and fro for ever.
+_MOST_SWEEPS = 100
 
 NO_STORE = "This graph is a copy that has no store. Use the one from mem.graph()."
 
@@ -91,34 +92,17 @@ def undirected(graph: "nx.MultiDiGraph[str]") -> "nx.Graph[str]":
     return simple
 
 
-def _in_whole_numbers(simple: "nx.Graph[str]") -> "nx.Graph[int]":
-    """The graph in a form on which networkx's Louvain is repeatable, and ends.
-
-    It walks sets, whose order is the same in every process only for numbers. It also takes a
-    rounding error for a gain, and can then move a node to and fro for ever. With whole weights
-    that sum to a power of two, nothing is rounded.
-    """
-    numbers = {node: n for n, node in enumerate(simple)}
-    ties: list[tuple[str, str, float]] = list(simple.edges(data="weight"))
-    scale = (_TOTAL_WEIGHT - len(ties)) / sum(weight for _, _, weight in ties)
-    whole = [(numbers[a], numbers[b], math.ceil(weight * scale)) for a, b, weight in ties]
-    # A node apart from the others makes up the sum.
-    whole.append((-1, -1, _TOTAL_WEIGHT - sum(weight for _, _, weight in whole)))
-    numbered: nx.Graph[int] = nx.Graph()
-    numbered.add_nodes_from(numbers.values())
-    numbered.add_weighted_edges_from(whole)
-    return numbered
-
-
 def find(graph: "nx.MultiDiGraph[str]", write: PageWriter | None = None) -> Communities:
     """Largest first. A record that is tied to nothing is in none."""
     simple = undirected(graph)
-    if not simple.size(weight="weight"):
+    ties = [(a, b, tie["weight"]) for a, b, tie in simple.edges(data=True) if tie["weight"] > 0]
+    if not ties:
         return Communities([])
-    nodes = list(simple)
-    groups: Any = nx.community.louvain_communities(_in_whole_numbers(simple), seed=0)
-    members = [[nodes[n] for n in sorted(group)] for group in groups if len(group) > 1]
-    members.sort(key=len, reverse=True)
+    _, group_of = leiden(ties, seed=0, iterations=2, max_local_moving_iterations=_MOST_SWEEPS)
+    groups = defaultdict(list)
+    for node in filter(group_of.__contains__, simple):
+        groups[group_of[node]].append(node)
+    members = sorted((own for own in groups.values() if len(own) > 1), key=len, reverse=True)
     return Communities(
         _community(graph, simple, number, own, write) for number, own in enumerate(members)
     )

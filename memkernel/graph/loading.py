@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _POOL = 450
 _PER_ENTITY = 100
 _ENTITIES_FOLLOWED = 3
+_SESSION_REACH = 2_000
 _OPENED_AT_ONCE = 25
 _READ_FROM_TEXT = ("name", "path", "topic")
 _HITS = 30
@@ -128,6 +129,10 @@ class _Pool:
                 numbers = list(islice(chain.from_iterable(map(self.passing.among, found)), count))
             self._load(numbers)
 
+    def add_session_of(self, turn: str) -> None:
+        numbers = overviews.stored_beside(self._tx, self.records[int(turn[1:])], _SESSION_REACH)
+        self.add(numbers[:_PER_ENTITY])
+
     def _page_id(self, name: str, scope: str) -> str:
         head = self.catalogue.linked(name, scope)
         return head.id if head else name
@@ -214,6 +219,8 @@ def _of_records(
         for entity, _ in shared.most_common(_ENTITIES_FOLLOWED):
             if entity in holders:
                 pool.add(holders[entity])
+            elif graph.nodes[entity]["kind"] == "session":
+                pool.add_session_of(next(r for r in records if entity in graph.succ[r]))
             else:
                 pool.add_around(entity, _PER_ENTITY)
         graph = pool.graph() if shared else graph

@@ -19,6 +19,7 @@ _COLOURS = (
 )
 _NO_COMMUNITY = "#8a8f98"
 _LABEL_CHARACTERS = 32
+_LIBRARY = "lib/vis-9.1.2/vis-network.min.js"
 
 
 def standalone_page(whole: MemoryGraph) -> tuple[str, MemoryGraph]:
@@ -43,9 +44,11 @@ def standalone_page(whole: MemoryGraph) -> tuple[str, MemoryGraph]:
     for source, target in dict.fromkeys(graph.edges()):
         network.add_edge(numbers[source], numbers[target])
     # pyvis's template loads files from a CDN. Ours takes only the vis-network that pyvis ships.
-    loader = FileSystemLoader([Path(__file__).parent, network.template_dir])
-    network.templateEnv = Environment(loader=loader, autoescape=True)
+    network.templateEnv = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
     network.templateEnv.globals |= {
+        "library": Path(network.template_dir, _LIBRARY).read_text("utf-8"),
         "summary": graph.summary(),
         "legend": [(printable(group.label), colour) for group, colour in groups],
     }

@@ -62,7 +62,8 @@ def file_target(address: str, path: str) -> str | None:
 
 def file_targets(text: str, path: str) -> Iterator[str]:
     """Those in code too."""
-    addresses = (match[match.lastindex or 0] for match in _FILE_LINK.finditer(text))
+    matches = _FILE_LINK.finditer(text) if "](" in text or "]:" in text else ()
+    addresses = (match[match.lastindex or 0] for match in matches)
     return filter(None, (file_target(address, path) for address in addresses))
 
 

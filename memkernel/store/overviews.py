@@ -185,6 +185,16 @@ def turns_beside(tx: Transaction, turn: Record, count: int) -> list[int]:
     return [number for (number,) in (*reversed(before), (turn.number,), *after)]
 
 
+def stored_beside(tx: Transaction, turn: Record, reach: int) -> list[int]:
+    """The turns of its session whose numbers are this close to its own. It needs no full scan."""
+    rows = tx.rows(
+        "SELECT record_id FROM revisions WHERE +space_id = ? AND known_until IS NULL "
+        "AND record_id BETWEEN ? AND ? AND session = ?",
+        [tx.space, turn.number - reach, turn.number + reach, turn.session],
+    )
+    return sorted((number for (number,) in rows), key=lambda number: abs(number - turn.number))
+
+
 def edge_ends(tx: Transaction, number: int) -> list[int]:
     rows = tx.rows(
         "SELECT from_id, to_id FROM edges WHERE +space_id = ? AND known_until IS NULL "

@@ -202,18 +202,26 @@ def _hashed(tx: Transaction, type_: str, scope: str, column: str, text: str) -> 
 
 
 def select(
-    tx: Transaction, wanted: Filter, skipping: Container[tuple[int, int]] = ()
+    tx: Transaction,
+    wanted: Filter,
+    skipping: Container[tuple[int, int]] = (),
+    saying: Callable[[str], object] | None = None,
 ) -> Iterator[Record]:
-    """The latest revisions that pass a filter, in no order. Skipped by number and revision."""
+    """The latest revisions that pass a filter, in no order. Skipped by number and revision.
+
+    `saying` tests the text.
+    """
     tx, sieve = tx.at(wanted.known_at), Sieve(wanted)
     rows = tx.batches(
-        f"SELECT record_id, revision{sieve.columns} FROM revisions "
+        f"SELECT record_id, revision, {'text' if saying else 0}{sieve.columns} FROM revisions "
         f"WHERE {'' if wanted.types else '+'}space_id = ? AND known_until IS NULL{sieve.tests}",
         [tx.space, *sieve.values],
     )
     # Labels are read first, because decoding a whole record takes much longer.
     chosen = (row for row in chain.from_iterable(rows) if row[:2] not in skipping)
-    numbers = [row[0] for row in chosen if sieve.passes(*row[2:])]
+    numbers = [
+        row[0] for row in chosen if sieve.passes(*row[3:]) and (not saying or saying(row[2]))
+    ]
     return (r for r in latest(tx, numbers).values() if not wanted.objection(r, tx.now))
 
 
