@@ -228,6 +228,19 @@ def test_an_endpoint_embeds_in_order_retries_and_hides_its_key(open_store, serve
     assert open_store(embedder=f"{server.url}#tiny").status().waiting == 0
 
 
+def test_a_key_from_the_environment_does_not_travel_unencrypted_unasked(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("MEMKERNEL_EMBEDDER_KEY", "zqkey")
+    monkeypatch.setenv("MEMKERNEL_EMBEDDER", "http://named.invalid/v1#tiny")
+    for url in (server.url, "http://named.invalid/v1"):
+        memkernel.Endpoint(url, "tiny").embed(["text"])
+    server.statuses = [401]
+    with pytest.raises(EmbedderError, match="MEMKERNEL_EMBEDDER_KEY was not sent"):
+        memkernel.Endpoint("http://far.invalid/v1", "tiny").embed(["text"])
+    assert [key for _, key, _ in server.seen] == ["Bearer zqkey", "Bearer zqkey", None]
+
+
 def test_a_local_endpoint_is_not_called_through_a_proxy(server, monkeypatch):
     monkeypatch.setenv("no_proxy", "other.invalid")
     monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))

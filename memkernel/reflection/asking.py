@@ -1,7 +1,6 @@
 """Asking a language model for statements, and keeping only those that the turns bear out."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -63,8 +62,7 @@ class Model:
         url, _, self.name = choice.partition("#") if isinstance(choice, str) else ("", "", "")
         if not self.name.strip():
             raise BadInput("Give the model as URL#MODEL, as in http://localhost:11434/v1#llama3.2.")
-        key = os.environ.get("MEMKERNEL_MODEL_KEY")
-        self._route = Route(url, "chat/completions", self.name, key, _TIMEOUT_SECONDS)
+        self._route = Route(url, "chat/completions", self.name, "MEMKERNEL_MODEL", _TIMEOUT_SECONDS)
         self._limits = _USUAL_LIMITS
 
     def statements(

@@ -125,8 +125,7 @@ class Endpoint(Embedder):
         self, url: str, model: str, *, api_key: str | None = None, timeout: float = 60
     ) -> None:
         self.name = model
-        key = api_key or os.environ.get("MEMKERNEL_EMBEDDER_KEY")
-        self._route = Route(url, "embeddings", model, key, timeout)
+        self._route = Route(url, "embeddings", model, "MEMKERNEL_EMBEDDER", timeout, api_key)
 
     def __repr__(self) -> str:
         return f"Endpoint(model={self.name!r})"
