@@ -12,7 +12,7 @@ import pytest
 
 from memkernel.curation import elsewhere
 from memkernel.model.errors import BadInput
-from tests.support import TRANSCRIPTS, chatter, is_complete, query, remaining
+from tests.support import TRANSCRIPTS, chatter, is_complete, query, remaining, store_bytes
 from tests.test_cli import run
 
 NAME = "Zoë Zqname"
@@ -204,3 +204,19 @@ def test_a_source_is_searched_though_its_path_is_not_utf8(mem, name):
     assert name in str(receipt) and name in receipt.save("receipt.json").read_text()
     assert "caf" in str(receipt).encode().decode() + receipt._repr_html_().encode().decode()
     assert str(mem.verify(NAME)).encode() and not mem.verify(NAME).clean
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("folder", ["sk-ant-" + "a1B2c3D4" * 4, "token=" + "a1B2c3D4" * 4])
+def test_a_source_is_searched_though_its_path_holds_a_secret(mem, path, folder):
+    source = Path(folder, "CLAUDE.md").resolve()
+    source.parent.mkdir()
+    source.write_text(f"{NAME} has asthma")
+    assert mem.import_(source).imported == 1
+    plan = mem.forget(phrase=NAME)
+    receipt = plan.apply()
+    assert not receipt.complete and not (check := mem.verify(NAME)).clean
+    assert "a1B2c3D4" not in f"{plan} {receipt} {check} {receipt.save('r.json').read_text()}"
+    assert b"a1B2c3D4" not in store_bytes(path)
+    source.unlink()
+    assert mem.verify(NAME).clean

@@ -78,7 +78,9 @@ class Copy:
 
     @property
     def listed(self) -> str:
-        hidden = " (~ stands for a name that was forgotten)" if self.entry.path != self.path else ""
+        hidden = (
+            " (~ stands for a forgotten name or a secret)" if self.entry.path != self.path else ""
+        )
         return f"{self.entry.path}{hidden}"
 
     def advice(self, zone: tzinfo) -> str:

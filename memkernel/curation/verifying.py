@@ -19,6 +19,7 @@ from memkernel.model.views import Cells, Listing, Passage, View, counted, some_i
 from memkernel.store import receipts, written
 from memkernel.store.plans import CODE
 from memkernel.store.receipts import Sealed
+from memkernel.text.secrets import mask_secrets
 from memkernel.verification.needles import Needles
 
 _RECEIPT_BYTES = 256 * 2**20
@@ -180,7 +181,8 @@ def _tab_checks(found: tabs.Tabs, needles: Needles) -> Iterator[Check]:
 
 
 def _nameless(path: Path, needles: Needles) -> str:
-    return str(Path(*("~" if needles.found_in(part) else part for part in path.parts)))
+    parts = ("~" if needles.found_in(part) else mask_secrets(part) for part in path.parts)
+    return str(Path(*parts))
 
 
 def _chain_check(chain: list[Sealed], receipt: object) -> Check:

@@ -11,6 +11,7 @@ from memkernel.store import tombstones, written
 from memkernel.store.store import Transaction
 from memkernel.store.tombstones import Key
 from memkernel.text.phrases import Matcher
+from memkernel.text.secrets import mask_secrets
 
 # The kind of a file or folder that a forget came across, and that memkernel did not write.
 FOUND = "found"
@@ -57,12 +58,16 @@ def hide_names(tx: Transaction, matcher: Matcher) -> None:
 
 
 def _hidden(path: Path, matcher: Matcher, key: Key) -> Path:
-    """The path with a pseudonym for each part that matches, or for all if a match spans parts."""
+    """A pseudonym for each part with a match or a secret; for all if one spans parts."""
+
+    def tells(name: str) -> bool:
+        return is_named(name, matcher) or mask_secrets(name) != name
+
     for everywhere in (False, True):
-        if is_named(path, matcher):
+        if tells(str(path)):
             parts = (
                 _alias(key, part)
-                if not _PSEUDONYM.fullmatch(part) and (everywhere or is_named(part, matcher))
+                if not _PSEUDONYM.fullmatch(part) and (everywhere or tells(part))
                 else part
                 for part in path.parts[1:]
             )
