@@ -100,6 +100,12 @@ class Indexer:
         """The model's cosine between unrelated texts: near 0 for some models, 0.7 for others."""
         return self._baseline or 0.0
 
+    def namesake(self, tx: Transaction) -> chunks.Model | None:
+        """The model that is most likely this embedder's, judged without loading it."""
+        if not (self.embedder and self.embedder.ready()):
+            return None
+        return next((own for own in chunks.models(tx) if own.name == self.embedder.name), None)
+
     def _own_model(self, tx: Transaction) -> int | None:
         assert self.embedder and self._probe
         for model in chunks.models(tx):

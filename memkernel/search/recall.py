@@ -29,6 +29,7 @@ from memkernel.search.selection import Selection, Selections
 from memkernel.search.signals import Signals
 from memkernel.search.terms import query_terms
 from memkernel.store import chronicle, chunks, revisions
+from memkernel.store.bulk import collecting_rarely
 from memkernel.store.store import Store, Transaction
 
 _WEIGHTINGS_KEPT = 4
@@ -195,6 +196,8 @@ class Searcher:
         if by_meaning:
             if (held := self._loaded) is None or len(held.index) <= _WAITS_UP_TO_ROWS:
                 indexer.settle()
+            if held is None and indexer.known_model is None and indexer.is_local:
+                together(indexer.model, lambda: self._load_for_likely_model(request))
             del held
             model = indexer.model()
             indexer.say_once(indexer.obstacle())
@@ -240,6 +243,12 @@ class Searcher:
                 )
             yield search
 
+    def _load_for_likely_model(self, request: Request) -> None:
+        """While the model loads. If it proves not to be the store's, the index is loaded again."""
+        with self._lock, self._store.read() as tx:
+            if not request.wanted.known_at and (likely := self._indexer.namesake(tx)):
+                self._caught_up(tx, likely.id, len(likely.probe))
+
     def _embedded(self, request: Request, text: str) -> Vectors:
         if text not in request.vectors:
             request.vectors[text] = self._indexer.embed_query(text)
@@ -247,14 +256,15 @@ class Searcher:
         vector: Vectors = request.vectors[text]
         return vector
 
-    def _caught_up(self, tx: Transaction, model: int | None) -> _Loaded:
+    def _caught_up(self, tx: Transaction, model: int | None, dimensions: int = 0) -> _Loaded:
         # An interrupt while catching up must not leave a half-updated index behind.
         indexes = self._indexes
         loaded = indexes.pop(tx.moment, None)
         if not (loaded and loaded.serves(tx, model)):
             self._make_room(tx)
-            loaded = _Loaded(Index(tx.state.epoch, model, self._indexer.dimensions))
-        loaded.index.catch_up(tx)
+            loaded = _Loaded(Index(tx.state.epoch, model, dimensions or self._indexer.dimensions))
+        with collecting_rarely():
+            loaded.index.catch_up(tx)
         indexes[tx.moment] = loaded
         return loaded
 

@@ -90,7 +90,7 @@ class SqliteDriver:
         known: Connection | None = getattr(threads, "connection", None)
         if known is None or (isinstance(known, read_only.Unlocked) and not known.is_current()):
             connection = self._connect("rw")
-            for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-65536"):
+            for setting in ("secure_delete=ON", "synchronous=FULL", "cache_size=-8192"):
                 connection.raw.execute(f"PRAGMA {setting}")
             connection.raw.execute("PRAGMA journal_size_limit=67108864")
             threads.connection = connection
