@@ -51,10 +51,11 @@ def test_junk_is_reported_by_family_and_no_good_fact_would_go(mem, path, tmp_pat
     audit = mem.audit(prompts=["AGENTS.md"])
     assert audit.df[["rule", "count", "source"]].values.tolist() == [
         ["log-like templates", 1_000, "cron"],
-        *[["restated prompt", 100, "boot"]] * 3,
+        ["restated prompt", 300, "boot"],
         ["exact copies", 600, "loop"],
     ]
-    assert audit[1].evidence == "restates AGENTS.md, line 2"
+    assert audit[1].evidence == "restates AGENTS.md"
+    assert set(audit[1].df["detail"]) == {"line 2", "line 3", "line 4"}
     assert before == (
         query(path, "SELECT * FROM spaces"),
         query(path, "SELECT count(*) FROM plans"),
@@ -63,7 +64,7 @@ def test_junk_is_reported_by_family_and_no_good_fact_would_go(mem, path, tmp_pat
     assert [record.id for record in mem.records()] == [*good, audit[-1].keep]
     assert not mem.audit(since=batch)
     batch.undo()
-    assert len(mem.audit(prompts="AGENTS.md")) == 5
+    assert len(mem.audit(prompts="AGENTS.md")) == 3
 
 
 def test_a_family_of_copies_costs_one_comparison_for_each(mem, monkeypatch):

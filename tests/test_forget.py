@@ -145,7 +145,7 @@ def test_a_phrase_reaches_every_match_status_and_revision(mem, path, clock):
         ("o'neil", "O’Neil called", "Neil called"),
         ('"green tea".', "likes green tea, mostly", "green teapot"),
         ("100%", "100% sure", "100 items"),
-        ("a_b", "set a_b now", "set axb now"),
+        ("a_b", "set a_b now", "set axb now, or a-b, or a b"),
         ("C++", "uses C++ daily", "uses C# daily"),
         ("小王", "小王下周搬到杭州工作", "小李姓王"),
         ("서울", "서울에서 일한다", "부산에서 일한다"),

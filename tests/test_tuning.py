@@ -47,8 +47,11 @@ def test_logged_questions_are_labelled_and_checked(mem, monkeypatch, capsys, tmp
     gold.add("who \x1b[2Jsails?").label({"recent": {"half_life": "30d"}})
     assert not gold.waiting and "2Jsails" in (shown := capsys.readouterr().out)
     assert "zqvalve" not in shown + (tmp_path / "gold.csv").read_text() and "\x1b" not in shown
-    with pytest.raises(BadInput, match="no function"):
-        gold.label({"mine": len})
+    answers = iter(["a3"])
+    gold.add("anything else?").label({"mine": lambda question: ["a3", "a4", "unknown"]})
+    assert "1 record to choose from" in capsys.readouterr().out and gold[-1].expect == ("a3",)
+    with pytest.raises(BadInput, match="no embedder"):
+        gold.label({"mine": {"embedder": None}})
     with pytest.raises(BadInput, match="one column"):
         gold.add(mem.recalls().df)
 

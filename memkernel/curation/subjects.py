@@ -14,7 +14,7 @@ LONGEST_PHRASE = 10_000
 MOST_PHRASES = 1_000
 
 _NUMBER = re.compile(r"\+?[\d(][\d ().\-/]*\d")
-_JOINER = re.compile(r"(?<=\w)[-_](?=\w)")
+_JOINER = re.compile(r"(?<=\w)-(?=\w)")
 
 
 class Subject:

@@ -9,11 +9,11 @@ from memkernel.evaluation import cases, questions
 from memkernel.evaluation.labels import Labels
 from memkernel.evaluation.questions import Question
 from memkernel.evaluation.recalls import Recall
+from memkernel.evaluation.running import Config, Recaller, retrieved
 from memkernel.memory import guard
-from memkernel.memory.access import Access
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
-from memkernel.model.records import Records
+from memkernel.model.records import ID, Record, Records
 from memkernel.model.views import (
     ROWS_SHOWN,
     Cells,
@@ -25,6 +25,7 @@ from memkernel.model.views import (
     printable,
 )
 from memkernel.search.hits import Hits
+from memkernel.store import revisions
 
 _POOLED = 5
 _PROMPT = "The ids that answer it, or none (Enter skips, stop ends): "
@@ -52,8 +53,9 @@ class Gold(Listing[Question]):
 
     frame_columns = ("question", "expect", "forbid", "scope", "group", "known_at")
 
-    def __init__(self, access: Access, recall: Callable[..., Hits], given: object) -> None:
-        self._access, self._recall, self.path = access, recall, cases.checked_file(given)
+    def __init__(self, memory: Recaller, recall: Callable[..., Hits], given: object) -> None:
+        self._memory, self._access, self._recall = memory, memory._access, recall
+        self.path = cases.checked_file(given)
         super().__init__(
             questions.from_table(self.path, scored=False) if self.path.exists() else ()
         )
@@ -73,9 +75,7 @@ class Gold(Listing[Question]):
                 self.waiting.append(Question(text, scope=scope, group=group))
         return self
 
-    def label(
-        self, configs: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None = None
-    ) -> "Gold":
+    def label(self, configs: Mapping[str, Any] | Iterable[Config] | None = None) -> "Gold":
         """Ask which of the hits that any of these settings finds answer each waiting question.
 
         Each answer is saved at once. The pool is in order of id, so no setting is favoured.
@@ -86,10 +86,7 @@ class Gold(Listing[Question]):
                 self.waiting.remove(question)
                 print(f"Question {number} holds something that was forgotten, and is dropped.\n")
                 continue
-            found = (
-                self._recall(question.text, _POOLED, **own | question.filters) for own in settings
-            )
-            pool = {hit.id: hit for hits in found for hit in hits}
+            pool = {r.id: r for own in settings for r in self._found(own, question)}
             print(f"Question {number} of {len(waiting)}: {printable(one_line(question.text, 300))}")
             print(Records(sorted(pool.values(), key=attrgetter("number")), "{} to choose from"))
             if (answer := self._answered(question)) == "stop":
@@ -98,6 +95,14 @@ class Gold(Listing[Question]):
                 self.waiting.remove(question)
             print()
         return self
+
+    def _found(self, config: Config, question: Question) -> Iterable[Record]:
+        if isinstance(config, Mapping):
+            return self._recall(question.text, _POOLED, **{**config, **question.filters})
+        given = retrieved(getattr(config, "__name__", "?"), config, self._memory, question)
+        ids = Labels(self._access, "record").units(given, question)[:_POOLED]
+        with self._access.store.read() as tx:
+            return revisions.latest(tx, [int(id_[1:]) for id_ in ids if ID.fullmatch(id_)]).values()
 
     def _is_forgotten(self, question: Question) -> bool:
         with self._access.store.read() as tx:
@@ -133,13 +138,15 @@ class Gold(Listing[Question]):
         return View(headline, ["expects", "question"], rows, self._cut_note() + waiting)
 
 
-def _pooled_settings(configs: object) -> list[dict[str, Any]]:
+def _pooled_settings(configs: object) -> list[Config]:
     if configs is None:
         return [{}, {"mode": "keyword"}]
     given = limits.one_or_many(configs.values() if isinstance(configs, Mapping) else configs)
-    if not given or any(not isinstance(own, Mapping) or "embedder" in own for own in given):
+    if not given or not all(
+        callable(own) or (isinstance(own, Mapping) and "embedder" not in own) for own in given
+    ):
         raise BadInput(
-            "Labelling takes named settings of recall, with no function or embedder. "
+            "Labelling takes functions, and settings of recall with no embedder. "
             'Give configs such as {"default": {}, "recent": {"half_life": "30d"}}.'
         )
-    return [dict(own) for own in given]
+    return given

@@ -120,12 +120,7 @@ class Run:
             found = hits = memory.recall(question.text, depth, **self._options(name, question))
             confident = not hits.weak
         else:
-            takes_store = sum(map(_is_required, inspect.signature(config).parameters.values())) > 1
-            store = memory.at(question.known_at) if question.known_at else memory
-            found = config(question.text, store) if takes_store else config(question.text)
-            if isinstance(found, str) or not isinstance(found, Iterable):
-                raise BadInput(f"The retriever {name!r} must return a list of ids or records.")
-            found = list(found)
+            found = retrieved(name, config, memory, question)
             confident = bool(found)
         milliseconds = 1000 * (time.perf_counter() - start)
         expected, forbidden, returned = (
@@ -187,6 +182,18 @@ class Run:
 
 def _fixed(moment: datetime) -> Callable[[], datetime]:
     return lambda: moment
+
+
+def retrieved(
+    name: str, retriever: Callable[..., object], memory: Recaller, question: Question
+) -> list[Any]:
+    """What a user's function finds. If it takes two arguments, the second is the store."""
+    takes_store = sum(map(_is_required, inspect.signature(retriever).parameters.values())) > 1
+    store = memory.at(question.known_at) if question.known_at else memory
+    found = retriever(question.text, store) if takes_store else retriever(question.text)
+    if isinstance(found, str) or not isinstance(found, Iterable):
+        raise BadInput(f"The retriever {name!r} must return a list of ids or records.")
+    return list(found)
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

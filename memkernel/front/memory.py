@@ -154,7 +154,7 @@ class Memory(
         """A file of labelled questions, to add to, label and check. It need not exist yet."""
         from memkernel.evaluation.gold import Gold
 
-        return Gold(self._access, self._recall_here, path)
+        return Gold(self, self._recall_here, path)
 
     def set_retrieval(self, config: Mapping[str, Any]) -> Message:
         """Give agents these settings of recall, also those that are running. {} resets them."""

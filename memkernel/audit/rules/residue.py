@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from memkernel.audit.language.claims import DETERMINERS, Claim
 from memkernel.audit.language.sameness import same_parts
@@ -152,20 +153,25 @@ def _is_log(survey: Survey, alike: list[Record]) -> bool:
     )
 
 
+class _Place(NamedTuple):
+    prompt: str
+    part: str
+
+
 class _PromptLines:
     def __init__(self, survey: Survey, prompts: list[Prompt]) -> None:
         self._survey = survey
-        self._lines: list[tuple[str, Claim, Counter[str]]] = []
-        self._verbatim: dict[str, str] = {}
+        self._lines: list[tuple[_Place, Claim, Counter[str]]] = []
+        self._verbatim: dict[str, _Place] = {}
         self._by_term: defaultdict[str, list[int]] = defaultdict(list)
         for prompt in prompts:
-            self._verbatim[statement(prompt.text)] = f"the whole of {prompt.name}"
+            self._verbatim[statement(prompt.text)] = _Place(prompt.name, "the whole of it")
             for number, line in enumerate(prompt.text.splitlines(), 1):
                 line = re.sub(r"^\s*(?:[-*+>]|\d+[.)])\s+", "", line)
                 for piece in dict.fromkeys([line, *sentences(line)]):
-                    self._add(f"{prompt.name}, line {number}", piece)
+                    self._add(_Place(prompt.name, f"line {number}"), piece)
 
-    def _add(self, place: str, text: str) -> None:
+    def _add(self, place: _Place, text: str) -> None:
         claim = self._survey.claim(text)
         if len(terms := _substance(claim)) >= _SHORTEST_PROMPT_LINE and text[0] != "#":
             self._verbatim.setdefault(statement(text), place)
@@ -173,7 +179,7 @@ class _PromptLines:
                 self._by_term[term].append(len(self._lines))
             self._lines.append((place, _order(claim), terms))
 
-    def place_of(self, text: str) -> str | None:
+    def place_of(self, text: str) -> _Place | None:
         if place := self._verbatim.get(statement(text)):
             return place
         claim = self._survey.claim(text)
@@ -189,7 +195,7 @@ class _PromptLines:
     def _is_known(self, term: str) -> bool:
         return term in self._by_term or term in _ORDER_WORDS
 
-    def _line_of(self, claim: Claim, share: float) -> str | None:
+    def _line_of(self, claim: Claim, share: float) -> _Place | None:
         if len(terms := _substance(claim)) < _SHORTEST_PROMPT_LINE:
             return None
         order = _order(claim)
@@ -228,7 +234,7 @@ def _restatements(survey: Survey) -> list[Flag]:
     flags = []
     for atom in survey.atoms:
         if prompts and atom.file not in files and (place := place_of(atom.text)):
-            flags.append(Flag(atom, f"restates {place}"))
+            flags.append(Flag(atom, f"restates {place.prompt}", place.part))
         elif _PERSONA.match(atom.text) and atom.file not in files:
             flags.append(Flag(atom, "reads like a system prompt"))
     return flags
