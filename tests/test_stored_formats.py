@@ -27,9 +27,17 @@ def test_format_1(open_store, tmp_path, model):
     assert memory.capture([{"text": "ok", "session": "s1", "source_id": "m2"}]).blocked == 1
 
 
-@pytest.mark.parametrize(("version", "retrieval"), [(10, {}), (11, {"half_life": "30d"})])
-def test_a_store_with_everything_in_it(open_store, path, tmp_path, model, version, retrieval):
-    """Its export was written beside it. A later version may say more of a record, never less."""
+@pytest.mark.one_store
+def test_format_10(open_store, path, tmp_path, model):
+    check_whole(open_store, path, tmp_path, model, 10, {})
+
+
+def test_format_11(open_store, path, tmp_path, model):
+    check_whole(open_store, path, tmp_path, model, 11, {"half_life": "30d"})
+
+
+def check_whole(open_store, path, tmp_path, model, version, retrieval):
+    """Both hold what format-10.jsonl does. A later version may say more of a record, never less."""
     shutil.copy(ROOT / "tests" / "data" / f"format-{version}.sqlite", tmp_path / "old.db")
     memory = open_store(path if is_url(path) else "old.db", create=False, embedder=model)
     if is_url(path):
@@ -39,7 +47,7 @@ def test_a_store_with_everything_in_it(open_store, path, tmp_path, model, versio
     assert [
         {name: new.get(name) for name in old} for old, new in zip(then, now, strict=True)
     ] == then
-    assert is_url(path) or memory.status().retrieval == retrieval
+    assert memory.status().retrieval == retrieval
     assert memory.status().waiting == 0 and memory.recall("which formats?")[0].id == "a2"
     assert [copy.copy.text for copy in memory.promotions()] == ["We chose Parquet"]
     assert memory.recalls()[0].query == "which format?" and memory.proposals()[0].ids == ["a2"]
