@@ -363,6 +363,40 @@ def test_an_index_that_follows_changes_ranks_like_a_fresh_one(open_store, seed):
         assert {hit.id: hit.score for hit in warm.recall(query, k=500)} == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_an_index_of_some_scopes_ranks_like_one_of_all(open_store, seed):
+    rng, embed, turns = random.Random(seed), word_embedder(), chatter(200, seed)
+    narrow, whole = open_store(embedder=embed), open_store(embedder=embed)
+    for scope in "abc":
+        whole.capture([turns.pop() for _ in range(20)], scope=scope)
+        whole.remember(turns.pop()["text"], scope=scope)
+    whole.index()
+    whole.recall("anything")
+
+    def any_id(**filters):
+        return rng.choice(whole.records(**filters)).id
+
+    def rescope():
+        atom = whole.get(any_id(type="atom"))
+        whole.plan_rescope(atom.id, to="a" if atom.scope == "c" else "c").apply()
+
+    steps = [
+        lambda: whole.capture([turns.pop(), turns.pop()], scope=rng.choice("abc")),
+        lambda: whole.remember(turns.pop()["text"], scope=rng.choice("abc")),
+        lambda: whole.vote(any_id(), "up"),
+        lambda: whole.forget(any_id(type="turn")).apply() if rng.random() < 0.3 else None,
+        rescope,
+    ]
+    for step in range(30):
+        query, scope = rng.choice(turns)["text"], ["a", "b"][: 1 if step % 2 else 2]
+        expected = {hit.id: hit.score for hit in whole.recall(query, k=500, scope=scope)}
+        found = {hit.id: hit.score for hit in narrow.recall(query, k=500, scope=scope)}
+        assert expected and found == pytest.approx(expected)
+        rng.choice(steps)()
+    assert {labels.scope for labels in narrow._searcher._loaded.index.labels} == {"a", "b"}
+    assert texts(narrow.recall(query, k=500)) == texts(whole.recall(query, k=500))
+
+
 @given(st.text("ab .\n小", max_size=50), st.integers(1, 90))
 def test_chunks_cover_the_text_exactly(unit, times):
     text = unit * times

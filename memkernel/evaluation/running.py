@@ -100,7 +100,7 @@ class Run:
                     memory.index(progress=self.progress and not haystack.turns)
                 if scored and isinstance(config, Mapping):
                     # The first recall loads the index, which is no question's fault.
-                    self._outcome(name, memory, labels, scored[0])
+                    self._outcome(name, memory, labels, replace(scored[0], scope=None))
                 for question in scored:
                     self.outcomes.append(self._outcome(name, memory, labels, question))
                     advance(1)

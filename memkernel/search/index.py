@@ -35,8 +35,12 @@ class _Codes(dict[Hashable, int]):
 
 
 class Index:
-    def __init__(self, epoch: int, model: int | None, dimensions: int) -> None:
-        self.epoch = epoch
+    def __init__(
+        self, epoch: int, model: int | None, dimensions: int, scopes: frozenset[str]
+    ) -> None:
+        """With `scopes`, it holds only the records that are in those."""
+        self.epoch, self.scopes = epoch, scopes
+        self._seen_chunk = 0
         self.model = model
         self.seen_change = -1
         # It counts changes to anything but vectors, for those who cache what they derive.
@@ -95,8 +99,11 @@ class Index:
         first_new, known_sessions = len(self), len(self._sessions)
         replaced = self.rows_of(revised) if revised else np.zeros(0, np.intp)
         self.alive.values[replaced] = False
-        for batch in chunks.latest_after(tx, int(self.chunk.values[-1]) if len(self) else 0):
+        for batch in chunks.latest_after(tx, self._seen_chunk, self.scopes):
             self._append(batch)
+            self._seen_chunk = batch[-1][0]
+        if self.scopes:
+            self._seen_chunk = chunks.last_id(tx)
         self.postings.settle()
         self._arrange(np.arange(first_new, len(self)), replaced, known_sessions)
         if fresh or voted or revised:
@@ -173,7 +180,11 @@ class Index:
         self.vectors.resize(len(self))
         if self.model is None or not len(self):
             return
-        for batch in chunks.vectors_since(tx, self.model, self.seen_change):
+        if self.scopes and self.seen_change < 0:
+            batches = chunks.vectors_of(tx, self.model, self.chunk.values.tolist())
+        else:
+            batches = chunks.vectors_since(tx, self.model, self.seen_change)
+        for batch in batches:
             ids, blobs = zip(*batch, strict=True)
             rows = self.chunk.values.searchsorted(ids).clip(max=len(self) - 1)
             vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(batch), -1)

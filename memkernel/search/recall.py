@@ -56,6 +56,9 @@ class _Loaded:
             return not chronicle.past_changed_since(tx, index.seen_change)
         return behind == 0 or (behind > 0 and not index.is_worn())
 
+    def covers(self, scopes: frozenset[str]) -> bool:
+        return not self.index.scopes or (bool(scopes) and scopes <= self.index.scopes)
+
     def shortlister(self, request: Request, *, with_model: bool) -> Shortlister:
         key = (with_model, *request.weights.items())
         if key not in self._shortlisters:
@@ -155,7 +158,7 @@ class Searcher:
                 if asked or (embedded and self._indexer.is_local):
                     self._indexer.model()
                 with self._lock, self._store.read() as tx:
-                    self._caught_up(tx, self._indexer.known_model)
+                    self._caught_up(tx, self._indexer.known_model, frozenset())
         finally:
             self._preparing.release()
 
@@ -170,7 +173,7 @@ class Searcher:
         model = self._indexer.model() if request.mode == "hybrid" else self._indexer.known_model
         with self._lock, self._store.read() as snapshot:
             tx = snapshot.at(request.wanted.known_at)
-            loaded = self._caught_up(tx, model)
+            loaded = self._caught_up(tx, model, request.wanted.scopes)
             selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
             return Frequencies.of(loaded.index, selection, query_terms(request.text))
 
@@ -210,7 +213,7 @@ class Searcher:
             clock = (
                 replace(self._store.clock, now=lambda: tx.now) if tx.moment else self._store.clock
             )
-            loaded = self._caught_up(tx, model)
+            loaded = self._caught_up(tx, model, request.wanted.scopes)
             selection = loaded.selections.get(request.wanted, to_micros(tx.now), request.trusted)
             named = selection.names.find(request.text)
             with_model = by_meaning and self._mostly_embedded(selection)
@@ -247,7 +250,7 @@ class Searcher:
         """While the model loads. If it proves not to be the store's, the index is loaded again."""
         with self._lock, self._store.read() as tx:
             if not request.wanted.known_at and (likely := self._indexer.namesake(tx)):
-                self._caught_up(tx, likely.id, len(likely.probe))
+                self._caught_up(tx, likely.id, request.wanted.scopes, len(likely.probe))
 
     def _embedded(self, request: Request, text: str) -> Vectors:
         if text not in request.vectors:
@@ -256,13 +259,22 @@ class Searcher:
         vector: Vectors = request.vectors[text]
         return vector
 
-    def _caught_up(self, tx: Transaction, model: int | None, dimensions: int = 0) -> _Loaded:
+    def _caught_up(
+        self, tx: Transaction, model: int | None, scopes: frozenset[str], dimensions: int = 0
+    ) -> _Loaded:
         # An interrupt while catching up must not leave a half-updated index behind.
         indexes = self._indexes
         loaded = indexes.pop(tx.moment, None)
-        if not (loaded and loaded.serves(tx, model)):
+        if not (loaded and loaded.covers(scopes) and loaded.serves(tx, model)):
             self._make_room(tx)
-            loaded = _Loaded(Index(tx.state.epoch, model, dimensions or self._indexer.dimensions))
+            # An agent's process never asks beyond its scopes. One that does gets all of them.
+            if tx.moment or (loaded and not loaded.covers(scopes)):
+                scopes = frozenset()
+            elif loaded:
+                scopes = loaded.index.scopes
+            loaded = _Loaded(
+                Index(tx.state.epoch, model, dimensions or self._indexer.dimensions, scopes)
+            )
         with collecting_rarely():
             loaded.index.catch_up(tx)
         indexes[tx.moment] = loaded

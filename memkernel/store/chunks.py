@@ -1,14 +1,14 @@
 """The searchable pieces of each revision: their terms, and a vector for each model."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from memkernel.model.filters import Labels
 from memkernel.model.records import Record
 from memkernel.store.codec import decode_tags
-from memkernel.store.store import Row, Transaction
+from memkernel.store.store import Row, Transaction, placeholders
 
 
 @dataclass(slots=True)
@@ -121,8 +121,9 @@ def last_id(tx: Transaction) -> int:
     return int(tx.one("SELECT coalesce(max(id), 0) FROM chunks")[0])
 
 
-def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
+def latest_after(tx: Transaction, chunk: int, scopes: Collection[str]) -> Iterator[list[Row]]:
     """Chunks of latest revisions, in the order they were written, with what the index needs."""
+    within = f"AND r.scope IN ({placeholders(len(scopes))}) " if scopes else ""
     # CROSS JOIN fixes the order of the loops, so that catching up reads only new rows. Labels
     # repeat, so each group comes as one string, which is decoded only when it is new.
     return tx.batches(
@@ -134,8 +135,8 @@ def latest_after(tx: Transaction, chunk: int) -> Iterator[list[Row]]:
         "json_array(r.type, r.kind, r.status, r.scope, r.speaker, r.source, r.tags) "
         "FROM chunks c CROSS JOIN revisions r "
         "ON r.record_id = c.record_id AND r.revision = c.revision "
-        "WHERE c.space_id = ? AND c.id > ? AND r.known_until IS NULL ORDER BY c.id",
-        [tx.space, chunk],
+        f"WHERE c.space_id = ? AND c.id > ? AND r.known_until IS NULL {within}ORDER BY c.id",
+        [tx.space, chunk, *scopes],
         _BATCH,
     )
 
@@ -151,6 +152,13 @@ def vectors_since(tx: Transaction, model: int, change: int) -> Iterator[list[Row
         [tx.space, model, change],
         _BATCH,
     )
+
+
+def vectors_of(tx: Transaction, model: int, ids: Sequence[int]) -> Iterator[list[Row]]:
+    sql = "SELECT chunk_id, vector FROM vectors WHERE +space_id = ? AND model_id = ? "
+    sql += "AND chunk_id IN ({})"
+    parts = (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
+    return filter(None, (tx.rows_among(sql, [tx.space, model], part) for part in parts))
 
 
 def models(tx: Transaction) -> list[Model]:
