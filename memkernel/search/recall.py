@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from memkernel.model.clock import to_micros
 from memkernel.model.errors import BadInput, MemkernelError
@@ -17,57 +17,23 @@ from memkernel.search.chunking import heading
 from memkernel.search.embedders import OnnxEmbedder, Vectors
 from memkernel.search.helper import together
 from memkernel.search.hits import Hit, Hits, Scales
-from memkernel.search.index import Index
 from memkernel.search.indexer import Indexer
 from memkernel.search.keywords import Frequencies, Keywords
 from memkernel.search.literals import exact_matches
+from memkernel.search.loaded import Indexes, Loaded
 from memkernel.search.meaning import Meaning
 from memkernel.search.query import parse, to_embed
 from memkernel.search.ranking import EXACT_UP_TO, Ranking, rank
 from memkernel.search.request import Request
-from memkernel.search.selection import Selection, Selections
+from memkernel.search.selection import Selection
 from memkernel.search.signals import Signals
 from memkernel.search.terms import query_terms
-from memkernel.store import chronicle, chunks, revisions
-from memkernel.store.bulk import collecting_rarely
+from memkernel.store import chunks, revisions
 from memkernel.store.store import Store, Transaction
 
-_WEIGHTINGS_KEPT = 4
-_PASTS_KEPT = 2
 _WAITING_WORTH_A_NOTE = 16
 # A larger store answers at once, and ranks a record written milliseconds ago by its words.
 _WAITS_UP_TO_ROWS = 20_000
-
-
-class _Loaded:
-    """An index, with what is cached from it."""
-
-    def __init__(self, index: Index) -> None:
-        self.index = index
-        self.selections = Selections(index)
-        self._shortlisters: dict[tuple[object, ...], Shortlister] = {}
-
-    def serves(self, tx: Transaction, model: int | None) -> bool:
-        index = self.index
-        if (index.epoch, index.model) != (tx.state.epoch, model):
-            return False
-        behind = tx.last_change - index.seen_change
-        if behind > 0 and tx.moment:
-            return not chronicle.past_changed_since(tx, index.seen_change)
-        return behind == 0 or (behind > 0 and not index.is_worn())
-
-    def covers(self, scopes: frozenset[str]) -> bool:
-        return not self.index.scopes or (bool(scopes) and scopes <= self.index.scopes)
-
-    def shortlister(self, request: Request, *, with_model: bool) -> Shortlister:
-        key = (with_model, *request.weights.items())
-        if key not in self._shortlisters:
-            if len(self._shortlisters) >= _WEIGHTINGS_KEPT:
-                self._shortlisters.clear()
-            fitted = weights.WITH_MODEL if with_model else weights.KEYWORD_ONLY
-            chosen = {**fitted, **weights.FIXED, **request.weights}
-            self._shortlisters[key] = Shortlister(self.index, chosen)
-        return self._shortlisters[key]
 
 
 class Search:
@@ -121,8 +87,7 @@ class Search:
 class Searcher:
     def __init__(self, store: Store, indexer: Indexer) -> None:
         self._store, self._indexer = store, indexer
-        # The present's index, under None, and those of the latest moments that were asked about.
-        self._indexes: dict[datetime | None, _Loaded] = {}
+        self._indexes = Indexes()
         self._lock = threading.RLock()
         self._preparing = threading.Lock()
 
@@ -133,7 +98,7 @@ class Searcher:
         return searcher
 
     @property
-    def _loaded(self) -> _Loaded | None:
+    def _loaded(self) -> Loaded | None:
         return self._indexes.get(self._store.moment)
 
     def drop(self) -> None:
@@ -250,7 +215,7 @@ class Searcher:
         """While the model loads. If it proves not to be the store's, the index is loaded again."""
         with self._lock, self._store.read() as tx:
             if not request.wanted.known_at and (likely := self._indexer.namesake(tx)):
-                self._caught_up(tx, likely.id, request.wanted.scopes, len(likely.probe))
+                self._indexes.caught_up(tx, likely.id, len(likely.probe), request.wanted.scopes)
 
     def _embedded(self, request: Request, text: str) -> Vectors:
         if text not in request.vectors:
@@ -259,35 +224,8 @@ class Searcher:
         vector: Vectors = request.vectors[text]
         return vector
 
-    def _caught_up(
-        self, tx: Transaction, model: int | None, scopes: frozenset[str], dimensions: int = 0
-    ) -> _Loaded:
-        # An interrupt while catching up must not leave a half-updated index behind.
-        indexes = self._indexes
-        loaded = indexes.pop(tx.moment, None)
-        if not (loaded and loaded.covers(scopes) and loaded.serves(tx, model)):
-            self._make_room(tx)
-            # An agent's process never asks beyond its scopes. One that does gets all of them.
-            if tx.moment or (loaded and not loaded.covers(scopes)):
-                scopes = frozenset()
-            elif loaded:
-                scopes = loaded.index.scopes
-            loaded = _Loaded(
-                Index(tx.state.epoch, model, dimensions or self._indexer.dimensions, scopes)
-            )
-        with collecting_rarely():
-            loaded.index.catch_up(tx)
-        indexes[tx.moment] = loaded
-        return loaded
-
-    def _make_room(self, tx: Transaction) -> None:
-        """Drop indexes from before a forget, and the past ones that were used least lately."""
-        held = list(self._indexes.items())
-        dropped = [moment for moment, loaded in held if loaded.index.epoch != tx.state.epoch]
-        if tx.moment:
-            dropped += [moment for moment, _ in reversed(held) if moment][_PASTS_KEPT - 1 :]
-        for moment in dropped:
-            self._indexes.pop(moment, None)
+    def _caught_up(self, tx: Transaction, model: int | None, scopes: frozenset[str]) -> Loaded:
+        return self._indexes.caught_up(tx, model, self._indexer.dimensions, scopes)
 
     def _mostly_embedded(self, selection: Selection) -> bool:
         """While most rows wait for their vectors, keywords alone rank better."""
