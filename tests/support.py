@@ -17,6 +17,7 @@ from tests import postgres
 
 ROOT = Path(__file__).parent.parent
 TRANSCRIPTS = ROOT / "tests" / "data" / "claude-projects"
+SEARCH_UNFINISHED = "The search for copies that are left did not finish. Run verify."
 
 
 def store_bytes(path):

@@ -18,7 +18,7 @@ from memkernel.reflection.failures.cells import Cell
 from memkernel.reflection.failures.recording import Ran, Recorder
 from memkernel.store import reflections
 from tests.conftest import Clock
-from tests.support import python, store_bytes, texts
+from tests.support import SEARCH_UNFINISHED, python, store_bytes, texts
 from tests.test_forget_notebooks import write
 
 OTHER_PROCESS = """
@@ -225,4 +225,5 @@ def test_killed_at_any_step(path, step, when, applied):
             assert len(mem.records()) == 2 and all("Zqines" in n.read_text() for n in notebooks)
             mem.confirm(code)
         assert b"Zqines" not in store_bytes(path) and texts(mem.records()) == ["The gate is green"]
-        assert mem.receipt(code).complete and mem.verify("Zqines", receipt=code).clean
+        assert mem.receipt(code).remaining == [SEARCH_UNFINISHED] * applied
+        assert mem.verify("Zqines", receipt=code).clean

@@ -387,3 +387,9 @@ def test_a_local_store_moves_in_whole(team, tmp_path):
     assert mem.verify("Zqines", receipt=code).clean and mem.undo(batch.code)
     assert mem.capture(["Zqines is back"]).blocked == 1
     assert "local.db" in repr(mem.forget("a302").apply())
+
+
+@pytest.mark.parametrize("setting", ["sslmode=verify_full", "ssl_mode=require"])
+def test_a_mistyped_tls_setting_is_named(team_server, setting):
+    with pytest.raises(memkernel.MemkernelError, match="libpq does not know"):
+        memkernel.open(f"{team_server.user().url}?{setting}")

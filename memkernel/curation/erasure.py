@@ -116,7 +116,7 @@ def unblock(access: Access, code: str | None, text: str | None) -> int:
     with access.write() as tx:
         if text is None:
             # A tombstone that was imported names a plan of another store.
-            lifted = tombstones.lift_plan(tx, str(code).strip().lower())
+            lifted = tombstones.lift_plan(tx, limits.storable(str(code)).strip().lower())
             if not lifted:
                 plans.load(tx, code)
         else:

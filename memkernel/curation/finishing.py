@@ -5,14 +5,13 @@ so whichever process next opens the store finishes a forget that was stopped.
 """
 
 import json
-import os
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from memkernel.code import cache
-from memkernel.curation import copies, elsewhere, findings, hosts, originals, scanning
+from memkernel.curation import copies, elsewhere, findings, hosts, originals, owners, scanning
 from memkernel.curation.erasure import Erasure
 from memkernel.curation.findings import Findings
 from memkernel.curation.notebooks import folders, history, tab_cleaning, tabs
@@ -25,8 +24,17 @@ from memkernel.curation.traces import Traces, all_words
 from memkernel.memory import guard, register
 from memkernel.memory.access import Access
 from memkernel.model import disk
-from memkernel.model.errors import StoreError
-from memkernel.store import plans, promotions, receipts, revisions, standing, tombstones, written
+from memkernel.model.errors import NotFound, StoreError, after
+from memkernel.store import (
+    plans,
+    promotions,
+    receipts,
+    revisions,
+    spaces,
+    standing,
+    tombstones,
+    written,
+)
 from memkernel.store.receipts import Note
 from memkernel.store.store import Transaction
 from memkernel.text.phrases import Matcher
@@ -57,11 +65,27 @@ class _Ready:
         return tx.state.epoch == self._state.epoch and changed.isdisjoint(planned)
 
 
+class _Progress:
+    # What an error must say has been committed.
+    done = ""
+
+
 def apply(
     access: Access, code: object, *, reason: str | None = None, plain: Sequence[str] = ()
 ) -> Receipt:
     """`plain` is the plan's phrases, if they are at hand. Hashes are slower to search for."""
-    receipts_there, unreached = _forget_promoted(access, code, reason, plain)
+    progress = _Progress()
+    try:
+        with owners.working_on(str(code).strip().lower()):
+            return _apply(access, code, reason, plain, progress)
+    except StoreError as error:
+        raise after(error, progress.done) if progress.done else error from None
+
+
+def _apply(
+    access: Access, code: object, reason: str | None, plain: Sequence[str], progress: _Progress
+) -> Receipt:
+    receipts_there, unreached = _forget_promoted(access, code, reason, plain, progress)
     with access.store.read() as tx:
         ready = _Ready(tx, code, plain)
     with access.write() as tx:
@@ -86,7 +110,8 @@ def apply(
             outcome.kernel = {"held": kernel.holds(traces.sought), "declined": True}
         outcome.tab = bool(kernel and kernel.notebook and outcome.kernel["held"])
         pending = _pending_edits(tx, found, traces.names)
-        plans.finish(tx, code, asdict(outcome) | {"pending": pending, "process": os.getpid()})
+        plans.finish(tx, code, asdict(outcome) | {"pending": pending} | owners.mark())
+    progress.done = f"The records were erased. Ask for receipt {code}, which finishes the rest."
     indexes = _drop_code_indexes(access)
     obstacle = access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     access.indexer.wake()
@@ -108,7 +133,7 @@ def apply(
 
 
 def _forget_promoted(
-    access: Access, code: object, reason: str | None, plain: Sequence[str]
+    access: Access, code: object, reason: str | None, plain: Sequence[str], progress: _Progress
 ) -> tuple[list[list[str]], list[str]]:
     """The copies go first: while their originals are there, a stopped forget can be repeated."""
     with access.store.read() as tx:
@@ -117,19 +142,33 @@ def _forget_promoted(
         code, found = findings.load(tx, code, plain)
         checked_reason(tx, reason, traces := Traces(tx, found))
         reach = promoted.reach(tx, found, traces.names)
+        begun = plans.load(tx, code).body.get("begun", [])
     if unplanned := sum(copy.binding not in found.bound for copy in reach.listed()):
         raise stale(code, unplanned)
-    done = []
     for space, forget in reach.forgets.items():
         there = access.beside(space)
         with there.write() as tx:
-            own_code = findings.save(tx, forget)
-        sealed = apply(there, own_code).sealed
-        done += [
-            [space.name, own_code],
-            *(json.loads(sealed)["outcome"]["promoted"] if sealed else ()),
-        ]
-    return done, reach.unreached
+            begun.append([space.name, own_code := findings.save(tx, forget)])
+        with access.write() as tx:
+            plans.amend(tx, code, begun=begun)
+        progress.done = f"Promoted copies may be gone, but not the rest. Confirm {code} again."
+        with owners.working_on(own_code):
+            _apply(there, own_code, None, (), _Progress())
+    with access.store.read() as tx:
+        return list(_applied_among(tx, begun)), reach.unreached
+
+
+def _applied_among(tx: Transaction, begun: list[list[str]]) -> Iterator[list[str]]:
+    """The space and code of each of these forgets that took place, and of those that it led to."""
+    named = {space.name: space for space in spaces.others(tx)}
+    for name, code in begun:
+        with suppress(KeyError, NotFound), tx.beside(named[name]) as there:
+            if (plan := plans.load(there, code)).applied:
+                sealed = receipts.chain(there, code)
+                yield [name, code]
+                yield from (json.loads(sealed[0].body)["outcome"] if sealed else plan.body)[
+                    "promoted"
+                ]
 
 
 def _note(tx: Transaction, code: str, outcome: Outcome, reason: str | None) -> None:
@@ -165,14 +204,13 @@ def _search_exports(
 
 def finish_stopped(access: Access, code: str) -> None:
     """Do what a forget left undone when its process died. Its text is no longer known."""
-    import psutil
-
     with access.store.read() as tx:
         body = plans.load(tx, code).body
-    process, pending = body.pop("process", None), body.pop("pending", [])
-    if not body or (process and process != os.getpid() and psutil.pid_exists(process)):
+    if not body or owners.is_at_work(code, body, tx.now):
         return
-    outcome = Outcome(**body)
+    outcome, pending = Outcome.saved_as(body), body.get("pending", [])
+    # The search for copies that are left needs the text.
+    outcome.check_failed = True
     access.store.finish_erasure(wait=_READER_WAIT_SECONDS)
     skipped = _clean_notebooks(access, pending, outcome) | _drop_code_indexes(access)
     with access.write() as tx:

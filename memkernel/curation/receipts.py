@@ -99,6 +99,11 @@ class Outcome:
     # What the independent search found in the store, if it was made.
     verified: dict[str, Any] | None = None
 
+    @classmethod
+    def saved_as(cls, body: dict[str, Any]) -> "Outcome":
+        """Until it is sealed, a plan's body also holds what is left to do."""
+        return cls(**{own.name: body[own.name] for own in fields(cls) if own.name in body})
+
 
 @dataclass(frozen=True, repr=False)
 class Receipt(Shown):
@@ -204,7 +209,7 @@ def read_receipt(access: Access, code: object, *, obstacle: str | None) -> Recei
                 f"Plan {plan.code} has not been applied, so it has no receipt. Confirm it."
             )
         body = json.loads(sealed.body)["outcome"] if sealed else plan.body
-        outcome = Outcome(**{name: body[name] for name in body.keys() - {"pending", "process"}})
+        outcome = Outcome.saved_as(body)
         whys, state = dict(outcome.files), tx.state
         registered = copies.present(tx, found=True, among={*outcome.written, *whys})
     on_server = not access.store.driver.is_file
@@ -311,9 +316,12 @@ def _elsewhere(outcome: Outcome, *, sealed: bool) -> Iterator[str]:
     if outcome.members:
         yield f"Files written by {some_ids(outcome.members)} may hold it. Ask them to delete those."
     if not sealed:
-        yield "Files outside the store have not been done. Open the store again to finish."
+        yield (
+            "Files outside the store have not been done. Ask for this receipt again where the "
+            "forget ran, or anywhere after 15 minutes."
+        )
     if outcome.check_failed:
-        yield "The search for copies that are left failed. Run verify."
+        yield "The search for copies that are left did not finish. Run verify."
     kernel = outcome.kernel
     if kernel.get("declined") and kernel["held"]:
         yield "This kernel's history holds it. Forget it again, as a phrase."

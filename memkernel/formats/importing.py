@@ -22,7 +22,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.intake import Report, Skip, fault
 from memkernel.model import disk, limits
 from memkernel.model.addresses import refuse_as_path
-from memkernel.model.errors import BadInput, MemkernelError, NotFound, StoreError
+from memkernel.model.errors import BadInput, MemkernelError, NotFound, StoreError, after
 from memkernel.model.progress import progress_bar
 from memkernel.model.records import IMPORT, Record
 from memkernel.model.scopes import project_scope
@@ -147,10 +147,7 @@ def _storing(access: Access, reading: Reading, report: Report) -> Iterator[Stori
                     f"Run it again to go on, or undo batch {batch.code}."
                 )
         if stopped and isinstance(error, StoreError):
-            # Its own message speaks of the last transaction alone.
-            raise type(error)(
-                f"{str(error).replace(' Nothing was changed.', '')} {stopped}"
-            ) from None
+            raise after(error, stopped) from None
         if stopped:
             log.warning("%s", stopped)
         raise

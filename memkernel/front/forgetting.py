@@ -137,16 +137,18 @@ class Forgetting(Confirming):
         """The receipt of an applied plan, as things stand now."""
         from memkernel.curation.receipts import read_receipt
 
+        self._finish_forgets()
         access = self._holding(code)._access
         return read_receipt(access, code, obstacle=access.store.finish_erasure())
 
     def receipts(self) -> Receipts:
         """Every receipt, oldest first."""
-        from memkernel.curation.receipts import Receipts
+        from memkernel.curation.receipts import Receipts, read_receipt
 
         with self._access.store.read() as tx:
             codes = [link.code for link in receipts.chain(tx)]
-        return Receipts(map(self.receipt, codes))
+        obstacle = self._access.store.finish_erasure()
+        return Receipts(read_receipt(self._access, code, obstacle=obstacle) for code in codes)
 
     def verify(
         self,

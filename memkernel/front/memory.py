@@ -1,6 +1,7 @@
 """The object that a person holds."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -175,8 +176,10 @@ class Memory(
 
     def ids(self, prefix: str = "", *, limit: int = 50) -> list[str]:
         """The newest ids that start like this, for completion."""
+        start = limits.optional_text(prefix, "The prefix") or ""
+        most = min(limits.checked_count(limit, "limit"), sys.maxsize)
         with self._access.store.read() as tx:
-            return revisions.ids_starting(tx, prefix, limit)
+            return revisions.ids_starting(tx, start, most)
 
     @routed("id")
     def history(self, id: str | Record) -> History:

@@ -90,6 +90,11 @@ def withdraw(tx: Transaction, code: str) -> None:
     tx.execute("DELETE FROM plans WHERE space_id = ? AND code = ?", [tx.space, code])
 
 
+def amend(tx: Transaction, code: str, **fields: Any) -> None:
+    body = json.dumps(claim(tx, code).body | fields)
+    tx.execute("UPDATE plans SET body = ? WHERE space_id = ? AND code = ?", [body, tx.space, code])
+
+
 def finish(tx: Transaction, code: str, outcome: dict[str, Any]) -> None:
     """Mark a plan applied, and keep its outcome in place of its body."""
     tx.execute(

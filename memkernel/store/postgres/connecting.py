@@ -40,6 +40,9 @@ _REFUSALS = {
     "pg_hba.conf": "its pg_hba.conf does not admit you from here. Ask the operator",
     "not permitted to log in": "that role may not log in. Ask the operator",
     "permission denied for database": "that role may not connect to it. Ask the operator",
+    "root certificate file": "no root certificate was found. Give its path as sslrootcert",
+    "does not match host name": "its certificate is for another host name. Use that name",
+    "invalid ssl": "an ssl setting has a value that libpq does not know. Check its spelling",
     "does not exist": "it has no such database or role. Check the URL",
     "SSL": "the encrypted connection failed. Check sslmode and the certificate",
 }
@@ -52,11 +55,16 @@ def connect(url: str) -> Raw:
         if any("@" in str(settings.get(name, "")) for name in ("host", "port", "dbname")):
             raise ValueError
         return psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **settings)
-    except (psycopg.ProgrammingError, ValueError):
+    except (psycopg.ProgrammingError, ValueError) as error:
         failure: MemkernelError = BadInput(
             "That is not a PostgreSQL URL. Write postgresql://NAME@HOST:PORT/DATABASE, and put "
             "the password in ~/.pgpass. In a URL, its signs must be percent-encoded."
         )
+        if str(error).startswith("invalid URI query parameter"):
+            failure = BadInput(
+                "The URL has a setting that libpq does not know. Check the names after its ?, "
+                "and percent-encode any ? in the password."
+            )
     except psycopg.OperationalError as error:
         failure = _not_connected(without_password(url), str(error))
     # Raised out here, so that it has no context: psycopg's error can quote the URL.

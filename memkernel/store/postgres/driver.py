@@ -1,5 +1,6 @@
 """The PostgreSQL driver: a few pooled connections, each bound to one space for a transaction."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -35,6 +36,11 @@ _BEGIN = {
 }
 _ENTER = "SELECT *, set_config('memkernel.space', '{0:d}', true) FROM enter({0:d}, {1})"
 _cursors = count()
+
+# When a connection drops, psycopg would print this beside the error that we explain.
+logging.getLogger("psycopg").addFilter(
+    lambda record: not str(record.msg).startswith("error ignored terminating")
+)
 
 
 class _Number(Dumper):
