@@ -350,3 +350,17 @@ def test_a_trusted_notebook_stays_trusted_and_no_other_becomes_so(mem):
     assert is_complete(mem.forget(atom).apply())
     with closing((notary := NotebookNotary()).store):
         assert [notary.check_signature(nbformat.read(file, 4)) for file in files] == [True, False]
+
+
+def test_the_users_own_widgets_are_blanked_in_the_kernel(kernel):
+    kernel.ok("%config MemoryMagics.embedder = 'none'\nmem = %memory open --create w.db")
+    kernel.ok("%remember Zqines has asthma")
+    kernel.ok("import ipywidgets as w; said, seen = mem.get('a1').text, []")
+    kernel.ok("box = w.Dropdown(options=[said, 'stays']); box.observe(seen.append)")
+    assert not kernel.value("mem.verify(said.split()[0]).clean")
+    assert kernel.value("mem.forget('a1').apply().complete")
+    assert kernel.value("[box.options, box.value, seen]") == [
+        ("[forgotten]", "stays"),
+        "[forgotten]",
+        [],
+    ]

@@ -160,3 +160,24 @@ def test_newer_file_is_not_overwritten_and_the_editor_is_cleaned(lab, name):
             command(page, "docmanager:open", path=file.name, factory=factory)
             held = page.evaluate("jupyterapp.shell.currentWidget.context.model.toString()")
             assert name not in held and kept in held
+
+
+def test_live_widgets_of_the_users_own_are_not_saved_back(lab, name, monkeypatch):
+    lab.configure("../@jupyter-widgets/jupyterlab-manager/plugin", saveState=True)
+    boxes = "import ipywidgets as w\nw.VBox([box := w.Text(), w.Text('stays'), out := w.Output()])"
+    filling = "box.value = mem.get('a1').text\nwith out: display(mem.records())"
+    try:
+        with opened(lab, name, boxes, filling) as page:
+            expect(page.locator(".widget-output")).to_contain_text(name)
+            monkeypatch.setenv("XDG_DATA_HOME", lab.environment["XDG_DATA_HOME"])
+            with memkernel.open(lab.folder / f"{name[2:]}.db", folder=lab.folder) as mem:
+                assert "widget state" in str(mem.forget(phrase=name).files)
+                assert mem.confirm(mem.forget(phrase=name).code).complete
+            expect(page.locator(".widget-output")).not_to_contain_text(name)
+            values = page.locator(".widget-text input").evaluate_all("e => e.map(i => i.value)")
+            assert values == ["[forgotten]", "stays"]
+            command(page, "docmanager:save")
+            saved = nbformat.read(lab.folder / f"{name[2:]}.ipynb", 4).metadata.widgets
+            assert "stays" in str(saved) and name not in str(saved)
+    finally:
+        lab.configure("../@jupyter-widgets/jupyterlab-manager/plugin", saveState=False)

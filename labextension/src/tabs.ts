@@ -4,14 +4,15 @@ import type { IEditorTracker } from "@jupyterlab/fileeditor";
 import type { INotebookModel, INotebookTracker } from "@jupyterlab/notebook";
 import type { Contents } from "@jupyterlab/services";
 import { JSONExt, type PartialJSONValue } from "@lumino/coreutils";
+import { editModels, readModels } from "./models";
 
 type Fields = Record<string, any>;
 
 interface Edit {
-  /** Without one, it is of the notebook's own metadata, or of its whole text in an editor. */
+  /** Without one, it is of the notebook's own metadata or widgets, or of its whole text in an editor. */
   cell?: string;
   /** A number is the place of an output. */
-  field: "source" | "metadata" | "attachments" | "text" | number;
+  field: "source" | "metadata" | "attachments" | "text" | "models" | number;
   before: PartialJSONValue;
   after: any;
 }
@@ -38,7 +39,7 @@ function editNotebook(model: INotebookModel, edits: Edit[]) {
   const cells = new Map([...model.cells].map((cell) => [cell.id, cell]));
   for (const edit of edits) {
     const { field, before, after } = edit;
-    if (!edit.cell && JSONExt.deepEqual(model.metadata, before))
+    if (!edit.cell && field === "metadata" && JSONExt.deepEqual(model.metadata, before))
       model.sharedModel.setMetadata(after);
     const cell = cells.get(edit.cell!);
     const now = cell && snapshot(cell);
@@ -61,7 +62,8 @@ export function tabAnswers(
   };
   const at = (tab: string) => {
     const { context } = open().find((widget) => widget.id === tab)!;
-    return { context, notebook: "cells" in context.model ? context.model : undefined };
+    const panel = notebooks.find((widget) => widget.context === context);
+    return { context, panel, notebook: "cells" in context.model ? context.model : undefined };
   };
   return {
     list: () =>
@@ -72,14 +74,17 @@ export function tabAnswers(
         model.dirty,
       ]),
 
-    read({ tab }: { tab: string }) {
-      const { context, notebook } = at(tab);
+    async read({ tab }: { tab: string }) {
+      const { context, panel, notebook } = at(tab);
       if (!notebook) return context.model.toString();
-      return { cells: [...notebook.cells].map(snapshot), metadata: notebook.metadata };
+      const models = await readModels(panel!);
+      return { cells: [...notebook.cells].map(snapshot), metadata: notebook.metadata, models };
     },
 
-    edit({ tab, edits }: { tab: string; edits: Edit[] }) {
-      const { context, notebook } = at(tab);
+    async edit({ tab, edits }: { tab: string; edits: Edit[] }) {
+      const { context, panel, notebook } = at(tab);
+      for (const { field, before, after } of edits)
+        if (field === "models") await editModels(panel!, before as Fields, after);
       if (notebook) editNotebook(notebook, edits);
       else if (context.model.toString() === edits[0].before)
         context.model.fromString(edits[0].after);

@@ -19,6 +19,7 @@ from memkernel.curation.hosts import Cleaned
 from memkernel.curation.notebooks.cells import FORGOTTEN, Sought
 from memkernel.curation.notebooks.documents import output_text
 from memkernel.curation.notebooks.history import LOCK_WAIT_SECONDS, clean_history, without
+from memkernel.kernel import other_widgets
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
 from memkernel.model.addresses import without_password
@@ -62,6 +63,7 @@ class Kernel:
         for outputs in self._history.outputs.values():
             yield from (text for output in outputs for text in _shown(output))
         yield from map("\n".join, map(strings_in, self._history.exceptions.values()))
+        yield from other_widgets.texts()
 
     def holds(self, sought: Sought) -> bool:
         return any(shows(text, sought.ours) for text in self.texts())
@@ -74,6 +76,7 @@ class Kernel:
             self._rewrite_inputs(lambda source: without(source, sought))
             as_code += sum(map(sought.anywhere.found_in, self._history.input_hist_raw))
             self._clean_outputs(sought)
+            other_widgets.blank(sought.anywhere)
         except Exception:
             failed = True
         failed |= not scrub_results(gc.get_objects(), sought.anywhere, erased, phrases)

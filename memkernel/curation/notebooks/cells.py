@@ -20,6 +20,7 @@ _OUR_CELL = re.compile(rf"\s*(%%(?:{_NAMES}))(?=\s|$).*\n?")
 _OUR_METHODS = re.compile(r"remember|recall|forget|capture|why_not|unblock|verify|plan_correct")
 # Other libraries have these names too, so the receiver must be called as ours usually is.
 _OUR_RECEIVERS = re.compile(r"mem|memory|memkernel|agent|wiki|commitments")
+_OUR_RESULTS = re.compile(r"plan|hits|audit|check|report|runs")
 _CODED_LETTER = re.compile(r"\\[xuUN0-7abfv]")
 _COMMENT = re.compile(r"#[^\r\n]*")
 
@@ -55,7 +56,15 @@ def uses_memkernel(source: str) -> bool:
     magic = (_MAGIC_LINE.match(line) for line in lines(source))
     if _OUR_CELL.match(source) or any(m and _OUR_MAGIC.match(m[3]) for m in magic):
         return True
-    return any(map(_is_our_call, ast.walk(_parsed(source) or ast.Module([], []))))
+    nodes = ast.walk(_parsed(source) or ast.Module([], []))
+    return any(_is_our_call(node) or _is_our_table(node) for node in nodes)
+
+
+def _is_our_table(node: ast.AST) -> bool:
+    """Such as `plan.files.df`."""
+    is_table = isinstance(node, ast.Attribute) and node.attr == "df"
+    names = (own.id for own in ast.walk(node) if isinstance(own, ast.Name))
+    return is_table and any(map(_OUR_RESULTS.fullmatch, names))
 
 
 def may_hold(source: str, sought: Sought) -> bool:

@@ -26,6 +26,8 @@ _SOURCE, _OUTPUT, _WIDGET_STATE, _METADATA = range(len(PARTS))
 # The position of each member on the way to a value. Names could hold the text, and these cannot.
 Pointer = list[int]
 
+# A widget's code and class names, which are the same in every notebook, and pictures.
+NOT_CONTENT = re.compile(r"_esm|_css|_?model_|_view_|image/")
 _PICTURE = re.compile(r"image/(?!svg)|application/pdf")
 _SPACE = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -83,6 +85,8 @@ def _matches_in(notebook: dict[str, Any], sought: Sought) -> Iterator[Match]:
         if name == "cells":
             for number, cell in enumerate(value):
                 yield from _in_cell(cell, number, [place, number], sought)
+        elif name == "models":  # An open tab's live widgets.
+            yield from _in_values(value, _WIDGET_STATE, None, [place], sought.anywhere)
         elif name == "metadata":
             for position, field_, item in _members(value):
                 if field_ == "widgets":
@@ -145,8 +149,7 @@ def _in_values(
         yield Match(part, cell, pointer, [(0, len(value), FORGOTTEN)], part == _WIDGET_STATE)
     elif isinstance(value, dict | list):
         for position, name, item in _members(value):
-            # These are a widget's code and class names, which are the same in every notebook.
-            if not (isinstance(name, str) and re.match(r"_esm|_css|_?model_|_view_|image/", name)):
+            if not (isinstance(name, str) and NOT_CONTENT.match(name)):
                 yield from _in_values(item, part, cell, [*pointer, position], matcher)
 
 

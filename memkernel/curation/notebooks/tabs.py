@@ -9,9 +9,16 @@ from typing import Any, NamedTuple
 
 from memkernel.curation.notebooks import folders
 from memkernel.curation.notebooks.cells import Sought
-from memkernel.curation.notebooks.documents import Match, found_in, output_text, rewritten
+from memkernel.curation.notebooks.documents import (
+    NOT_CONTENT,
+    Match,
+    found_in,
+    output_text,
+    rewritten,
+)
 from memkernel.curation.notebooks.folders import Notebook
 from memkernel.curation.notebooks.windows import Unanswered, Window, windows
+from memkernel.memory.redaction import strings_in
 
 _ANSWER_SECONDS = 3
 _WORK_SECONDS = 15
@@ -110,7 +117,11 @@ def texts(tab: Tab) -> list[str]:
         return [content.text]
     cells = content.document["cells"]
     shown = (text for cell in cells for own in cell.get("outputs", ()) for text in output_text(own))
-    return [*(cell["source"] for cell in cells), *shown]
+    states = content.document.get("models", {}).values()
+    held = [
+        value for state in states for name, value in state.items() if not NOT_CONTENT.match(name)
+    ]
+    return [*(cell["source"] for cell in cells), *shown, *strings_in(held)]
 
 
 def paths_of(tabs: Tabs, planned: Sequence[Notebook]) -> list[Path]:
@@ -121,8 +132,9 @@ def paths_of(tabs: Tabs, planned: Sequence[Notebook]) -> list[Path]:
 
 def _edits(before: dict[str, Any], after: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Each value that differs: its cell, its field or its place among outputs, and both forms."""
-    if before["metadata"] != after["metadata"]:
-        yield {"field": "metadata", "before": before["metadata"], "after": after["metadata"]}
+    for name in ("metadata", "models"):
+        if before.get(name) != after.get(name):
+            yield {"field": name, "before": before[name], "after": after[name]}
     for old, new in zip(before["cells"], after["cells"], strict=True):
         for name in ("source", "metadata", "attachments"):
             if old.get(name) != new.get(name):

@@ -66,6 +66,9 @@ export function Legend({ scene, groups, hidden, hide, events }: Props) {
           {groups.length > COLOURS.length && (
             <div class="mkw-quiet">and {groups.length - COLOURS.length} smaller, in grey</div>
           )}
+          {scene.nodes.some((node) => node.group < 0) && (
+            <div class="mkw-quiet">Lone grey nodes are tied to nothing.</div>
+          )}
         </section>
       )}
       <p class="mkw-quiet">Click to inspect, double-click to expand, shift-drag to select.</p>
