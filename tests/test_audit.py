@@ -56,6 +56,8 @@ def test_junk_is_reported_by_family_and_no_good_fact_would_go(mem, path, tmp_pat
     ]
     assert audit[1].evidence == "restates AGENTS.md"
     assert set(audit[1].df["detail"]) == {"line 2", "line 3", "line 4"}
+    reviewed = audit["restated prompt"].review().findings()
+    assert [(f.evidence, len(f.ids)) for f in reviewed][1] == ("restates AGENTS.md, line 3", 100)
     assert before == (
         query(path, "SELECT * FROM spaces"),
         query(path, "SELECT count(*) FROM plans"),

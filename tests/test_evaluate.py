@@ -191,3 +191,12 @@ def test_results_from_another_scope_are_leaks(mem):
     gold = [{"question": "tea", "expect": "a1", "scope": "ana"}]
     table = mem.evaluate(gold, configs={"ours": {}, "mine": lambda _: ["a1", "m2"]}).table()
     assert list(table["scope leaks"]) == [0, 1] and list(table["characters"]) == [13, 30]
+
+
+def test_order_decides_where_both_find_everything(mem):
+    ids = [mem.remember(f"Gauge {n} reads high").id for n in range(8)]
+    asked = [{"question": id_, "expect": id_} for id_ in ids]
+    configs = {"late": lambda id_: ["a99", id_], "first": lambda id_: [id_]}
+    runs = mem.evaluate(asked, configs=configs, progress=False)
+    assert (runs.compare().metric, runs.compare().significant) == ("MRR", True)
+    assert len(runs.regressions("late")) == 8

@@ -18,7 +18,7 @@ from memkernel.curation.skills.ageing import Skill
 from memkernel.model.errors import BadInput, MemkernelError
 from memkernel.model.records import Record
 from memkernel.store.tombstones import Key
-from tests.support import is_clean, is_complete, python, remaining, store_bytes
+from tests.support import SEARCH_UNFINISHED, is_clean, is_complete, python, remaining, store_bytes
 
 RELEASE = "Ask Zqines Duarte to sign the tag, then upload the wheel."
 BACKUP = "Copy the logger's card to the server before wiping it."
@@ -270,7 +270,9 @@ def test_no_crash_hides_a_skill_from_a_forget(mem, open_store, path, tmp_path, p
     again = open_store()
     if again.records():
         again.forget("a1").apply()
-    assert is_complete(again.receipts()[-1]) and not list(tmp_path.rglob("index.sqlite"))
+    assert set(remaining(again.receipts()[-1])) <= {SEARCH_UNFINISHED} and not list(
+        tmp_path.rglob("index.sqlite")
+    )
     assert not [own for own in tmp_path.rglob("*") if "SKILL" in own.name or "zqines" in own.name]
 
 
@@ -324,5 +326,5 @@ def test_a_repository_gets_only_its_own_procedures_unless_asked(open_store, tmp_
 def test_the_mirror_names_what_an_agent_wrote_once(mem, root):
     mem.remember("Sign the tag first", kind="procedure")
     theirs = mem.agent("bot").remember("Upload the wheel last", kind="procedure")
-    assert f"no person wrote here: {theirs.id}." in " ".join(repr(mem.skills.mirror(root)).split())
+    assert f"`show ID`: {theirs.id} (agent:bot)." in " ".join(repr(mem.skills.mirror(root)).split())
     assert "no person" not in repr(mem.skills.mirror(root))

@@ -39,7 +39,7 @@ STYLE = "".join(
 .mk-audit .mk-key i{display:inline-block;width:9px;height:9px;margin-right:4px}
 .mk-audit .mk-growth{display:flex;align-items:end;height:130px;gap:1px;
   border-bottom:1px solid var(--quiet)}
-.mk-audit .mk-growth>span{flex:1;display:flex;align-items:end;background:rgba(140,140,140,.3)}
+.mk-audit .mk-growth>span{flex:1;display:flex;align-items:end;background:#8c8c8c80}
 .mk-audit .mk-growth i{flex:1;background:#d55e00}
 .mk-finding .mk.mk.mk.mk tr:first-child{background:rgba(140,140,140,.12)}
 .mk-finding .mk tr:first-child .mk-text{font-weight:600}
@@ -137,7 +137,7 @@ def _growth(
         )
     )
     bad = sum(added_faulty)
-    key = [(f"at fault: {bad:,}", "#d55e00"), (f"the rest: {len(times) - bad:,}", "#8c8c8c4d")]
+    key = [(f"at fault: {bad:,}", "#d55e00"), (f"the rest: {len(times) - bad:,}", "#8c8c8c80")]
     return (
         f'<div class="mk-title">Growth to {counted(len(times), "live record")}</div>'
         f'<div class="mk-growth">{columns}</div><div class="mk-axis">'

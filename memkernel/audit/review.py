@@ -51,14 +51,14 @@ class Review(Shown):
         if not isinstance(seed, int):
             raise BadInput("seed must be a whole number.")
         self.curator = curator
-        self._sampled = sample is not None
-        self._findings: list[Finding] | None = list(findings)
+        self.sampled = sample is not None
         if sample is not None:
-            self._findings = _sample(findings, limits.checked_count(sample, "sample"), seed)
+            findings = _sample(findings, limits.checked_count(sample, "sample"), seed)
+        self._findings: list[Finding] | None = _in_parts(findings)
         # Enough to find them again, and no text.
         self._ids = {
             own[0].spec: {id_ for finding in own for id_ in finding.ids}
-            for own in grouped(self._findings, lambda finding: finding.rule)
+            for own in grouped(findings, lambda finding: finding.rule)
         }
 
     @property
@@ -78,7 +78,7 @@ class Review(Shown):
             self._findings = findings = [
                 finding
                 for own in grouped(again.findings, lambda finding: finding.rule)
-                for finding in narrowed(own, self._ids[own[0].spec])
+                for finding in _in_parts(narrowed(own, self._ids[own[0].spec]))
             ]
         return self.curator.current(findings)
 
@@ -111,11 +111,30 @@ class Review(Shown):
         table = self.data()
         rows: Cells = [[row["rule"], *(f"{row[n]:,}" for n in _COLUMNS[1:])] for row in table]
         total, decided = (sum(row[name] for row in table) for name in ("findings", "decided"))
-        headline = f"Review of {'a sample of ' * self._sampled}{counted(total, 'finding')}"
+        headline = f"Review of {'a sample of ' * self.sampled}{counted(total, 'finding')}"
         notes = ["Deciding needs a running notebook. To preview what has been ticked, run:"]
         files = (prompt.file for prompt in self.curator.settings.prompts if prompt.file)
         command = "%memory audit plan --reviewed" + "".join(f" --prompt {quote(f)}" for f in files)
         return View(f"{headline}: {decided:,} decided", _COLUMNS, rows, notes, command)
+
+
+def _in_parts(findings: Sequence[Finding]) -> list[Finding]:
+    return [part for finding in findings for part in _parts(finding)]
+
+
+def _parts(finding: Finding) -> list[Finding]:
+    if not (finding.spec.reviewed_by_detail and finding.details):
+        return [finding]
+    return [
+        replace(
+            finding,
+            members=own,
+            evidence=f"{finding.evidence}, {finding.details[own[0].id]}",
+            details={},
+            verdicts={r.id: finding.verdicts[r.id] for r in own if r.id in finding.verdicts},
+        )
+        for own in grouped(finding.members, lambda record: finding.details[record.id])
+    ]
 
 
 def _sample(findings: Sequence[Finding], size: int, seed: int) -> list[Finding]:

@@ -9,7 +9,7 @@ from memkernel.evaluation.questions import Question
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Passage, Shown, View, counted
 from memkernel.search.explain import Explanation
 
-_FEWEST_TO_SEPARATE = 6
+FEWEST_TO_SEPARATE = 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +29,7 @@ class Comparison(Shown):
     @property
     def significant(self) -> bool:
         # Five wins out of five happen by chance more than one time in twenty.
-        return not self.low <= 0 <= self.high and self.wins + self.losses >= _FEWEST_TO_SEPARATE
+        return not self.low <= 0 <= self.high and self.wins + self.losses >= FEWEST_TO_SEPARATE
 
     def data(self) -> dict[str, Any]:
         return asdict(self) | {"significant": self.significant}

@@ -21,9 +21,13 @@ def draw(curves: Mapping[str, list[float]], comparisons: Sequence[Comparison]) -
         )
         left, right = grid[0, 0], grid[0, -1]
         colours = {}
-        for (config, recalls), marker in zip(curves.items(), cycle("os^Dv"), strict=False):
+        # Hollow marks and broken lines let one curve show through another that ties with it.
+        styles = cycle(["o-", "s--", "^:", "D-.", "v--"])
+        for (config, recalls), style in zip(curves.items(), styles, strict=False):
             depths = range(1, len(recalls) + 1)
-            (line,) = left.plot(depths, recalls, marker=marker, markersize=4, label=config)
+            (line,) = left.plot(
+                depths, recalls, style, markersize=6, fillstyle="none", label=config
+            )
             colours[config] = line.get_color()
         left.set(
             title="Evidence found in the first k hits",
@@ -32,16 +36,17 @@ def draw(curves: Mapping[str, list[float]], comparisons: Sequence[Comparison]) -
             ylim=(0, 1.03),
         )
         left.xaxis.set_major_locator(MaxNLocator(integer=True))
-        left.legend(frameon=False, loc="lower right")
+        left.legend(frameon=False, loc="best")
         for place, c in enumerate(comparisons):
             right.plot([c.low, c.high], [place, place], color=colours[c.config], linewidth=2)
             right.plot(c.difference, place, "o", color=colours[c.config])
         if comparisons:
             right.axvline(0, color="grey", linestyle=":")
-            right.set_yticks(range(len(comparisons)), [c.config for c in comparisons])
+            right.set_yticks(
+                range(len(comparisons)), [f"{c.config}\n{c.metric}" for c in comparisons]
+            )
             right.set(
                 title=f"Difference from {comparisons[0].baseline}, 95% interval",
-                xlabel=comparisons[0].metric,
                 ylim=(len(comparisons) - 0.5, -0.5),
             )
     # Left open, a notebook would draw it once for pyplot and again as the cell's value.

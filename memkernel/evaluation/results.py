@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from memkernel.curation.publishing import checked_path, replace_text
-from memkernel.evaluation.comparisons import Comparison, Regression, Regressions
+from memkernel.evaluation.comparisons import FEWEST_TO_SEPARATE, Comparison, Regression, Regressions
 from memkernel.evaluation.outcomes import Outcome
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
@@ -193,7 +193,14 @@ class Evaluation(Listing[Outcome]):
             raise BadInput("A comparison needs two configurations. Evaluate with a second one.")
         config = config or next(name for name in self.configs[::-1] if name != baseline)
         baseline = baseline or next(name for name in self.configs if name != config)
-        metric = metric or f"recall@{max(self._cutoffs)}"
+        if not metric:
+            # Where both find nearly everything, only the order of their hits can tell them apart.
+            found, ordered = (
+                self._pairs(config, baseline, name)
+                for name in (f"recall@{max(self._cutoffs)}", "MRR")
+            )
+            few, many = (sum(change != 0 for *_, change in own[1]) for own in (found, ordered))
+            return ordered if few < FEWEST_TO_SEPARATE <= many else found
         pairs = []
         for after, before in zip(self._of(config), self._of(baseline), strict=True):
             now, was = after.metrics(self._cutoffs), before.metrics(self._cutoffs)

@@ -71,6 +71,8 @@ class Community(Shown):
 
 class Communities(Listing[Community]):
     frame_columns = ("number", "label", "size", "entities", "ids")
+    # How many records are tied to nothing.
+    alone = 0
 
     @property
     def witnesses(self) -> list[str]:
@@ -82,7 +84,11 @@ class Communities(Listing[Community]):
     def view(self) -> View:
         rows: Cells = [community.row() for community in self[:ROWS_SHOWN]]
         headline = f"{len(self):,} communit{'y' if len(self) == 1 else 'ies'}"
-        return View(headline, ["", ""], rows, self._cut_note(), witnesses=self.witnesses)
+        notes = self._cut_note()
+        notes += [f"In none, being tied to nothing: {counted(self.alone, 'record')}."] * bool(
+            self.alone
+        )
+        return View(headline, ["", ""], rows, notes, witnesses=self.witnesses)
 
 
 def undirected(graph: "nx.MultiDiGraph[str]") -> "nx.Graph[str]":
@@ -103,9 +109,12 @@ def find(graph: "nx.MultiDiGraph[str]", write: PageWriter | None = None) -> Comm
     for node in filter(group_of.__contains__, simple):
         groups[group_of[node]].append(node)
     members = sorted((own for own in groups.values() if len(own) > 1), key=len, reverse=True)
-    return Communities(
+    found = Communities(
         _community(graph, simple, number, own, write) for number, own in enumerate(members)
     )
+    records = sum(data["type"] not in NAMES for _, data in graph.nodes(data=True))
+    found.alone = records - sum(len(own.ids) for own in found)
+    return found
 
 
 def _community(

@@ -52,7 +52,9 @@ class FindingsPanel(PlanPanel, ABC):
             "rules": [
                 {"name": own[0][1].rule, "place": own[0][0], "size": len(own)} for own in rules
             ],
-            "group": _group(findings[place], page) if findings else None,
+            "group": _group(findings[place], page, sampled=self.review.sampled)
+            if findings
+            else None,
         }
 
     @offered
@@ -131,7 +133,7 @@ def _key(finding: Finding) -> str:
     return f"{finding.rule} {finding.members[0].id} {finding.members[-1].id} {len(finding.members)}"
 
 
-def _group(finding: Finding, page: int) -> Json:
+def _group(finding: Finding, page: int, *, sampled: bool) -> Json:
     verdicts = ticks(finding)
     members, paging = page_of(finding.members, page, _PAGE)
     ticked = sum(verdict == FIX for verdict in verdicts.values())
@@ -144,7 +146,7 @@ def _group(finding: Finding, page: int) -> Json:
         "rule": finding.rule,
         "severity": finding.severity,
         "evidence": printable(finding.evidence),
-        "origin": printable(finding.origin()),
+        "origin": "In the sample: " * sampled + printable(finding.origin()),
         "advice": finding.spec.advice,
         "decided": is_decided(finding),
         "outcome": printable(outcome) if ticked else "Keep all",

@@ -278,6 +278,7 @@ RULES = (
         "The agent has these in its prompt already. Retire them.",
         lambda survey: survey.shared(_restatements),
         by_source=False,
+        reviewed_by_detail=True,
     ),
     Rule(
         "temporary status", "low", "retire", "Retire them, or give them an expiry.", _passing_states

@@ -46,6 +46,8 @@ class Rule:
     find: Callable[[Survey], Iterable[Flag | Group]]
     # False if its evidence names a family, which stays whole whatever its sources.
     by_source: bool = True
+    # Whether a review takes the records of each detail as a finding of their own.
+    reviewed_by_detail: bool = False
     # A user's. Its function may use the store, so it is called outside the audit's transaction.
     own: bool = False
     # If set, this alone is called inside the transaction, and `find` takes its shared result.

@@ -113,8 +113,12 @@ class Skills:
                 notes = [_KEPT_OUT] * (len(chosen) < len(skills))
                 steps = list(_bring_in_line(tx, root, chosen))
                 new = {step.id for step in steps if step.action in ("written", "updated")}
-                if unread := [s.id for s in chosen if s.id in new and s.atom.actor != PERSON]:
-                    notes.append(f"Read these, which no person wrote here: {some_ids(unread, 20)}.")
+                foreign = [s.atom for s in chosen if s.id in new and s.atom.actor != PERSON]
+                if unread := [f"{atom.id} ({atom.actor})" for atom in foreign]:
+                    notes.append(
+                        "Agents will follow these, which no person wrote here. "
+                        f"Read each with `show ID`: {some_ids(unread, 20)}."
+                    )
                 return Mirroring(root, steps, notes)
 
     def remove(self, folder: Folder = None) -> Mirroring:
