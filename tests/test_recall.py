@@ -411,3 +411,47 @@ def test_highest_agrees_with_sorting(size, count, share, lowest):
     expected = sorted(values[among], reverse=not lowest)[:count]
     rows = highest(values, count, among, lowest=lowest)
     assert among[rows].all() and sorted(values[rows], reverse=not lowest) == expected
+
+
+@pytest.mark.parametrize(
+    ("exact", "longer"),
+    [
+        ("src/app/main.py", "lib/src/app/main.py"),
+        ("/api/v1/users", "/api/v1/users/me"),
+        ("/etc/hosts", "/backup/etc/hosts"),
+        ("config.yaml", "test-config.yaml"),
+        ("--force", "--force-with-lease"),
+    ],
+)
+@pytest.mark.one_store
+def test_an_identifier_beats_a_longer_one_that_holds_it(mem, exact, longer):
+    for name in (exact, longer):
+        mem.remember(f"The nightly job depends on {name} to finish")
+    for asked in (exact, f"what depends on {exact}?"):
+        first, second = mem.recall(asked)
+        assert first.id == "a1" and first.parts["exact"] > second.parts.get("exact", 0)
+
+
+def test_a_month_with_no_year_reaches_into_the_year_before(mem):
+    mem.capture([{"text": "We had the boiler repaired", "at": "2026-01-04"}])
+    assert mem.recall("Was the boiler repaired in December?")[0].parts["date"] > 0
+
+
+def test_a_turn_that_moves_away_leaves_no_gap(mem, open_store):
+    said = ["Which kettle did you buy?", "hang on, the doorbell rings", "The red one from Oslo"]
+    mem.capture([{"text": text, "session": "s"} for text in said], scope="a")
+    mem.recall("which kettle", scope="a")
+    mem.plan_rescope("t2", to="b").apply()
+    warm, fresh = (own.recall("which kettle", scope="a") for own in (mem, open_store()))
+    assert [hit.score for hit in warm] == pytest.approx([hit.score for hit in fresh])
+
+
+def test_why_not_counts_the_hits_of_every_space(mem):
+    lab = mem.create_space("canteen")
+    for text in ("Lunch is served at noon", "Lunch is served cold on Fridays"):
+        mem.remember(text)
+    lab.remember("The fridge holds samples, never lunch")
+    lab.remember("Where is lunch served? In the canteen")
+    for hit in mem.recall("where is lunch served"):
+        why = mem.why_not("where is lunch served", hit.id, k=2)
+        assert (why.rank, why.returned) == (hit.rank, hit.rank <= 2)

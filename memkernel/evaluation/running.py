@@ -158,6 +158,10 @@ class Run:
     def notes(self) -> Iterator[str]:
         for reason, count in self.left_out.most_common():
             yield f"Not scored: {counted(count, 'question')} {reason}."
+        with self.live._access.store.read() as tx:
+            has_others = tx.state.others and self.live._access.wide
+        if has_others:
+            yield "Only this space was searched. A recall also has hits from your other spaces."
         if self.small_store:
             yield f"k={max(self.cutoffs)} covers the whole store, so recall at that k says little."
 

@@ -23,6 +23,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.atoms import AtomOptions
 from memkernel.memory.neighbours import Neighbours
 from memkernel.memory.status import Status, status
+from memkernel.memory.wide_search import among_all
 from memkernel.model import limits
 from memkernel.model.errors import BadInput
 from memkernel.model.filters import FilterOptions, Names
@@ -32,7 +33,7 @@ from memkernel.model.spaces import READERS
 from memkernel.model.views import Message
 from memkernel.search.embedders import Embedder
 from memkernel.search.explain import Explanation, explain
-from memkernel.search.request import RecallOptions
+from memkernel.search.request import RecallOptions, Request
 from memkernel.store import revisions
 from memkernel.store.store import Store
 
@@ -112,7 +113,6 @@ class Memory(
                 done += access.beside(space).indexer.index(progress=progress, adopt=False)
         return done
 
-    @routed("id")
     def why_not(
         self,
         query: str,
@@ -123,7 +123,13 @@ class Memory(
         **options: Unpack[RecallOptions],
     ) -> Explanation:
         """Where a record stands in this recall, or in an agent's, and why. Changes nothing."""
-        return explain(self._searcher, (agent or self)._request(query, k, options), checked_id(id))
+        asker = agent or self
+        request = asker._request(query, k, options)
+        return among_all(asker._access, asker._searcher, request, self._explain(request, id))
+
+    @routed("id")
+    def _explain(self, request: Request, id: str | Record) -> Explanation:
+        return explain(self._searcher, request, checked_id(id))
 
     def evaluate(
         self,

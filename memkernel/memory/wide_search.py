@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from memkernel.memory.access import Access
 from memkernel.model.errors import Denied, MemkernelError
+from memkernel.search.explain import Explanation
 from memkernel.search.hits import Hit, Hits
 from memkernel.search.keywords import Frequencies
 from memkernel.search.merging import merged
@@ -13,6 +14,9 @@ from memkernel.search.recall import Searcher
 from memkernel.search.request import Request
 from memkernel.store.store import Space
 from memkernel.text.steering import is_steering
+
+_HITS_COMPARED = 100
+_OUTDONE = "That is its rank in its own space. In all, it is far behind, or a copy of a better hit."
 
 
 def everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
@@ -44,6 +48,23 @@ def everywhere(access: Access, searcher: Searcher, request: Request) -> Hits:
     hits = merged(found, request.k) if len(found) > 1 else found[0]
     hits.notes = [*hits.notes, *notes]
     return hits
+
+
+def among_all(
+    access: Access, searcher: Searcher, request: Request, own: Explanation
+) -> Explanation:
+    """A record's place in its own space, restated among the hits of every space."""
+    if own.rank is None or not access.wide or access.store.moment:
+        return own
+    if not access.neighbours.current(trusted=bool(access.bound)):
+        return own
+    hits = everywhere(access, searcher, replace(request, k=max(request.k, _HITS_COMPARED)))
+    bar, record = hits[: request.k][-1].parts if hits else {}, own.record
+    for hit in hits:
+        if (hit.space, hit.number) == (record.space, record.number):
+            placed = replace(own, reason=f"rank {hit.rank}", rank=hit.rank, parts=hit.parts)
+            return replace(placed, bar=bar if hit.rank > request.k else {}, note="")
+    return replace(own, bar=bar, note=_OUTDONE)
 
 
 def _steers(hit: Hit) -> bool:

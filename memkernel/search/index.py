@@ -62,7 +62,6 @@ class Index:
         self.labels: list[Labels] = []
         self.speakers = _Codes({None: NO_SPEAKER})
         self.soonest_expiry = NEVER
-        self.times = (NEVER, -NEVER)
         self.postings = Postings()
         self.layout = Layout()
         self.vectors = VectorTable(dimensions)
@@ -138,7 +137,6 @@ class Index:
         ):
             column.extend(values)
         self.votes.resize(len(self))
-        self.times = min(self.times[0], min(at)), max(self.times[1], max(at))
         self.soonest_expiry = min(self.soonest_expiry, min(ends))
 
     def _learn_labels(self) -> None:
@@ -151,7 +149,7 @@ class Index:
 
     def _arrange(self, new: Rows, replaced: Rows, known_sessions: int) -> None:
         """Put new rows in their place among their session's others."""
-        if not len(new):
+        if not (len(new) or len(replaced)):
             return
         session, at, words = self.session.values, self.at.values, self.words.values
         if not len(replaced) and len(self.layout):
@@ -163,9 +161,10 @@ class Index:
         rows = new
         if len(self.layout) > 2 * len(self) + _SLACK:
             self.layout, rows = Layout(), np.arange(len(self))
-        elif session[new].min() < known_sessions:
-            rows = np.flatnonzero(np.isin(session, session[new]))
-        rows = rows[self.alive.values[rows]]
+        elif len(replaced) or session[new].min() < known_sessions:
+            rows = np.flatnonzero(np.isin(session, session[np.r_[new, replaced]]))
+        if not len(rows := rows[self.alive.values[rows]]):
+            return
         rows = rows[np.lexsort((rows, self.record.values[rows], at[rows], session[rows]))]
         self.layout.lay(rows, np.diff(session[rows], prepend=-1) != 0, words[rows])
 

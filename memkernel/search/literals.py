@@ -17,6 +17,10 @@ _MOST_TERMS = 64
 # What would make a match part of a longer identifier: user_id in old_user_id, v1.2 in v1.2.3.
 _JOINED_BEFORE = re.compile(r"[a-z0-9_]$")
 _JOINED_AFTER = re.compile(r"[a-z0-9_+#]|[.-][a-z0-9]")
+# main.py is found in src/main.py, but a record that has just main.py comes first.
+_PART_BEFORE = re.compile(r"(?<=[a-z0-9][./-])|(?<=[a-z0-9])/")
+_PART_AFTER = re.compile(r"/[a-z0-9]")
+_AS_A_PART = 0.7
 
 
 def exact_matches(
@@ -28,12 +32,14 @@ def exact_matches(
         shares[query.whole] = 1
     found: dict[int, float] = defaultdict(float)
     for literal, share in shares.items():
-        for row in _rows_holding(tx, index, selection, literal):
-            found[row] = min(found[row] + share, 1)
+        for row, fit in _rows_holding(tx, index, selection, literal):
+            found[row] = min(found[row] + share * fit, 1)
     return found
 
 
-def _rows_holding(tx: Transaction, index: Index, selection: Selection, literal: str) -> list[int]:
+def _rows_holding(
+    tx: Transaction, index: Index, selection: Selection, literal: str
+) -> list[tuple[int, float]]:
     terms = {term for word in literal.split()[:_MOST_TERMS] for term, _ in analyse(word)}
     rows = index.postings.holding_all(list(map(term_hash, terms))) if terms else np.zeros(0, int)
     rows = rows[selection.wanted[rows]][-_MOST_ROWS_READ:]
@@ -41,11 +47,13 @@ def _rows_holding(tx: Transaction, index: Index, selection: Selection, literal: 
         return []
     needle = " ".join(plain(literal).split()).rstrip("?.!") or literal
     texts = zip(rows.tolist(), index.passages(tx, rows), strict=True)
-    return [row for row, text in texts if _holds(" ".join(plain(text).split()), needle)]
+    return [
+        (row, fit) for row, text in texts if (fit := _fit(" ".join(plain(text).split()), needle))
+    ]
 
 
-def _holds(text: str, needle: str) -> bool:
-    start = -1
+def _fit(text: str, needle: str) -> float:
+    start, best = -1, 0.0
     while (start := text.find(needle, start + 1)) >= 0:
         end = start + len(needle)
         joined_before = _JOINED_BEFORE.match(needle[0]) and _JOINED_BEFORE.match(
@@ -53,5 +61,7 @@ def _holds(text: str, needle: str) -> bool:
         )
         joined_after = needle[-1].isascii() and _JOINED_AFTER.match(text, end)
         if not (joined_before or joined_after):
-            return True
-    return False
+            if not (_PART_BEFORE.match(text, start) or _PART_AFTER.match(text, end)):
+                return 1
+            best = _AS_A_PART
+    return best

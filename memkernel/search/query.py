@@ -17,7 +17,7 @@ _ASKS_TIME = re.compile(
 _PROPER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`')
 _IDENTIFIER = re.compile(
-    r"\w[_./\\:@=]+\w|[^\W\d]-?\d|\d[^\W\d]+\d|[a-z][A-Z]\w*[a-z]|\w(?:\+\+|#)"
+    r"^--\w|\w[_./\\:@=]+\w|[^\W\d]-?\d|\d[^\W\d]+\d|[a-z][A-Z]\w*[a-z]|\w(?:\+\+|#)"
 )
 _EDGES = "?!.,;:()[]{}<>\"'`“”"
 _MOST_TERMS = 256

@@ -28,6 +28,9 @@ class _Verdicts:
         self.visible = Column(np.bool_)
         self.wanted = Column(np.bool_)
         self.names = Names({})
+        self._first, self._last = NEVER, -NEVER
+        # The years to try for a date that has none.
+        self.years = range(0)
 
     def catch_up(self, index: Index) -> None:
         known = len(self._speakers)
@@ -39,6 +42,13 @@ class _Verdicts:
         if len(self._speakers) > known:
             self.names = Names(self._speakers)
         verdicts = self._judged.values[index.label.values[len(self.visible) :]]
+        if len(times := index.at.values[len(self.visible) :][verdicts[:, 0]]):
+            self._first = min(self._first, int(times.min()))
+            self._last = max(self._last, int(times.max()))
+            first, last = from_micros(self._first), from_micros(self._last).year
+            # In January, people still tell of December.
+            earliest = first.year - (first.month == 1)
+            self.years = range(max(earliest, last - _MOST_YEARS), last + 1)
         self.visible.extend(verdicts[:, 0])
         self.wanted.extend(verdicts[:, 1])
 
@@ -51,7 +61,7 @@ class Selection:
     ) -> None:
         self._index = index
         self.version = index.version
-        self.names = verdicts.names
+        self.names, self.years = verdicts.names, verdicts.years
         visible: Mask = verdicts.visible.values & index.alive.values
         # The span of time in which no record's expiry changes this selection.
         self.holds = (-NEVER, NEVER)
@@ -72,14 +82,6 @@ class Selection:
         self.wanted: Mask = visible & verdicts.wanted.values
         self.visible_count = int(np.count_nonzero(visible))
         self.wanted_count = int(np.count_nonzero(self.wanted))
-
-    @property
-    def years(self) -> range:
-        """The years to try for a date that has none."""
-        if not len(self._index):
-            return range(0)
-        first, last = (from_micros(micros).year for micros in self._index.times)
-        return range(max(first, last - _MOST_YEARS), last + 1)
 
     def embedded(self) -> Mask | None:
         """The visible rows that have a vector. None stands for every row."""
