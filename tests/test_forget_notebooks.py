@@ -357,6 +357,7 @@ def test_the_users_own_widgets_are_blanked_in_the_kernel(kernel):
     kernel.ok("%remember Zqines has asthma")
     kernel.ok("import ipywidgets as w; said, seen = mem.get('a1').text, []")
     kernel.ok("box = w.Dropdown(options=[said, 'stays']); box.observe(seen.append)")
+    kernel.ok("named = w.Select(options={said: 1, 'stays': 2})")
     assert not kernel.value("mem.verify(said.split()[0]).clean")
     assert kernel.value("mem.forget('a1').apply().complete")
     assert kernel.value("[box.options, box.value, seen]") == [
@@ -364,3 +365,16 @@ def test_the_users_own_widgets_are_blanked_in_the_kernel(kernel):
         "[forgotten]",
         [],
     ]
+    assert "Zqines" not in kernel.ok("named.options, named._options_full").text
+    kernel.ok("box.index = 1; box.index = 0")
+    assert kernel.value("box.value") == "[forgotten]"
+
+
+def test_ipythons_log_and_stored_variables_are_reported(kernel):
+    kernel.ok("%config MemoryMagics.embedder = 'none'\nmem = %memory open --create w.db")
+    for line in ("%logstart session.py", "%remember Zqines has asthma", "%logstop"):
+        kernel.ok(line)
+    kernel.ok("said = mem.get('a1').text\n%store said")
+    files = kernel.value("mem.forget(phrase=said.split()[0]).apply().files")
+    assert sorted(Path(file).name for file in files) == ["said", "session.py"]
+    assert kernel.value("len(mem.verify(said.split()[0]).found)") == 2

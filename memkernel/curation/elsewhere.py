@@ -51,6 +51,6 @@ def to_search(access: Access, others: list[Path], *, sources: bool) -> tuple[dic
         for path in sorted(sizes, key=sizes.__getitem__)
         if (spent := spent + sizes[path]) <= SOURCE_BYTES
     }
-    every = dict.fromkeys([*others, *hosts.damaged_history_files()], "file") | chosen
+    every = dict.fromkeys([*others, *hosts.left_by_ipython()], "file") | chosen
     every |= dict.fromkeys(histories(), "history")
     return {path: every[path] for path in apart_from_store(access, every)}, len(sizes) - len(chosen)

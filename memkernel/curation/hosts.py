@@ -32,6 +32,8 @@ class Host(Protocol):
     def id(self) -> str | None: ...
     @property
     def history_file(self) -> Path | None: ...
+    @property
+    def log_file(self) -> Path | None: ...
     def texts(self) -> Iterator[str]: ...
     def hide_passwords(self) -> None: ...
     def holds(self, sought: Sought) -> bool: ...
@@ -51,9 +53,11 @@ def history_files() -> list[Path]:
     return _in_profiles("history.sqlite")
 
 
-def damaged_history_files() -> list[Path]:
-    """IPython sets aside a history that it cannot open, and never deletes it."""
-    return _in_profiles("history-corrupt*.sqlite")
+def left_by_ipython() -> list[Path]:
+    """Histories that it could not open and set aside, what %store keeps, and this kernel's log."""
+    kernel = host()
+    logs = [kernel.log_file] if kernel and kernel.log_file else []
+    return [*_in_profiles("history-corrupt*.sqlite"), *_in_profiles("db/autorestore/*"), *logs]
 
 
 def _in_profiles(pattern: str) -> list[Path]:

@@ -30,7 +30,8 @@ _NEVER_CHECKED = (
     "git history, disk snapshots and blocks below the file system",
     "what agents and model providers have already read",
     "other kernels, consoles, terminals, the clipboard, and tabs that have lost their server",
-    "files that were copied or moved",
+    "JupyterLab's search boxes and earlier answers to input(), until the page is reloaded",
+    "files that were copied or moved, and your scripts and logs unless they are under paths=",
     "pictures, and rewordings that were not listed",
 )
 _BEYOND_SERVER = (

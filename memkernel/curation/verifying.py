@@ -25,7 +25,7 @@ from memkernel.verification.needles import Needles
 _RECEIPT_BYTES = 256 * 2**20
 _LIMITS = (
     "Not checked: git history, disk snapshots, blocks below the file system, model providers, "
-    "pictures, and rewordings."
+    "pictures, rewordings, and other files than notebooks unless they are under paths=."
 )
 
 
@@ -82,7 +82,7 @@ def verify(access: Access, given: object, paths: object, receipt: object) -> Ver
         "export": [file for path in exports for file in _files_of(path)],
         "history file": elsewhere.histories(),
         "source file": imported,
-        "other file": [*walk.others, *met],
+        "other file": [*walk.others, *met, *hosts.left_by_ipython()],
     }
     kinds = {
         path: kind

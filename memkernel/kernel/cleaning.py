@@ -22,6 +22,7 @@ from memkernel.curation.notebooks.history import LOCK_WAIT_SECONDS, clean_histor
 from memkernel.kernel import other_widgets
 from memkernel.kernel.results import scrub_results
 from memkernel.memory.redaction import strings_in
+from memkernel.model import disk
 from memkernel.model.addresses import without_password
 from memkernel.model.records import Record
 
@@ -56,6 +57,12 @@ class Kernel:
     def history_file(self) -> Path | None:
         file = Path(self._history.hist_file)
         return file if self._history.enabled and file.is_file() else None
+
+    @property
+    def log_file(self) -> Path | None:
+        """The last that %logstart wrote."""
+        file = Path(self._shell.logger.logfname).resolve()
+        return file if disk.is_file(file) else None
 
     def texts(self) -> Iterator[str]:
         """All that was typed and shown."""

@@ -1,7 +1,7 @@
 """The text in the user's own ipywidgets, which a front end shows and can save."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memkernel.curation.escapes import shows
@@ -10,9 +10,14 @@ from memkernel.curation.notebooks.documents import NOT_CONTENT
 from memkernel.text.phrases import Matcher
 
 
-def _states() -> list[tuple[Any, dict[str, Any]]]:
+def _widgets() -> list[Any]:
     module = sys.modules.get("ipywidgets.widgets.widget")
-    return [(own, own._trait_values) for own in list(module._instances.values())] if module else []
+    return list(module._instances.values()) if module else []
+
+
+def _choices(widget: Any) -> dict[str, Any]:
+    """A Dropdown and its kin keep their options again, outside their traits."""
+    return {name: value for name, value in vars(widget).items() if name.startswith("_options")}
 
 
 def _contents(value: Any) -> list[tuple[Any, Any]]:
@@ -39,11 +44,16 @@ def _blanked(value: Any, matcher: Matcher) -> Any:
 
 
 def texts() -> Iterator[str]:
-    return (text for _, state in _states() for text in _strings(state))
+    return (text for own in _widgets() for text in _strings([own._trait_values, _choices(own)]))
 
 
 def blank(matcher: Matcher) -> None:
-    for widget, state in _states():
+    for widget in _widgets():
+        state, choices = widget._trait_values, _choices(widget)
+        if (cleaned := _blanked(choices, matcher)) is not choices:
+            vars(widget).update(cleaned)
+            if isinstance(state.get("options"), Mapping):
+                state["options"] = cleaned["_options_full"]
         if (new := _blanked(state, matcher)) is not state:
             names = [name for name in widget.keys if new.get(name) is not state.get(name)]
             # Assigning them would run the user's observers, in the middle of a forget.
