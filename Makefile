@@ -17,7 +17,7 @@ demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/memkernel" demo "$(DEMO)" --allow-root $(LAB_OPTIONS)
 
 test: $(VENV)/installed-test
-	"$(BIN)/python" -m pytest -n 3 --maxschedchunk 4 $(PYTEST_OPTIONS)
+	OPENBLAS_NUM_THREADS=1 "$(BIN)/python" -m pytest -n 3 --maxschedchunk 4 $(PYTEST_OPTIONS)
 
 lint: $(VENV)/installed-test
 	"$(BIN)/ruff" check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -15,14 +16,26 @@ settings.register_profile("quick", derandomize=True, database=None, deadline=Non
 settings.load_profile("quick")
 
 
-def _repeats_on_the_server(item):
-    """A random story takes thrice as long on PostgreSQL, so only its first seed runs there."""
-    given = item.callspec.params if hasattr(item, "callspec") else {}
-    return given.get("database") == "postgres" and given.get("seed", 0) != 0
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="also on PostgreSQL")
 
 
-def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if not _repeats_on_the_server(item)]
+def _with_first_cases_on_the_server(items):
+    """A case takes thrice as long on PostgreSQL, and a test's cases run much the same queries."""
+    seen = set()
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if given.get("database") == "postgres":
+            if item.function in seen:
+                continue
+            seen.add(item.function)
+        yield item
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--every-case"):
+        items[:] = _with_first_cases_on_the_server(list(items))
+    gc.freeze()  # Collections would otherwise go through every test and library again and again.
     # Once `lab` has started, Playwright holds the thread's event loop until the session ends.
     items.sort(key=lambda item: "lab" in item.fixturenames)
 

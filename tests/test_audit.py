@@ -40,6 +40,7 @@ def git(*arguments):
     subprocess.run(command, check=True, capture_output=True)
 
 
+@pytest.mark.one_store
 def test_junk_is_reported_by_family_and_no_good_fact_would_go(mem, path, tmp_path):
     rules = ["Always answer in plain English.", "Never promise a refund.", "Keep replies short."]
     (tmp_path / "AGENTS.md").write_text("# Rules\n" + "\n".join(f"- {rule}" for rule in rules))

@@ -367,6 +367,7 @@ def test_the_audit_sees_code_that_is_gone(open_store, root, path, evidence):
     assert not missing(mem)
 
 
+@pytest.mark.one_store
 def test_a_forget_empties_the_index_and_the_name_stays_out(mem, open_store, root, path):
     write(root, {"zqines-duarte/a.py": "x = 1", "b.py": "import zqines_duarte\nx.ZqinesDuarte()"})
     write(root, {"c.ipynb": notebook("def mailZqinesDuarte(): ...\ndef mail_all(): ...")})

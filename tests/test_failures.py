@@ -188,6 +188,7 @@ def test_a_fix_shows_in_another_notebook_of_the_project(tmp_path, path, mem):
         assert not second.run("{}['<b>colour']").displays
 
 
+@pytest.mark.one_store
 def test_what_is_never_captured(tmp_path, path, mem):
     gone = mem.remember("The locker code is zq4471")
     mem.forget(gone).apply()

@@ -94,7 +94,8 @@ def test_no_page_name_or_widget_query_is_held_after_a_forget(mem):
 def test_a_name_goes_from_held_results_with_the_only_records_that_had_it(mem):
     named = [mem.remember(f"[[Zqx]] {does} at [[Norvik]]") for does in ("rows", "swims")]
     graph = mem.graph()
-    held = [graph, graph.communities(), graph.communities()[0], graph.central()]
+    (own,) = [group for group in graph.communities() if "Zqx" in group.entities]
+    held = [graph, graph.communities(), own, graph.central()]
     assert all("zqx" in forms(result) for result in held)
     assert scrub(mem, mem.forget(named), held)
     assert [type(result) for result in held if "zqx" in forms(result)] == []

@@ -128,6 +128,7 @@ def test_a_forgotten_records_entities_go_with_it(mem, tmp_path):
         before.communities()[0].save()
 
 
+@pytest.mark.one_store
 def test_a_large_graph_is_cut_says_so_and_expands(mem):
     turns = chatter(4_000)
     mem.capture([turn | {"text": f"{turn['text']} at Norvik"} for turn in turns])

@@ -81,6 +81,7 @@ main()
 """
 
 
+@pytest.mark.one_store
 def test_standard_output_is_only_json_rpc_in_any_locale(mem, path, monkeypatch):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)

@@ -22,6 +22,7 @@ FOR_OTHER_MODULES = {
     *("MemoryGraph.selected", "Commitment.today", "Commitment.urgency", "Difference.between"),
     *("Record.at_home", "Record.is_expired", "Report.previewed", "KnownFixes.headline"),
     *("Explanation.bar", "Hits.scales", "Hit.highlighted", "Hit.span"),
+    *("Review.sampled", "Communities.alone"),
 }
 
 

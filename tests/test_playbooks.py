@@ -103,13 +103,13 @@ def test_the_playbooks_are_listed_from_their_notebooks(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PLAYBOOKS)
-def test_run_all_finds_the_fault_and_does_no_harm(name, demo, path):
+def test_run_all_finds_the_fault_and_does_no_harm(name, demo):
     before, (faults, _) = state(demo), PLAYBOOKS[name]
     shown = run(name)
     assert not [fault for fault in faults if fault not in shown], shown
     after = state(demo)
     assert before <= after and len(after - before) == ADDED.get(name, 0)
-    if not is_url(path):
+    if name in ADDED:
         run(name)
     assert state(demo) == after and not demo.receipts()
 

@@ -41,6 +41,7 @@ def test_a_phrase_is_kept_as_a_hash_and_stays_within_the_agents_scopes(mem, path
     assert not mem.proposals()
 
 
+@pytest.mark.one_store
 def test_declining_expiring_and_the_command(mem, path, clock, open_store):
     mem.remember("The gate is green")
     mem.agent("bot").propose_forget("a1")

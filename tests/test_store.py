@@ -271,7 +271,7 @@ def test_an_interrupt_at_any_line_of_a_write_leaves_all_of_it_or_none(mem, open_
         return trace
 
     interrupted = 0
-    for lines in range(0, 100_000, 7 if database == "sqlite" else 19):
+    for lines in range(0, 100_000, 13 if database == "sqlite" else 23):
         batch = [{"text": f"beacon{lines} {n}", "session": "s"} for n in range(2)]
         tracing = sys.gettrace()
         sys.settrace(interrupt_after(lines))

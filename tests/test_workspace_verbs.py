@@ -1,5 +1,7 @@
 """Commitments, the wiki, project state and the graph, through the magics and the command."""
 
+import pytest
+
 from tests.test_cli import data, run
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -75,6 +77,7 @@ def test_results_show_as_widgets_with_a_static_form(kernel):
     assert WIDGET in widget and "Zqsheet" in still["text/html"]
 
 
+@pytest.mark.one_store
 def test_command(path):
     store = ("--store", str(path), "--create", "--embedder", "none")
     added = data("commitments", "add", "--due", "2041-03-01", "Send", "it", *store)
