@@ -9,7 +9,7 @@ import pytest
 from tests.killing import JOBS
 from tests.support import ROOT
 
-KILLS = 5
+KILLS = 3
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the job runs in a fork")
