@@ -92,11 +92,7 @@ def test_communities_are_found_where_rounding_errors_look_like_gains(clock):
         graph.add_node(node, type="atom", kind="fact", label=node, scope="x", at=clock())
     graph.add_edges_from(["da", "ea", "ed", "fb"], weight=0.1)
     graph.add_edges_from(["eb", "fa"], weight=0.8)
-    pairs = sorted(sorted({*own.ids} - {"d"}) for own in communities.find(graph))
-    assert pairs == [
-        ["a", "f"],
-        ["b", "e"],
-    ]
+    assert [own.ids for own in communities.find(graph)] == [["b", "d", "e"], ["a", "f"]]
 
 
 def test_a_community_becomes_a_scenario_that_follows_its_atoms(team):

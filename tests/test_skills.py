@@ -268,11 +268,11 @@ def test_no_crash_hides_a_skill_from_a_forget(mem, open_store, path, tmp_path, p
     with python(CRASH.format(point, call), path) as process:
         assert process.wait(60) == 9
     again = open_store()
-    if again.records():
+    was_stopped = not again.records()
+    if not was_stopped:
         again.forget("a1").apply()
-    assert set(remaining(again.receipts()[-1])) <= {SEARCH_UNFINISHED} and not list(
-        tmp_path.rglob("index.sqlite")
-    )
+    assert remaining(again.receipts()[-1]) == [SEARCH_UNFINISHED] * was_stopped
+    assert not list(tmp_path.rglob("index.sqlite"))
     assert not [own for own in tmp_path.rglob("*") if "SKILL" in own.name or "zqines" in own.name]
 
 

@@ -131,7 +131,6 @@ def _parts(finding: Finding) -> list[Finding]:
             members=own,
             evidence=f"{finding.evidence}, {finding.details[own[0].id]}",
             details={},
-            verdicts={r.id: finding.verdicts[r.id] for r in own if r.id in finding.verdicts},
         )
         for own in grouped(finding.members, lambda record: finding.details[record.id])
     ]

@@ -11,7 +11,6 @@ is not found by its identity, and `Writer.add` brings it back under its old id.
 
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -24,7 +23,7 @@ from memkernel.memory.access import Access
 from memkernel.memory.changes import UNDO
 from memkernel.memory.writer import Writer
 from memkernel.model.clock import from_micros
-from memkernel.model.errors import BadInput, NotFound, Stale, having_done
+from memkernel.model.errors import BadInput, NotFound, Stale, StoreError, after
 from memkernel.model.records import PERSON, Records
 from memkernel.model.views import ROWS_SHOWN, Cells, Listing, Shown, View, counted, local_time
 from memkernel.store import batches, edges, plans, revisions
@@ -135,10 +134,14 @@ class Recording:
 
     def batch(self) -> Batch | None:
         """The batch so far, or None if nothing was changed. Call it outside a transaction."""
-        done = f"What was done is stored, as batch {self._open.code}." if self._open.code else ""
-        with having_done(done) if done else nullcontext(), self._plain.store.read() as tx:
-            saved = batches.find(tx, self._open.code or "")
-            return saved and _described(self._plain, tx, saved)
+        try:
+            with self._plain.store.read() as tx:
+                saved = batches.find(tx, self._open.code or "")
+                return saved and _described(self._plain, tx, saved)
+        except StoreError as error:
+            if not (code := self._open.code):
+                raise
+            raise after(error, f"What was done is stored, as batch {code}.") from None
 
 
 def _described(access: Access, tx: Transaction, saved: SavedBatch) -> Batch:

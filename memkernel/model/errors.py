@@ -1,8 +1,6 @@
 """Errors meant for users. Each message names the cause and the next step, and no memory text."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 class MemkernelError(Exception):
@@ -45,15 +43,7 @@ class EmbedderError(MemkernelError):
     """A model cannot be fetched, loaded or called."""
 
 
-@contextmanager
-def having_done(done: str) -> Iterator[None]:
-    """A store's error speaks of one transaction. Within this, it also says what came before."""
-    try:
-        yield
-    except StoreError as error:
-        raise after(error, done) from None
-
-
 def after(error: StoreError, done: str) -> StoreError:
+    """A store's error speaks of one transaction. This one also says what came before."""
     cause = re.sub(r" Nothing was changed\.| Try again: [^.]*\.", "", str(error))
     return type(error)(f"{cause} {done}")
